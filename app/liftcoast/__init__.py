@@ -1,0 +1,1 @@
+"""Energy, thermal and attack-mode calls for Formula E race engineers."""

@@ -1,0 +1,1 @@
+"""The rules, the state and one lap's transition: pure and batched."""

@@ -1,0 +1,1 @@
+"""Shipped bundles, one folder an event."""

@@ -1,0 +1,1 @@
+"""Shipped circuits and events."""
