@@ -1,0 +1,1 @@
+"""Bundles, and the plans made from them."""

@@ -1,0 +1,1 @@
+"""The offline chain from an event file to a bundle."""

@@ -1,0 +1,1 @@
+"""Independent answers that the planner and the actor are measured against."""

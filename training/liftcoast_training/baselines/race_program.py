@@ -1,0 +1,179 @@
+"""The rest of a race as one nonlinear program for IPOPT.
+
+The rules are restated here on purpose. Nothing is shared with the transition or the planner,
+so agreement with them is evidence.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import casadi as ca
+import numpy as np
+from numpy.typing import NDArray
+
+from liftcoast.race.event import Ranges
+from liftcoast.race.rules import BoostOption, Rules
+from liftcoast_training.baselines.lap_function import LapFunction
+from liftcoast_training.lapsim.ipopt import ipopt
+
+Floats = NDArray[np.float64]
+
+_BREACH_S = 1000.0
+"""The price of a kWh or a °C past a limit. It keeps every program solvable."""
+_BREACH_TOLERANCE = 1e-6
+
+
+class Start(NamedTuple):
+    laps_left: int
+    energy_kwh: float
+    battery_c: float
+    ambient_c: float
+    attacks_left: int
+    attack_laps_left: float = 0.0
+
+
+class PitStop(NamedTuple):
+    index: int
+    option: BoostOption
+
+
+class Mixture(NamedTuple):
+    """Each kind's share of each lap is `base + effect @ choices`; `rows` constrain the choices."""
+
+    base: Floats
+    effect: Floats
+    rows: Floats
+
+
+class Solution(NamedTuple):
+    cost_s: float
+    """Race time, plus the price of any breach."""
+    legal: bool
+    choices: Floats
+    point: Floats
+    s_per_c: float = 0.0
+    """What a degree on the temperature limit is worth."""
+
+
+class RaceProgram:
+    """`laps` laps, each a mixture of kinds of lap that have their own EPL and Q mode.
+
+    A kind is the share of the lap run in power modes 2 and 3. With one kind, given lap by lap,
+    this is the race for one attack schedule. With several, and the mixture left to the solver,
+    it is a relaxation that bounds every schedule from below.
+    """
+
+    def __init__(
+        self,
+        lap_function: LapFunction,
+        rules: Rules,
+        ranges: Ranges,
+        laps: int,
+        mixture: Mixture | None = None,
+        warm: bool = False,
+    ) -> None:
+        mixture = mixture or Mixture(np.ones(laps), np.empty((laps, 0)), np.empty((0, 0)))
+        kinds = len(mixture.base) // laps
+        self._rules, self._ranges, self._laps, self._kinds = rules, ranges, laps, kinds
+        self._choices = mixture.effect.shape[1]
+        controls = ca.MX.sym("controls", 2, laps * kinds)
+        states = ca.MX.sym("states", 2, laps)
+        breach, choice = ca.MX.sym("breach", 2), ca.MX.sym("choice", self._choices)
+        start, mix = ca.MX.sym("start", 3), ca.MX.sym("mix", 2, laps * kinds)
+        before = ca.horzcat(start[:2], states[:, :-1])
+        ambient = ca.repmat(start[2], 1, laps * kinds)
+
+        def in_mode(mode: Any) -> Any:
+            conditions = ca.vertcat(controls[1, :], ca.repmat(before, 1, kinds), ambient)
+            return lap_function(ca.vertcat(controls[0, :], mode, conditions))
+
+        def times_choice(matrix: Floats) -> Any:
+            zeros = ca.DM.zeros(len(matrix))
+            return zeros + ca.sparsify(ca.DM(matrix)) @ choice if matrix.size else zeros
+
+        outcomes = in_mode(1 + mix[0, :] + 2 * (mix[1, :] > 0))
+        if rules.attack.splits_s:
+            share = ca.repmat(mix[0, :] + mix[1, :], 3, 1)
+            outcomes = share * outcomes + (1 - share) * in_mode(ca.DM.ones(1, laps * kinds))
+        weights = mixture.base + times_choice(mixture.effect)
+        mixed = sum(ca.horzsplit(outcomes * ca.repmat(weights.T, 3, 1), laps), ca.MX(3, laps))
+        change = ca.vertcat(-mixed[0, :], mixed[2, :])
+        problem = {
+            "x": ca.vertcat(ca.vec(controls), ca.vec(states), breach, choice),
+            "p": ca.vertcat(start, ca.vec(mix)),
+            "f": ca.sum2(mixed[1, :]) + _BREACH_S * ca.sum1(breach),
+            "g": ca.vertcat(
+                ca.vec(states - before - change),
+                states[0, -1] + breach[0],
+                states[1, :].T - breach[1],
+                ca.densify(times_choice(mixture.rows)),
+            ),
+        }
+        options: dict[str, float | str] = {"tol": 1e-7, "mu_init": 1e-3, "bound_push": 1e-3}
+        if warm:
+            options |= {"tol": 1e-6, "mu_init": 1e-4}
+        self._solver = ipopt(problem, nlp_scaling_method="none", bound_relax_factor=0, **options)
+
+    def solve(
+        self,
+        start: Start,
+        mix: Floats,
+        pit: PitStop | None = None,
+        choice_bounds: Sequence[Floats] = (np.empty(0),) * 4,
+        guess: Floats | None = None,
+        saving_laps: int = 0,
+    ) -> Solution:
+        """`choice_bounds` are the lower and upper bounds of the choices, then of their rows.
+
+        Without a `guess` it starts from an even split, with the last `saving_laps` at the lowest EPL.
+        """
+        rules, ranges, laps = self._rules, self._ranges, self._laps
+        lowest = np.tile([ranges.epl_kwh[0], ranges.q_mode[0]], (laps, 1))
+        highest = np.tile([ranges.epl_kwh[1], ranges.q_mode[1]], (laps, 1))
+        from_grid = laps == rules.laps
+        charged = slice(1 if from_grid else 0, laps - 1)
+        lowest[charged, 0] = max(ranges.epl_kwh[0], rules.min_lap_kwh)
+
+        jumps, fixed_s = np.zeros((laps, 2)), rules.attack.detour_s * start.attacks_left
+        low_states, high_states = np.full((laps, 2), -np.inf), np.full((laps, 2), np.inf)
+        if from_grid:
+            jumps[0, 0] = -rules.start.extra_kwh
+            fixed_s += rules.start.extra_s
+        if pit and rules.pit_boost:
+            jumps[pit.index] += pit.option.kwh * np.array([1, rules.pit_boost.heat_c_per_kwh])
+            fixed_s += pit.option.stop_s + rules.pit_boost.pit_lane_s
+            window_kwh = rules.energy_kwh * np.array(rules.pit_boost.window) + pit.option.kwh
+            low_states[pit.index, 0], high_states[pit.index, 0] = window_kwh
+
+        if guess is None:
+            even = np.clip([(start.energy_kwh + jumps[:, 0].sum()) / laps, 0.5], lowest, highest)
+            even[laps - saving_laps :] = lowest[0, 0], highest[0, 1]
+            energy_kwh = start.energy_kwh + (jumps[:, 0] - even[:, 0]).cumsum()
+            battery_c = np.linspace(start.battery_c, rules.battery_limit_c, laps + 1)[1:]
+            path = np.column_stack([energy_kwh, battery_c])
+            choices = np.full(self._choices, start.attacks_left / laps)
+            guess = np.concatenate([*[even.ravel()] * self._kinds, path.ravel(), [0, 0], choices])
+
+        def bounds(controls: Floats, states: Floats, breach: float, choices: Floats) -> Floats:
+            tiled = np.tile(controls.ravel(), self._kinds)
+            return np.concatenate([tiled, states.ravel(), [breach] * 2, choices])
+
+        limits_c = np.full(laps, rules.battery_limit_c)
+        result = self._solver(
+            x0=guess,
+            p=np.concatenate([start[1:4], mix.ravel()]),
+            lbx=bounds(lowest, low_states, 0, choice_bounds[0]),
+            ubx=bounds(highest, high_states, np.inf, choice_bounds[1]),
+            lbg=np.concatenate([jumps.ravel(), [0], limits_c - np.inf, choice_bounds[2]]),
+            ubg=np.concatenate([jumps.ravel(), [np.inf], limits_c, choice_bounds[3]]),
+        )
+        point = np.array(result["x"]).ravel()
+        breach, choices = np.split(point[2 * laps * (self._kinds + 1) :], [2])
+        status = self._solver.stats()["return_status"]
+        if status == "Infeasible_Problem_Detected":
+            return Solution(np.inf, False, choices, point)
+        if not self._solver.stats()["success"]:
+            raise RuntimeError(f"IPOPT ended with {status} from {start}")
+        s_per_c = float(np.array(result["lam_g"])[2 * laps + 1 : 3 * laps + 1].sum())
+        legal = bool(breach.max() < _BREACH_TOLERANCE)
+        return Solution(float(result["f"]) + fixed_s, legal, choices, point, s_per_c)

@@ -1,0 +1,223 @@
+"""The best legal race over all attack schedules, by branch and bound on IPOPT.
+
+Each way to place an attack is a choice between 0 and 1. Letting it be a fraction bounds all
+schedules from below, and rounding it gives a real one; the search ends when the two meet.
+
+IPOPT is a local solver, and when heat is dear a lap has a second valley at the lowest EPL. Hot
+races are therefore searched again from other starts, and then by moving laps between valleys.
+"""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import count, product
+from typing import NamedTuple
+
+import numpy as np
+
+from liftcoast.race.event import Ranges
+from liftcoast.race.rules import Rules
+from liftcoast_training.baselines.lap_function import LapFunction
+from liftcoast_training.baselines.race_program import (
+    Floats,
+    Mixture,
+    PitStop,
+    RaceProgram,
+    Solution,
+    Start,
+)
+
+GAP_S = 0.001
+_DEAR_S_PER_C = 2.5
+_SAVING_SHARES = (0.25, 0.5, 0.75)
+
+Kind = tuple[float, float]
+_PLAIN: Kind = (0.0, 0.0)
+
+
+class Placement(NamedTuple):
+    index: int
+    laps_after: float
+
+
+class Optimum(NamedTuple):
+    race: Solution
+    attacks: tuple[Placement, ...]
+    pit: PitStop | None
+
+    @property
+    def race_time_s(self) -> float:
+        return self.race.cost_s
+
+
+def _running(laps: float) -> list[Kind]:
+    return [(0.0, min(1.0, round(laps - done, 9))) for done in range(math.ceil(laps))]
+
+
+def _pattern(laps_after: float) -> list[Kind]:
+    return [(1.0, 0.0), *_running(laps_after)]
+
+
+class Reference:
+    def __init__(self, lap_function: LapFunction, rules: Rules, ranges: Ranges) -> None:
+        self.rules = rules
+        self._model = (lap_function, rules, ranges)
+        self._one_schedule = cache(lambda laps, warm: RaceProgram(*self._model, laps, warm=warm))
+        self._relaxation = cache(self._relax)
+
+    def attack_lengths(self, attacks_left: int) -> set[tuple[float, ...]]:
+        """The sets of attacks that may still be run, as laps after each activation."""
+        attack = self.rules.attack
+        if attack.laps is not None:
+            return {(attack.laps - 1.0,) * attacks_left}
+        splits = attack.splits_s if attacks_left == attack.count else attack.splits_s[:1]
+        return {
+            tuple(
+                max(seconds / self.rules.typical_lap_s + attack.zone - 1, 0)
+                for seconds in sorted(split[len(split) - attacks_left :])
+            )
+            for split in splits
+        }
+
+    def allowed(self, start: Start, attacks: tuple[Placement, ...], pit: PitStop | None = None) -> bool:
+        free_from = math.ceil(start.attack_laps_left)
+        if pit and pit.index < free_from:
+            return False
+        for index, laps_after in sorted(attacks):
+            lap = self.rules.laps - start.laps_left + 1 + index
+            barred = lap < self.rules.attack.first_lap or lap in self.rules.attack.barred_laps
+            end = index + len(_pattern(laps_after))
+            if barred or index < free_from or (pit and index <= pit.index < end):
+                return False
+            free_from = end
+        return free_from <= start.laps_left
+
+    def for_schedule(
+        self,
+        start: Start,
+        attacks: tuple[Placement, ...],
+        pit: PitStop | None = None,
+        guess: Floats | None = None,
+        saving_laps: int = 0,
+    ) -> Solution:
+        kinds = [*_running(start.attack_laps_left), *[_PLAIN] * start.laps_left]
+        for index, laps_after in attacks:
+            pattern = _pattern(laps_after)
+            kinds[index : index + len(pattern)] = pattern
+        program = self._one_schedule(start.laps_left, guess is not None)
+        return program.solve(start, np.array(kinds[: start.laps_left]), pit, guess=guess, saving_laps=saving_laps)
+
+    def optimum(self, start: Start, boost_due: bool = False) -> Optimum | None:
+        """The quickest legal race from `start`, or None if there is none."""
+        best: Optimum | None = None
+        cases = list(product(self.attack_lengths(start.attacks_left), self._pits(start, boost_due)))
+        for lengths, pit in cases:
+            best = self._branch_and_bound(start, lengths, pit, best, 0)
+        if best is None or best.race.s_per_c < _DEAR_S_PER_C:
+            return best
+        lengths, pit = tuple(sorted(attack.laps_after for attack in best.attacks)), best.pit
+        found = [self.across_valleys(start, best)]
+        for saving_laps in {math.ceil(share * start.laps_left) for share in _SAVING_SHARES}:
+            if other := self._branch_and_bound(start, lengths, pit, None, saving_laps):
+                found.append(self.across_valleys(start, other))
+        return min(found, key=lambda optimum: optimum.race_time_s)
+
+    def across_valleys(self, start: Start, best: Optimum) -> Optimum:
+        """Move single laps to or from the lowest EPL, for as long as that gains."""
+        laps, (low_kwh, high_kwh) = start.laps_left, self._model[2].epl_kwh
+        special = {laps - 1, *range(math.ceil(start.attack_laps_left))}
+        special |= {index + lap for index, n in best.attacks for lap in range(len(_pattern(n)))}
+        while True:
+            saving = best.race.point[: 2 * laps : 2] < low_kwh + 0.05 * (high_kwh - low_kwh)
+            edges = np.flatnonzero(np.diff(saving))
+            for lap in sorted({*special, *edges, *(edges + 1)}, reverse=True):
+                guess = best.race.point.copy()
+                guess[2 * lap] = low_kwh + 0.45 * (high_kwh - low_kwh) * saving[lap]
+                race = self.for_schedule(start, best.attacks, best.pit, guess)
+                if race.legal and race.cost_s < best.race_time_s - GAP_S:
+                    best = best._replace(race=race)
+                    break
+            else:
+                return best
+
+    def _pits(self, start: Start, boost_due: bool) -> Iterator[PitStop | None]:
+        boost = self.rules.pit_boost
+        if not (boost and boost_due):
+            yield None
+            return
+        low_kwh, high_kwh = (share * self.rules.energy_kwh for share in boost.window)
+        for option in boost.options:
+            even_kwh = (start.energy_kwh + option.kwh) / start.laps_left
+            for index in range(start.laps_left - 1):
+                # Stops more than two laps' energy outside the window lose whole seconds.
+                left_kwh = start.energy_kwh - (index + 1) * even_kwh
+                if low_kwh - 2 * even_kwh <= left_kwh <= high_kwh + 2 * even_kwh:
+                    yield PitStop(index, option)
+
+    def _relax(
+        self, laps: int, running: float, lengths: tuple[float, ...]
+    ) -> tuple[RaceProgram, Floats, list[Placement]]:
+        now = [*_running(running), *[_PLAIN] * laps][:laps]
+        kinds = sorted({*now, _PLAIN, *(kind for n in lengths for kind in _pattern(n))})
+        placements = [
+            Placement(index, laps_after)
+            for laps_after in sorted(set(lengths))
+            for index in range(math.ceil(running), laps - len(_pattern(laps_after)) + 1)
+        ]
+        base = np.array([[kind == lap for lap in now] for kind in kinds], float)
+        effect = np.zeros((len(kinds), laps, len(placements)))
+        for column, (index, laps_after) in enumerate(placements):
+            for lap, kind in enumerate(_pattern(laps_after), index):
+                effect[kinds.index(kind), lap, column] += 1
+                effect[kinds.index(_PLAIN), lap, column] -= 1
+        occupied = -effect[kinds.index(_PLAIN)]
+        counted = [[p.laps_after == n for p in placements] for n in sorted(set(lengths))]
+        mixture = Mixture(base.ravel(), effect.reshape(base.size, -1), np.vstack([occupied, counted]))
+        return RaceProgram(*self._model, laps, mixture), np.repeat(kinds, laps, axis=0), placements
+
+    def _branch_and_bound(
+        self, start: Start, lengths: tuple[float, ...], pit: PitStop | None, best: Optimum | None, saving_laps: int
+    ) -> Optimum | None:
+        def improved(attacks: tuple[Placement, ...]) -> Optimum | None:
+            if len(attacks) < len(lengths) or not self.allowed(start, attacks, pit):
+                return best
+            race = self.for_schedule(start, attacks, pit, saving_laps=saving_laps)
+            quicker = race.legal and (best is None or race.cost_s < best.race_time_s)
+            return Optimum(race, tuple(sorted(attacks)), pit) if quicker else best
+
+        if not lengths:
+            return improved(())
+        if math.ceil(start.attack_laps_left) + sum(len(_pattern(n)) for n in lengths) > start.laps_left:
+            return best
+        program, mix, placements = self._relaxation(start.laps_left, start.attack_laps_left, lengths)
+        wanted = Counter(lengths)
+        counts = [wanted[laps_after] for laps_after in sorted(wanted)]
+        row_bounds = [np.array([bound] * start.laps_left + counts) for bound in (-np.inf, 1 + 1e-8)]
+        open_choices = np.array([self.allowed(start, (p,), pit) for p in placements], float)
+        order = count()
+        nodes = [(-np.inf, next(order), 0 * open_choices, open_choices)]
+        while nodes:
+            bound_s, _, lower, upper = heapq.heappop(nodes)
+            if best and bound_s > best.race_time_s - GAP_S:
+                break
+            if (lower == upper).all():
+                best = improved(tuple(p for p, on in zip(placements, lower, strict=True) if on))
+                continue
+            relaxed = program.solve(start, mix, pit, [lower, upper, *row_bounds], None, saving_laps)
+            if not relaxed.legal or (best and relaxed.cost_s > best.race_time_s - GAP_S):
+                continue
+            rounded: tuple[Placement, ...] = ()
+            for column in np.argsort(-relaxed.choices):
+                trial = (*rounded, placements[column])
+                if Counter(p.laps_after for p in trial) <= wanted and self.allowed(start, trial, pit):
+                    rounded = trial
+            best = improved(rounded)
+            doubt = np.where(lower < upper, relaxed.choices * (1 - relaxed.choices), -1)
+            if doubt.max() > 1e-5:
+                for value in (1, 0):
+                    child = lower.copy(), upper.copy()
+                    child[0][doubt.argmax()] = child[1][doubt.argmax()] = value
+                    heapq.heappush(nodes, (relaxed.cost_s, next(order), *child))
+        return best

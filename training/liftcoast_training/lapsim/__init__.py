@@ -1,0 +1,1 @@
+"""The racing line, the minimum-time lap and the battery's heat."""

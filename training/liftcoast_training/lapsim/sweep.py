@@ -1,0 +1,145 @@
+"""Optimal laps over the event's ranges, solved in a process pool and turned into table rows."""
+
+import multiprocessing
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from itertools import product
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from liftcoast.errors import InputError
+from liftcoast.race.circuit import RacingLine
+from liftcoast.race.event import Event
+from liftcoast.race.schema import Span
+from liftcoast.strategy.manifest import BUNDLE_FORMAT, SampleLap, SampleLaps
+from liftcoast_training.events import physics_digest
+from liftcoast_training.lapsim.battery import temperature_rise_c
+from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
+from liftcoast_training.processes import ChildDiedError, follow_parent
+from liftcoast_training.surrogates.table import LapTable
+
+POWER_MODES = (1, 2, 3)
+_Q_MODES_A_TARGET = 6
+_ROWS_A_SOLVE = 112
+_HELD_OUT_EVERY = 7
+_MOST_FAILED = 0.05
+
+
+class Family(NamedTuple):
+    """Laps that share a solve at Q mode 0, which sets their caps on heat."""
+
+    epl_kwh: float
+    power_mode: int
+    q_modes: tuple[float, ...]
+
+
+class Solved(NamedTuple):
+    laps: list[OptimalLap]
+    failures: list[str]
+
+
+def solve_families(
+    event: Event, line: RacingLine, families: Sequence[Family], workers: int
+) -> list[Solved]:
+    solve = partial(_solve_family, msgspec.json.encode(event), line)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
+    try:
+        solved = pool.map(solve, families)
+        return list(tqdm(solved, "optimal laps", len(families), leave=False, disable=None))
+    except BrokenProcessPool as error:
+        raise ChildDiedError("a lap solver's process died") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _solver(event_json: bytes, line: RacingLine) -> LapSolver:
+    return LapSolver(msgspec.json.decode(event_json, type=Event), line)
+
+
+def _solve_family(event_json: bytes, line: RacingLine, family: Family) -> Solved:
+    solver = _solver(event_json, line)
+    try:
+        solved = Solved([solver.solve(family.epl_kwh, family.power_mode)], [])
+    except LapSolveError as error:
+        return Solved([], [str(error)])
+    for q_mode in filter(None, family.q_modes):
+        try:
+            solved.laps.append(solver.cooled(solved.laps[0], q_mode))
+        except LapSolveError as error:
+            solved.failures.append(str(error))
+    return solved
+
+
+def simulate_table(
+    event: Event, line: RacingLine, targets: int, workers: int, seed: int
+) -> LapTable:
+    """Solve `targets` energy targets in each power mode, each at several Q modes."""
+    rng = np.random.default_rng(seed)
+    ranges = event.ranges
+    swept = [
+        Family(epl_kwh, mode, tuple(_spread(rng, ranges.q_mode, _Q_MODES_A_TARGET + 1)))
+        for mode in POWER_MODES
+        for epl_kwh in _spread(rng, ranges.epl_kwh, targets)
+    ]
+    samples = [
+        Family(epl_kwh, mode, (ranges.q_mode[1],))
+        for mode, epl_kwh in product((1, 3), np.linspace(*ranges.epl_kwh, 6).tolist())
+    ]
+    solved = solve_families(event, line, swept + samples, workers)
+    failures = tuple(failure for family in solved for failure in family.failures)
+    if len(failures) > _MOST_FAILED * len(swept):
+        raise InputError(
+            f"{len(failures)} laps had no solution, such as {failures[0]}; "
+            "check the car's figures and ranges.epl_kwh"
+        )
+
+    inputs, outputs, held_out = [], [], []
+    spans = [(0, event.rules.energy_kwh), ranges.battery_c, ranges.ambient_c]
+    for index, family in enumerate(solved[: len(swept)]):
+        for lap in family.laps:
+            conditions = [rng.uniform(*span, _ROWS_A_SOLVE) for span in spans]
+            rise_c = temperature_rise_c(event, lap, *conditions)
+            inputs.append(_columns(lap.epl_kwh, lap.power_mode, lap.q_mode, *conditions))
+            outputs.append(_columns(lap.energy_kwh, lap.lap_time_s, rise_c))
+            held_out += [index % targets % _HELD_OUT_EVERY == 3] * _ROWS_A_SOLVE
+    traces = tuple(_sample(lap) for family in solved[len(swept) :] for lap in family.laps)
+    return LapTable(
+        np.vstack(inputs),
+        np.vstack(outputs),
+        np.array(held_out),
+        physics_digest(event, line),
+        msgspec.json.encode(SampleLaps(format=BUNDLE_FORMAT, laps=traces)),
+        failures,
+    )
+
+
+def _spread(rng: np.random.Generator, span: Span, count: int) -> list[float]:
+    """Both ends of the span, and one random value in each even slice between them."""
+    inner = (np.arange(count - 2) + rng.random(count - 2)) / (count - 2)
+    return np.interp([0, *inner, 1], [0, 1], span).tolist()  # type: ignore[no-any-return]
+
+
+def _columns(*columns: float | NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.column_stack(np.broadcast_arrays(*columns))
+
+
+def _sample(lap: OptimalLap) -> SampleLap:
+    speed, power, brake = (
+        tuple(trace.round().astype(int).tolist())
+        for trace in (3.6 * lap.speed_m_s, lap.power_kw, lap.brake_kw)
+    )
+    return SampleLap(
+        epl_kwh=round(lap.epl_kwh, 3),
+        power_mode=lap.power_mode,
+        q_mode=lap.q_mode,
+        speed_kph=speed,
+        power_kw=power,
+        brake_kw=brake,
+    )

@@ -1,0 +1,79 @@
+"""Writing a bundle so that its folder is always whole: the old one or the new one."""
+
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from liftcoast.errors import InputError
+from liftcoast.race.event import Event
+from liftcoast.strategy.bundle import checksum
+from liftcoast.strategy.manifest import (
+    BUNDLE_FORMAT,
+    MANIFEST_FILE,
+    Accuracy,
+    Figure,
+    Manifest,
+)
+
+
+def new_manifest(name: str, event: Event, accuracy: Accuracy, made: dict[str, Any]) -> Manifest:
+    figures = {}
+    for table in ("car", "battery"):
+        for key, value in msgspec.structs.asdict(getattr(event, table)).items():
+            source = event.source_of(f"{table}.{key}")
+            figures[f"{table}.{key}"] = Figure(value=value, basis=source.basis, note=source.note)
+    return Manifest(
+        format=BUNDLE_FORMAT,
+        name=name,
+        checksums={},
+        ranges={**msgspec.structs.asdict(event.ranges), "energy_kwh": (0, event.rules.energy_kwh)},
+        accuracy=accuracy,
+        regret=None,
+        made={"liftcoast": version("liftcoast"), **made},
+        figures=figures,
+    )
+
+
+def require_replaceable(folder: Path) -> None:
+    """Called before the long work too, so that a wrong folder costs no training time."""
+    occupied = folder.is_file() or (folder.is_dir() and any(folder.iterdir()))
+    if occupied and not (folder / MANIFEST_FILE).is_file():
+        raise InputError(f"{folder} holds something other than a bundle; choose a new folder")
+
+
+def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
+    require_replaceable(folder)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    checksums = {name: checksum(data) for name, data in sorted(files.items())}
+    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        folder.mkdir(exist_ok=True)
+        shutil.copytree(folder, new)  # whatever else the user keeps there stays
+        for name, data in {**files, MANIFEST_FILE: msgspec.json.format(encoded) + b"\n"}.items():
+            (new / name).write_bytes(data)
+        with _uninterrupted():
+            folder.rename(old)
+            try:
+                new.rename(folder)
+            except OSError:
+                old.rename(folder)
+                raise
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    handlers = {s: signal.signal(s, signal.SIG_IGN) for s in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

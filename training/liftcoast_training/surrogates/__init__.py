@@ -1,0 +1,1 @@
+"""Small networks that stand in for the lap simulator."""

@@ -1,0 +1,42 @@
+"""The rows that the surrogates are fitted to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from liftcoast.errors import InputError
+
+TABLE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class LapTable:
+    inputs: NDArray[np.float64]
+    """EPL, power mode, Q mode, energy left, battery and ambient temperature."""
+    outputs: NDArray[np.float64]
+    """Energy used, lap time and temperature rise."""
+    held_out: NDArray[np.bool_]
+    """Rows of one solve share their energy and time, so they are held out together."""
+    physics: str = ""
+    """A digest of the car, battery and circuit that were simulated."""
+    sample_laps: bytes = b""
+    failures: tuple[str, ...] = ()
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez(file, format=TABLE_FORMAT, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "LapTable":
+        try:
+            with np.load(path) as data:
+                if data["format"] != TABLE_FORMAT:
+                    raise ValueError(f"it has format {data['format']}")
+                arrays = (data[name] for name in ("inputs", "outputs", "held_out"))
+                texts = data["physics"].item(), data["sample_laps"].item()
+                return cls(*arrays, *texts, tuple(data["failures"].tolist()))
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+            raise InputError(f"{path} is not a table from liftcoast-train laps: {error}") from error
