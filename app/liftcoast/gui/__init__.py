@@ -1,0 +1,1 @@
+"""Qt views. No race logic lives here."""

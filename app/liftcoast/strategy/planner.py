@@ -1,0 +1,78 @@
+"""The actor proposes, a refinement on the lap model makes it optimal, and a last pass verifies."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from liftcoast.errors import require_between
+from liftcoast.race.rollout import Trace, drive, replaying
+from liftcoast.race.rules import Rules
+from liftcoast.strategy.actor import ActorPolicy
+from liftcoast.strategy.bundle import Bundle
+from liftcoast.strategy.car import CarModel, CarOffsets
+from liftcoast.strategy.manifest import ACTOR_FILE
+from liftcoast.strategy.plan import Plan, verified
+from liftcoast.strategy.refine import Refined, refine
+from liftcoast.strategy.request import NO_MARGINS, Request
+from liftcoast.strategy.search import best_race, on_switch_positions
+from liftcoast.strategy.stint import Path
+
+_MOST_REPAIRS = 3
+
+
+class Planner:
+    """Plans races for one bundle, under its own rules or edited ones, for its car or a corrected one."""
+
+    def __init__(self, bundle: Bundle, rules: Rules | None = None, offsets: CarOffsets | None = None) -> None:
+        self.bundle, self.rules = bundle, rules or bundle.event.rules
+        self.car = CarModel(bundle, self.rules, offsets)
+
+    def plan(self, request: Request) -> Plan:
+        request.check(self.rules)
+        for position in request.q_positions:
+            require_between("a Q position", position, *self.car.ranges.q_mode)
+        if not request.state.laps_left:
+            return self.actor_plan(request)
+        refined = best_race(self.car, self.rules, request, *self._proposal(request))
+        if request.q_positions and not request.energy_only:
+            refined = on_switch_positions(refined, request.q_positions)
+        trace = self._drive(refined)
+        for _ in range(_MOST_REPAIRS):
+            # The last Newton step is taken on trust; on the rare lap that belies it, go on.
+            states, path = trace.states, refined.path
+            missed_kwh = path.energy_kwh[-1] - states.energy_kwh[-1]
+            if missed_kwh < 1e-5 and (states.battery_c - path.battery_c).max() < 8e-5:
+                break
+            refined = refine(refined.stint, Path(path.controls, *states[1:3]), refined.prices)
+            trace = self._drive(refined)
+        attack_s = {index: length.seconds for index, length in refined.stint.attacks}
+        return replace(
+            verified(self.car, self.rules, request, trace, attack_s),
+            s_per_kwh=refined.prices.allowance_s_per_kwh,
+            s_per_c=refined.prices.limit_s_per_c,
+        )
+
+    def actor_plan(self, request: Request) -> Plan:
+        """The network's own rollout: unrefined, and without margins."""
+        request.check(self.rules)
+        request = replace(request, margins=NO_MARGINS)
+        policy = ActorPolicy(self.bundle, self.rules, request.boost_due)
+        trace = drive(self.car, self.rules, request.state, policy)
+        split = self.rules.attack.splits_s[0] if self.rules.attack.splits_s else ()
+        attack_s = {int(i): sum(split) / len(split) for i in np.flatnonzero(trace.actions.attack) if split}
+        return verified(self.car, self.rules, request, trace, attack_s)
+
+    def _proposal(self, request: Request) -> tuple[Path, list[int]]:
+        start, laps = request.state, int(request.state.laps_left)
+        if ACTOR_FILE not in self.bundle.files:  # while the actor is still in training
+            controls = np.tile([[start.energy_kwh / laps], [0.0]], laps)
+            energy_kwh = np.linspace(start.energy_kwh, 0, laps + 1)
+            return Path(controls, energy_kwh, np.full(laps + 1, start.battery_c)), []
+        policy = ActorPolicy(self.bundle, self.rules, request.boost_due, request.margins)
+        states, actions = drive(self.car.in_range, self.rules, start, policy)
+        path = Path(np.array(actions[:2]), states.energy_kwh, states.battery_c)
+        return path, np.flatnonzero(actions.attack).tolist()
+
+    def _drive(self, refined: Refined) -> Trace:
+        stint = refined.stint
+        return drive(stint.model, self.rules, stint.start, replaying(stint.actions(refined.path.controls)))
