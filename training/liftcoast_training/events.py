@@ -7,9 +7,11 @@ import msgspec
 
 from liftcoast.errors import InputError
 from liftcoast.race.circuit import RacingLine, read_line
-from liftcoast.race.event import Event
+from liftcoast.race.event import Event, read_event
 from liftcoast.strategy.bundle import checksum
-from liftcoast.strategy.manifest import LINE_FILE
+from liftcoast.strategy.manifest import EVENT_FILE, LINE_FILE
+from liftcoast_training.lapsim.outline import Outline, read_outline
+from liftcoast_training.lapsim.racing_line import clean_outline, racing_line
 
 RESOURCES = Path(liftcoast_resources.__file__).parent
 
@@ -26,17 +28,24 @@ def find_event(name_or_path: str) -> Path:
     return Path(name_or_path)
 
 
-def find_line(event: Event, event_path: Path) -> RacingLine:
-    """The event's circuit: a file beside it, a shipped name, or its own bundle's line."""
+def find_circuit(event: Event, event_path: Path) -> tuple[RacingLine, Outline | None]:
+    """The racing line, and the outline that it was worked out from if the event names one."""
+    circuit = event.circuit
     shipped = {path.stem: path for path in RESOURCES.glob("circuits/*.json")}
-    beside, bundled = event_path.parent / event.circuit, event_path.with_name(LINE_FILE)
-    for path in (beside, shipped.get(event.circuit), bundled):
-        if path is not None and path.is_file():
-            return read_line(path)
-    raise InputError(
-        f"{event_path}: circuit {event.circuit!r} not found; allowed is a racing line file "
-        f"beside the event or one of {', '.join(sorted(shipped))}"
-    )
+    path = event_path.parent / circuit.file
+    if path.is_file() and not path.name.endswith(LINE_FILE):
+        outline = clean_outline(read_outline(path), circuit)
+        return racing_line(outline, event.title, circuit.credit), outline
+    if (bundled := event_path.with_name(LINE_FILE)).is_file() and event_path.name == EVENT_FILE:
+        return read_line(bundled), None
+    if not path.is_file() and circuit.file not in shipped:
+        raise InputError(
+            f"{event_path}: circuit.file {circuit.file!r} not found; allowed is an outline "
+            f"beside the event or one of {', '.join(sorted(shipped))}"
+        )
+    if circuit.start_m or circuit.reverse or circuit.length_m:
+        raise InputError(f"{event_path}: start_m, reverse and length_m need an outline, not a racing line")
+    return read_line(path if path.is_file() else shipped[circuit.file]), None
 
 
 def physics_digest(event: Event, line: RacingLine) -> str:
@@ -44,3 +53,9 @@ def physics_digest(event: Event, line: RacingLine) -> str:
     rules = event.rules
     parts = (event.car, event.battery, event.ranges, rules.energy_kwh, rules.attack.zone, line)
     return checksum(msgspec.json.encode(parts))
+
+
+def open_event(name_or_path: str) -> tuple[Event, RacingLine, Outline | None]:
+    path = find_event(name_or_path)
+    event = read_event(path)
+    return event, *find_circuit(event, path)

@@ -22,6 +22,17 @@ EVENT_FORMAT = 1
 PositiveShare = Annotated[float, Meta(gt=0, le=1)]
 
 
+class Circuit(Record):
+    """A shipped circuit's name, or an outline or racing line file beside the event."""
+
+    file: str
+    start_m: NonNegative = 0.0
+    """How far along the outline, in the order of its points, the start line lies."""
+    reverse: bool = False
+    length_m: Positive | None = None
+    credit: str = ""
+
+
 class Car(Record):
     mass_kg: Positive
     race_power_kw: Positive
@@ -106,7 +117,7 @@ class Source(Record):
 class Event(Record):
     format: int
     title: str
-    circuit: str
+    circuit: Circuit
     rules: Rules
     grid: Grid
     car: Car

@@ -1,5 +1,6 @@
 """The files of a bundle, and what `bundle.json` and `sample_laps.json` hold."""
 
+from pathlib import Path
 from typing import Any
 
 from liftcoast.race.schema import Record, Span
@@ -11,6 +12,13 @@ SURROGATE_FILE = "surrogate.onnx"
 ACTOR_FILE = "actor.onnx"
 LINE_FILE = "racing_line.json"
 SAMPLES_FILE = "sample_laps.json"
+METRICS_FILE = "metrics.csv"
+"""Not part of a bundle: training writes it to the work folder as it goes."""
+
+
+def work_folder(bundle_folder: Path) -> Path:
+    """Where training keeps the laps, checkpoint and metrics on their way to `bundle_folder`."""
+    return Path(f"{bundle_folder.resolve()}.work")
 
 
 class Accuracy(Record):
@@ -46,6 +54,8 @@ class Manifest(Record):
     regret: Regret | None
     made: dict[str, Any]
     figures: dict[str, Figure]
+    thermal: bool = True
+    """False if it was made from a table without temperatures."""
 
 
 class SampleLap(Record):

@@ -31,6 +31,8 @@ class Planner:
         request.check(self.rules)
         for position in request.q_positions:
             require_between("a Q position", position, *self.car.ranges.q_mode)
+        if not self.bundle.manifest.thermal:
+            request = replace(request, energy_only=True)
         if not request.state.laps_left:
             return self.actor_plan(request)
         refined = best_race(self.car, self.rules, request, *self._proposal(request))

@@ -2,29 +2,49 @@
 
 import casadi as ca
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from liftcoast.errors import InputError
+from liftcoast.errors import InputError, require_between
 from liftcoast.race.circuit import LINE_FORMAT, RacingLine
+from liftcoast.race.event import Circuit
 from liftcoast_training.lapsim.ipopt import ipopt
-
-Points = NDArray[np.float64]
+from liftcoast_training.lapsim.outline import LENGTHS_M, Floats, Outline, distances_m
 
 STEP_M = 5.0
-HALF_WIDTH_M = 4.0
-"""How far the car's centre may leave the centre line where an outline gives no widths."""
-_SMOOTHING_M = 5.0
+_HALF_CAR_M = 1.0
+_SMOOTHING_M = (3.0, 4.0)
+"""Two passes: noise lengthens a path, so the second runs along truer distances than the first."""
 _NODE_SPACING_M = 3.0
 
 
-def racing_line(centre_m: Points, name: str, credit: str) -> RacingLine:
-    # Straights may be a single long segment, so subdivide before smoothing.
-    fine = _resample(centre_m, 1.0)
-    centre = _resample(gaussian_filter1d(fine, _SMOOTHING_M, axis=0, mode="wrap"), _NODE_SPACING_M)
+def clean_outline(outline: Outline, circuit: Circuit) -> Outline:
+    """Evenly spaced and smooth, from the start line, in the racing direction, at the official length."""
+    table = np.hstack(outline)
+    for smoothing_m in _SMOOTHING_M:  # a straight may be one long segment, so subdivide first
+        table = gaussian_filter1d(_resample(table, 1.0), smoothing_m, axis=0, mode="wrap")
+    along_m = distances_m(table[:, :2])
+    length_m = along_m[-1]
+    require_between("the outline's length", length_m, *LENGTHS_M, "m")
+    require_between("circuit.start_m", circuit.start_m, 0, round(length_m), "m")
+    east, north = (table[:, :2] - table[:, :2].mean(axis=0)).T
+    if abs(east @ np.roll(north, -1) - north @ np.roll(east, -1)) / 2 < 2 * length_m:
+        raise InputError("the outline encloses no infield; it doubles back on itself")
+    table = np.roll(table, -along_m.searchsorted(circuit.start_m), axis=0)
+    if circuit.reverse:
+        table = np.roll(table[::-1, [0, 1, 3, 2]], 1, axis=0)
+    if circuit.length_m:
+        require_between("circuit.length_m", circuit.length_m, round(0.8 * length_m), round(1.25 * length_m), "m for this outline")
+        table[:, :2] *= circuit.length_m / length_m
+    return Outline(*np.hsplit(_resample(table, _NODE_SPACING_M), 2))
+
+
+def racing_line(outline: Outline, name: str, credit: str) -> RacingLine:
+    """The line through a clean outline."""
+    centre = outline.centre_m
     tangent = np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)
     left = tangent[:, ::-1] * [-1, 1] / np.linalg.norm(tangent, axis=1, keepdims=True)
-    line = centre + _straightest_offsets_m(centre, left)[:, None] * left
+    room_m = (outline.widths_m - _HALF_CAR_M).clip(min=0.1)
+    line = centre + _straightest_offsets_m(centre, left, room_m)[:, None] * left
 
     moves = np.roll(line, -1, axis=0) - line
     lengths_m = np.linalg.norm(moves, axis=1)
@@ -43,14 +63,16 @@ def racing_line(centre_m: Points, name: str, credit: str) -> RacingLine:
     )
 
 
-def _resample(loop: Points, spacing_m: float) -> Points:
-    closed = np.vstack([loop, loop[:1]])
-    distance_m = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
-    even_m = np.linspace(0, distance_m[-1], round(distance_m[-1] / spacing_m), endpoint=False)
-    return np.column_stack([np.interp(even_m, distance_m, axis) for axis in closed.T])
+def _resample(table: Floats, spacing_m: float) -> Floats:
+    """Rows at even distances round the loop that the first two columns trace."""
+    along_m = distances_m(table[:, :2])
+    if along_m[-1] > 10 * LENGTHS_M[1]:
+        raise InputError(f"the outline is {along_m[-1] / 1000:,.0f} km long; its points are out of order")
+    even_m = np.linspace(0, along_m[-1], round(along_m[-1] / spacing_m), endpoint=False)
+    return np.column_stack([np.interp(even_m, along_m, np.append(c, c[0])) for c in table.T])
 
 
-def _straightest_offsets_m(centre: Points, left: Points) -> Points:
+def _straightest_offsets_m(centre: Floats, left: Floats, room_m: Floats) -> Floats:
     """The sideways offsets that minimise the integral of squared curvature."""
     count = len(centre)
     offset = ca.SX.sym("offset", count)
@@ -60,7 +82,7 @@ def _straightest_offsets_m(centre: Points, left: Points) -> Points:
     turn = ca.atan2(dx * dy[ahead] - dy * dx[ahead], dx * dx[ahead] + dy * dy[ahead])
     length = ca.sqrt(dx**2 + dy**2)
     solver = ipopt({"x": offset, "f": 100 * ca.sum1(2 * turn**2 / (length + length[ahead]))})
-    result = solver(x0=0, lbx=-HALF_WIDTH_M, ubx=HALF_WIDTH_M)
+    result = solver(x0=0, lbx=-room_m[:, 0], ubx=room_m[:, 1])
     if not solver.stats()["success"]:
         raise InputError(f"no racing line fits this outline ({solver.stats()['return_status']})")
     return np.array(result["x"]).ravel()

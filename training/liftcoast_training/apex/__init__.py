@@ -1,0 +1,1 @@
+"""Ape-X DDPG for the race actor."""

@@ -1,0 +1,107 @@
+"""The even split of energy and heat, in closed form: the yardstick of both networks.
+
+It spends the same energy on every lap, takes the lowest Q mode that lands on the temperature
+limit, and gives up energy only once Q mode is spent. The actor learns its offset from this
+strategy and the critic the time gained over it, so neither has to learn where its corners lie.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.polynomial import polynomial
+from torch import Tensor
+
+from liftcoast.race.transition import ATTACK_MODE, RACE_MODE, Array, RaceState, start_extra_kwh
+from liftcoast.strategy.bundle import Bundle
+from liftcoast.strategy.car import cooling_per_lap
+
+
+class Split(NamedTuple):
+    """Levels are EPL from -1 at the bottom of the model's range to 1 at the top."""
+
+    energy_level: Tensor
+    level: Tensor
+    q_needed: Tensor
+    """The Q mode that the energy level would need, in or out of its range."""
+    q_mode: Tensor
+    overheating_c: Tensor
+    """What even the coolest laps would leave."""
+    attack_share: Tensor
+
+
+class _Polynomial:
+    def __init__(self, x: Array, y: Array, degree: int) -> None:
+        self._coefficients: list[float] = polynomial.polyfit(x, y, degree).tolist()
+
+    def __call__(self, x: Tensor) -> Tensor:
+        value = self._coefficients[-1] * x + self._coefficients[-2]
+        for coefficient in reversed(self._coefficients[:-2]):
+            value = value * x + coefficient
+        return value
+
+
+class EvenSplit:
+    def __init__(self, bundle: Bundle) -> None:
+        self.rules = rules = bundle.event.rules
+        self.ranges = ranges = bundle.event.ranges
+        self._cooling = max(cooling_per_lap(bundle.surrogate, ranges), 1e-4)
+        self.middle_kwh, self.half_range_kwh = sum(ranges.epl_kwh) / 2, np.ptp(ranges.epl_kwh).item() / 2
+        self._top_q = ranges.q_mode[1]
+
+        levels, charges = np.linspace(-1, 1, 41), np.arange(1, rules.laps + 1) / rules.laps
+        modes = np.array([RACE_MODE, RACE_MODE, ATTACK_MODE])[:, None, None]
+        q_modes = np.array([0, self._top_q, self._top_q])[:, None, None]
+        epl_kwh = self.middle_kwh + self.half_range_kwh * levels[:, None]
+        still_c = ranges.ambient_c[1]  # with the battery at ambient, the rise is all heat
+        laps = bundle.surrogate(epl_kwh, modes, q_modes, charges * rules.energy_kwh, still_c, still_c)
+        # The slight slope keeps a model without heat invertible.
+        free_c, cooled_c, attack_c = laps.temp_rise_c.clip(min=0) + 1e-3 * (levels[:, None] + 2)
+
+        self.base_lap_s = float(laps.lap_time_s[0].mean())
+        self._pace_s = _Polynomial(levels, laps.lap_time_s[0, :, 0] - self.base_lap_s, 4)
+        self._q_cost_s = float(np.mean(laps.lap_time_s[1] - laps.lap_time_s[0])) / self._top_q**2
+        self._log_heat_per_q = min(math.log(cooled_c.mean() / free_c.mean()), -0.01) / self._top_q
+        self._attack_heat = float(attack_c.mean() / cooled_c.mean()) - 1
+        # Heat is reckoned as a last lap's at the top Q mode, scaled by charge.
+        weights = (1 - self._cooling) ** np.arange(rules.laps)
+        to_come = (cooled_c.mean(axis=0) * weights).cumsum() / weights.cumsum()
+        self._by_charge = _Polynomial(charges, to_come / to_come[0], min(4, rules.laps - 1) or 1)
+        self._heat_span_c = float(cooled_c[0, 0]), float(cooled_c[:, 0].max())
+        self._heat_c = _Polynomial(levels, cooled_c[:, 0], 4)
+        self._level = _Polynomial(cooled_c[:, 0] / self._heat_span_c[1], levels, 3)
+
+    def __call__(self, state: RaceState) -> Split:
+        rules, laps = self.rules, state.laps_left.clip(min=1)
+        energy_kwh = state.energy_kwh
+        if rules.start.extra_kwh:
+            energy_kwh = energy_kwh - start_extra_kwh(rules, state.laps_left)
+        energy_level = (energy_kwh / laps - self.middle_kwh) / self.half_range_kwh
+        in_range = energy_level.clip(-1, 1)
+
+        attack_laps = state.attacks_left * (rules.usual_attack_laps + 1 - rules.attack.zone)
+        attack_share = ((attack_laps + state.attack_laps_left) / laps).clip(max=1)
+        scale = self._by_charge((energy_kwh / rules.energy_kwh).clip(0, 1))
+        scale = scale * (1 + self._attack_heat * attack_share)
+        # The steady heat a lap that would bring the battery to its limit just at the flag.
+        laps_felt = (1 - (laps * math.log1p(-self._cooling)).exp()) / self._cooling
+        cooling_c = self._cooling * (state.battery_c - state.ambient_c)
+        budget_c = (cooling_c + (rules.battery_limit_c - state.battery_c) / laps_felt) / scale
+
+        least_c, most_c = self._heat_span_c
+        spare = budget_c.clip(min=least_c / 2) / self._heat_c(in_range)
+        q_needed = self._top_q + spare.log() / self._log_heat_per_q
+        heat_level = self._level(budget_c.clip(least_c, most_c) / most_c)
+        return Split(
+            energy_level,
+            torch.minimum(in_range, heat_level),
+            q_needed,
+            q_needed.clip(0.0, self._top_q),
+            (least_c - budget_c).relu() * scale * laps_felt,
+            attack_share,
+        )
+
+    def lap_time_s(self, split: Split) -> Tensor:
+        """Over `base_lap_s`."""
+        return self._pace_s(split.level) + self._q_cost_s * split.q_mode.square()

@@ -1,0 +1,28 @@
+"""The actor stage: from a bundle to the same bundle with a newly trained actor."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+import torch
+
+from liftcoast.strategy.bundle import Bundle
+from liftcoast.strategy.manifest import ACTOR_FILE, work_folder
+from liftcoast_training.apex.recipe import Recipe
+from liftcoast_training.apex.trainer import Trainer
+from liftcoast_training.publish import publish
+
+
+def make_actor_bundle(bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool) -> None:
+    trainer = Trainer(bundle, recipe, device, work_folder(out))
+    if resume:
+        trainer.resume()
+    actor, regret, last = trainer.run()
+    run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
+    made = {**bundle.manifest.made, "actor": {**run, "laps_driven": last.laps_driven, **asdict(recipe)}}
+    manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
+    publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
+    print(
+        f"The actor loses at most {regret.grid_worst_s:.3f} s from the grid, and {regret.mid_race_median_s:.3f} s "
+        f"at the median from mid-race, after {last.seconds:.0f} s of training.\nWrote {out}"
+    )
