@@ -25,7 +25,6 @@ from liftcoast_training.lapsim.sweep import POWER_MODES, Family, solve_families
 
 _EPL_NODES, _Q_NODES, _ENERGY_NODES = 7, 4, 12
 _NUDGE = 2e-3
-_PULL_S = 0.3
 
 
 def fit_event(
@@ -63,8 +62,7 @@ def fit_event(
         return misses
 
     def residual(log_ratios: Any) -> Any:
-        # A faint pull towards the file's values settles figures that the targets barely tell apart.
-        return np.append(misses_s(tuple(log_ratios)), _PULL_S * log_ratios)
+        return np.array(misses_s(tuple(log_ratios)))
 
     def jacobian(log_ratios: Any) -> Any:
         nudged = [residual(log_ratios + nudge) for nudge in _NUDGE * np.eye(len(initial))]

@@ -18,11 +18,12 @@ class Trace(NamedTuple):
     actions: Action
 
 
-def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy) -> Trace:
+def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps: int | None = None) -> Trace:
     """Run a race, or a batch of them. A race that ends before the others stays as it finished."""
     states = [RaceState(*np.array(np.broadcast_arrays(*start), float))]
     actions = []
     shortest, longest = int(states[0].laps_left.min()), int(states[0].laps_left.max())
+    longest = longest if laps is None else laps
     for lap in range(longest):
         state = states[-1]
         actions.append(policy(state))

@@ -1,7 +1,9 @@
 """The actor proposes, a refinement on the lap model makes it optimal, and a last pass verifies."""
 
+from copy import copy
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from liftcoast.errors import require_between
@@ -11,13 +13,19 @@ from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.car import CarModel, CarOffsets
 from liftcoast.strategy.manifest import ACTOR_FILE
-from liftcoast.strategy.plan import Plan, verified
+from liftcoast.strategy.plan import Plan, PlannedLap, verified
 from liftcoast.strategy.refine import Refined, refine
 from liftcoast.strategy.request import NO_MARGINS, Request
 from liftcoast.strategy.search import best_race, on_switch_positions
 from liftcoast.strategy.stint import Path
 
 _MOST_REPAIRS = 3
+
+
+def _path_of(plan: Plan) -> tuple[Path, list[int]]:
+    controls = np.array([plan.column("epl_kwh"), plan.column("q_mode")])
+    states = (np.append(getattr(plan.request.state, name), plan.column(name)) for name in Path._fields[1:])
+    return Path(controls, *states), [lap - plan.laps[0].lap for lap in plan.attack_laps]
 
 
 class Planner:
@@ -27,7 +35,13 @@ class Planner:
         self.bundle, self.rules = bundle, rules or bundle.event.rules
         self.car = CarModel(bundle, self.rules, offsets)
 
-    def plan(self, request: Request) -> Plan:
+    def for_laps(self, laps: int) -> "Planner":
+        other = copy(self)
+        other.rules = msgspec.structs.replace(self.rules, laps=laps)
+        return other
+
+    def plan(self, request: Request, near: Plan | None = None) -> Plan:
+        """The best plan. `near`, a plan from the same state, stands in for the actor's proposal."""
         request.check(self.rules)
         for position in request.q_positions:
             require_between("a Q position", position, *self.car.ranges.q_mode)
@@ -35,7 +49,7 @@ class Planner:
             request = replace(request, energy_only=True)
         if not request.state.laps_left:
             return self.actor_plan(request)
-        refined = best_race(self.car, self.rules, request, *self._proposal(request))
+        refined = best_race(self.car, self.rules, request, *(_path_of(near) if near else self._proposal(request)))
         if request.q_positions and not request.energy_only:
             refined = on_switch_positions(refined, request.q_positions)
         trace = self._drive(refined)
@@ -54,12 +68,15 @@ class Planner:
             s_per_c=refined.prices.limit_s_per_c,
         )
 
-    def actor_plan(self, request: Request) -> Plan:
+    def actor_call(self, request: Request) -> PlannedLap:
+        return self.actor_plan(request, laps=1).laps[0]
+
+    def actor_plan(self, request: Request, laps: int | None = None) -> Plan:
         """The network's own rollout: unrefined, and without margins."""
         request.check(self.rules)
         request = replace(request, margins=NO_MARGINS)
         policy = ActorPolicy(self.bundle, self.rules, request.boost_due)
-        trace = drive(self.car, self.rules, request.state, policy)
+        trace = drive(self.car, self.rules, request.state, policy, laps)
         split = self.rules.attack.splits_s[0] if self.rules.attack.splits_s else ()
         attack_s = {int(i): sum(split) / len(split) for i in np.flatnonzero(trace.actions.attack) if split}
         return verified(self.car, self.rules, request, trace, attack_s)

@@ -42,6 +42,8 @@ class Request:
     energy_only: bool = False
     keep_attacks: tuple[tuple[int, float | None], ...] | None = None
     """The lap and time of each attack of an earlier plan, which stay unless others gain enough."""
+    spare_laps: int = 0
+    """Laps at the end that may never be run, so that attacks are placed before them if they can be."""
 
     def check(self, rules: Rules) -> None:
         """Refuse what cannot be true of any race."""

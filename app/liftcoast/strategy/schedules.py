@@ -96,9 +96,10 @@ def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None
     # Timed attacks cut short by the flag are still a lesser offence than attacks never taken.
     overruns = (False, True) if attack.splits_s or attack.may_overrun_flag else (False,)
     attempts = (
-        _placements(frozenset(order[:count] for order in orders), open_laps, laps, pit_index, overrun)
+        _placements(frozenset(order[:count] for order in orders), open_laps, end, pit_index, overrun)
         for count in range(owed, -1, -1)
         for overrun in overruns
+        for end in ((laps,) if overrun else (laps - request.spare_laps, laps))
     )
     schedules = next(found for found in attempts if len(found.starts))
     for lap in request.attack_on:

@@ -1,0 +1,166 @@
+"""The call for the coming lap, from the situation after the last one."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+
+from liftcoast.errors import InputError
+from liftcoast.pitwall.lap_count import LapCount, count_laps
+from liftcoast.pitwall.neutralisation import Outlook
+from liftcoast.pitwall.situation import Situation
+from liftcoast.race.transition import RaceState
+from liftcoast.strategy.bundle import Bundle
+from liftcoast.strategy.plan import Plan, PlannedLap
+from liftcoast.strategy.planner import Planner
+from liftcoast.strategy.request import BATTERY_READINGS_C, Margins, Request
+
+_UNREAD_C_A_LAP = 0.05
+_UNMEASURED_AFTER_LAPS = 2
+_LAST_LAPS = 2
+
+
+@dataclass(frozen=True)
+class Advice:
+    situation: Situation
+    outlook: Outlook
+    count: LapCount
+    planner: Planner
+    plan: Plan
+    """In terms of the energy to be used; `target_kwh` allows for the driver."""
+    warnings: tuple[str, ...]
+
+    @property
+    def lap(self) -> int:
+        return self.situation.entry.lap
+
+    @property
+    def deducted_kwh(self) -> float:
+        return self.situation.neutralisations.deducted_kwh(self.situation.rules.neutralisation)
+
+    def target_kwh(self, lap: PlannedLap) -> float:
+        """What to ask for so that the driver uses the plan's energy."""
+        bias_kwh = self.situation.learned.bias_kwh
+        if self.count.covered - lap.lap < _LAST_LAPS:
+            bias_kwh = max(bias_kwh, 0.0)  # so near the flag, never count on a frugal driver
+        return max(lap.epl_kwh - bias_kwh, 0.0)
+
+    @property
+    def call(self) -> PlannedLap | None:
+        lap = self.plan.call
+        return lap and lap._replace(epl_kwh=self.target_kwh(lap))
+
+    def to_json(self) -> dict[str, Any]:
+        call, situation = self.call, self.situation
+        offsets, rule = self.planner.car.offsets, situation.rules.neutralisation
+        extras = {name: getattr(call, name) for name in ("attack_s", "boost_kwh") if call and getattr(call, name)}
+        return {
+            "lap": self.lap,
+            "laps_to_go": self.count.likeliest - self.lap,
+            "laps_planned": self.count.covered - self.lap,
+            "lap_margin_s": self.count.margin_s,
+            "lap_count_doubt": self.count.doubt,
+            "energy_deducted_kwh": self.deducted_kwh,
+            "pending_deduction_kwh": self.outlook.expected.deducted_kwh(rule) - self.deducted_kwh,
+            "added_time_s": situation.neutralisations.added_s(rule),
+            "feasible": self.plan.feasible,
+            "call": call and {"epl_kwh": call.epl_kwh, "q_mode": call.q_mode, "attack": call.attack, **extras},
+            "learned": {
+                "pace_s": offsets.pace_s,
+                "heat_scale": offsets.heat_scale,
+                "cooling_scale": offsets.cooling_scale,
+                "bias_kwh": situation.learned.bias_kwh,
+            },
+            "warnings": list(self.warnings),
+        }
+
+
+def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advice:
+    entry, rules, settings = situation.entry, situation.rules, situation.settings
+    outlook = situation.neutralisations.outlook(rules.neutralisation, entry, situation.clocks.now_s)
+    count = count_laps(rules, settings, situation.clocks, outlook)
+    planner = Planner(bundle, msgspec.structs.replace(rules, laps=count.covered), situation.learned.offsets(settings.tow_pct))
+    request = _request(situation, outlook, count, previous)
+    warnings = [*(() if entry.confirmed else situation.doubts), *situation.notes]
+    try:
+        plan = planner.plan(request)
+    except InputError as error:
+        plan = planner.plan(replace(request, attack_on=(), boost_on=None))
+        warnings.append(f"A forced lap is ignored: {error}.")
+
+    overspent_kwh = outlook.expected.deducted_kwh(rules.neutralisation) - situation.energy.left_kwh
+    if overspent_kwh > 0:
+        problem = f"The allowance is overspent by {overspent_kwh:.2f} kWh: expect disqualification."
+        plan = replace(plan, problem=" ".join(filter(None, (problem, plan.problem))))
+    warnings += [*filter(None, [plan.problem]), *plan.warnings]
+    if plan.laps:
+        warnings += _cautions(situation, outlook, count, plan.request)
+    return Advice(situation, outlook, count, planner, plan, tuple(warnings))
+
+
+def _request(situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None) -> Request:
+    rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
+    laps_left = count.covered - lap
+    energy_kwh = situation.energy.left_kwh - outlook.expected.deducted_kwh(rules.neutralisation)
+    running = situation.attack_laps_left if situation.attacks_left < rules.attack.count else 0.0
+    running = min(running, count.covered) if rules.attack.laps is None else min(math.ceil(running), rules.attack.laps - 1)
+    state = RaceState(
+        laps_left,
+        min(max(energy_kwh, 0.0), rules.energy_kwh),
+        min(max(situation.battery_c, BATTERY_READINGS_C[0]), BATTERY_READINGS_C[1]),
+        situation.ambient_c,
+        situation.attacks_left,
+        running,
+    )
+    unread_laps = situation.unread_laps + laps_left * (situation.unread_laps >= _UNMEASURED_AFTER_LAPS)
+    margins = Margins(
+        min(settings.reserve_kwh + situation.energy.extra_reserve_kwh, 10),
+        settings.margin_c + situation.battery_step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
+    )
+    neutral_laps = 0
+    if outlook.flag != "green":
+        neutral_laps = min(max(math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01), 1), laps_left)
+    no_attack_on = (*settings.no_attack_on, *range(lap + 1, lap + 1 + neutral_laps))
+    return Request(
+        state,
+        margins,
+        attack_on=tuple(forced for forced in settings.attack_on if forced > lap),
+        no_attack_on=no_attack_on,
+        attacks_taken_s=situation.attacks_taken_s,
+        boost_due=rules.pit_boost is not None and not situation.boosted,
+        boost_on=settings.boost_on if (settings.boost_on or 0) > lap else None,
+        no_boost_on=settings.no_boost_on,
+        q_positions=settings.q_positions,
+        energy_only=settings.energy_only,
+        keep_attacks=previous and tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap),
+        spare_laps=count.covered - count.likeliest,
+    )
+
+
+def _cautions(situation: Situation, outlook: Outlook, count: LapCount, request: Request) -> list[str]:
+    """What the call rests on that was assumed and not read."""
+    cautions, entry, rule = [], situation.entry, situation.rules.neutralisation
+    if count.doubt and entry.lap:
+        span = f"{count.likeliest} to {count.covered}" if count.covered > count.likeliest else count.covered
+        cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.covered}.")
+    if outlook.expected_s:
+        settled = situation.neutralisations
+        effects = {
+            "energy": f"{outlook.expected.deducted_kwh(rule) - settled.deducted_kwh(rule):g} kWh deducted",
+            "time": f"{outlook.expected.added_s(rule) - settled.added_s(rule):g} s added",
+            "laps": "the laps that it adds",
+            "none": "no attack until then",
+        }
+        cautions.append(f"The call allows for {outlook.expected_s:.0f} s neutralised: {effects[rule.remedy]}.")
+    ended = situation.neutralisations.ended[situation.neutralisations.deduction.covers :]
+    if rule.remedy in ("energy", "time") and not all(period.timed for period in ended):
+        cautions.append("A neutralisation's length is estimated from its laps; enter it, or the official figure.")
+    if situation.energy.reading_kwh is None:
+        cautions.append(f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh.")
+    if situation.unread_laps and not request.energy_only:
+        cautions.append(
+            f"The battery temperature is unmeasured, so its margin is {request.margins.battery_c:.2f} °C; "
+            "planning on energy alone is a setting."
+        )
+    return cautions

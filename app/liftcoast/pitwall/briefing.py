@@ -1,0 +1,63 @@
+"""Everything that the Live tab shows about the coming lap, worked out away from the window."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from liftcoast.pitwall.advice import Advice
+from liftcoast.pitwall.gauges import DRIVER_SIGMA_KWH
+from liftcoast.race.rollout import drive, replaying
+from liftcoast.strategy.car import CarModel
+from liftcoast.strategy.explain import Explanation, explain, with_other_length
+from liftcoast.strategy.plan import Plan
+from liftcoast.strategy.rounding import plan_actions, rounded
+from liftcoast.strategy.stint import Floats
+
+
+@dataclass(frozen=True)
+class Briefing:
+    history: list[Advice]
+    printed: Plan
+    """Rounded, with each target as it should be radioed."""
+    explanation: Explanation | None
+    one_more: Plan | None
+    one_fewer: Plan | None
+    energy_band_kwh: Floats
+    battery_band_c: Floats
+    """Two standard deviations about each projected lap, were the plan driven without correction."""
+
+    @property
+    def advice(self) -> Advice:
+        return self.history[-1]
+
+
+def brief(history: list[Advice]) -> Briefing:
+    advice = history[-1]
+    planner, plan, situation = advice.planner, advice.plan, advice.situation
+    if not plan.laps:
+        return Briefing(history, plan, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0))
+    printed = rounded(planner, plan)
+    targets = tuple(lap._replace(epl_kwh=round(advice.target_kwh(lap), 2)) for lap in printed.laps)
+    laps_ahead = np.arange(1, len(plan.laps) + 1)
+    return Briefing(
+        history,
+        replace(printed, laps=targets),
+        explain(planner, plan),
+        with_other_length(planner, plan, 1),
+        with_other_length(planner, plan, -1),
+        2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
+        _battery_band_c(advice),
+    )
+
+
+def _battery_band_c(advice: Advice) -> Floats:
+    """Drive the plan once as learned, and once along each axis of what is still uncertain."""
+    planner, plan = advice.planner, advice.plan
+    variances, axes = np.linalg.eigh(advice.situation.learned.thermal.covariance)
+    battery_c, heat, cooling = np.column_stack([np.zeros(3), axes * np.sqrt(variances.clip(min=0))])
+    offsets, start = planner.car.offsets, plan.request.state
+    offsets = replace(offsets, heat_scale=offsets.heat_scale + heat, cooling_scale=offsets.cooling_scale + cooling)
+    car = CarModel(planner.bundle, planner.rules, offsets)
+    start = start._replace(battery_c=start.battery_c + battery_c)
+    traces_c = drive(car.in_range, planner.rules, start, replaying(plan_actions(plan))).states.battery_c[1:]
+    return np.asarray(2 * np.linalg.norm(traces_c[:, 1:] - traces_c[:, :1], axis=1))

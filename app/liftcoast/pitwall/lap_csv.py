@@ -1,0 +1,94 @@
+"""Entries as text: the lap log's CSV, and the same fields as the window's boxes take them."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from liftcoast.errors import InputError, require_count
+from liftcoast.files import replace_file
+from liftcoast.pitwall.entry import Entry, Flag
+from liftcoast.race.rules import MAX_LAPS
+from liftcoast.readers.table import Layout, Row, read_table
+from liftcoast.readers.values import parse_count, parse_number, parse_seconds, parse_yes_no
+
+LAP_LOG_FORMAT = 1
+_FLAGS: dict[str, Flag] = {
+    **{flag: flag for flag in ("green", "sc", "fcy", "red")},
+    "safety car": "sc",
+    "full course yellow": "fcy",
+    "red flag": "red",
+    "green flag": "green",
+}
+
+
+def _parse_flag(text: str, name: str) -> Flag:
+    words = " ".join(text.lower().replace("-", " ").replace("_", " ").split())
+    if words not in _FLAGS:
+        raise InputError(f"{name} is {text[:40]!r}; allowed is green, sc, fcy or red")
+    return _FLAGS[words]
+
+
+def _parse_changes(text: str, name: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise InputError(f'{name} is {text[:40]!r}; allowed is JSON such as {{"tow_pct": 3}}') from error
+
+
+def _parser_for(name: str) -> Callable[[str, str], Any]:
+    if name in ("lap", "official_laps", "laps_down", "attacks_left"):
+        return parse_count
+    if name in ("attack", "traffic", "confirmed"):
+        return parse_yes_no
+    if name.startswith("neutral") or name.endswith(("_time", "_clock", "_s")):
+        return parse_seconds
+    unit = {"kwh": "kWh", "pct": "%", "c": "°C"}.get(name.rpartition("_")[2], "")
+    return {"flag": _parse_flag, "flag_now": _parse_flag, "changes": _parse_changes}.get(name, partial(parse_number, unit=unit))
+
+
+PARSERS = {name: _parser_for(name) for name in Entry.__struct_fields__}
+_LAYOUT = Layout(
+    "lap log",
+    {**dict.fromkeys([*PARSERS, "format"], ()), "lap_time": ("lap_time_s",), "leader_clock": ("leader_clock_s",), "neutral_time": ("neutral_time_s",)},
+    required=[("lap",), ("energy_kwh", "energy_pct")],
+    most_rows=2000,
+    most_bytes=2_000_000,
+)
+
+
+def read_lap_log(path: Path) -> list[Entry]:
+    return [_entry(row) for row in read_table(path, _LAYOUT)]
+
+
+def _entry(row: Row) -> Entry:
+    with row.located():
+        found = row.get("format", parse_count)
+        if found and found > LAP_LOG_FORMAT:
+            raise InputError(f"format is {found}, and this liftcoast reads up to {LAP_LOG_FORMAT}; upgrade it")
+        require_count("lap", row.need("lap", parse_count), 0, MAX_LAPS)
+        values = {name: parse(row.cells[name], name) for name, parse in PARSERS.items() if row.cells.get(name, "") not in ("", "called")}
+    # Where the file has the column, an empty cell means that it did not happen.
+    for name, nothing in (("attack", bool(values.get("attack_s"))), ("boost_kwh", 0.0)):
+        if row.cells.get(name) == "":
+            values[name] = nothing
+    return Entry(**values)
+
+
+def write_lap_log(path: Path, entries: Iterable[Entry]) -> None:
+    rows = [msgspec.to_builtins(entry) | {"format": LAP_LOG_FORMAT} for entry in entries]
+    used = {"energy_kwh", *(name for row in rows for name in row)}
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [name for name in _LAYOUT.columns if name in used])
+    writer.writeheader()
+    for row in rows:
+        as_called = {name: "called" for name in ("attack", "boost_kwh") if name in used}
+        cells = {name: int(value) if isinstance(value, bool) else value for name, value in row.items()}
+        if "changes" in cells:
+            cells["changes"] = msgspec.json.encode(cells["changes"]).decode()
+        writer.writerow(as_called | cells)
+    replace_file(path, text.getvalue().encode())
