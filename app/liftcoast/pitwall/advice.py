@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -15,10 +16,10 @@ from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import BATTERY_READINGS_C, Margins, Request
+from liftcoast.strategy.rounding import rounded, target_kwh
 
 _UNREAD_C_A_LAP = 0.05
 _UNMEASURED_AFTER_LAPS = 2
-_LAST_LAPS = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Advice:
     count: LapCount
     planner: Planner
     plan: Plan
-    """In terms of the energy to be used; `target_kwh` allows for the driver."""
+    """In terms of the energy to be used; the call allows for the driver's bias."""
     warnings: tuple[str, ...]
 
     @property
@@ -39,17 +40,14 @@ class Advice:
     def deducted_kwh(self) -> float:
         return self.situation.neutralisations.deducted_kwh(self.situation.rules.neutralisation)
 
-    def target_kwh(self, lap: PlannedLap) -> float:
-        """What to ask for so that the driver uses the plan's energy."""
-        bias_kwh = self.situation.learned.bias_kwh
-        if self.count.covered - lap.lap < _LAST_LAPS:
-            bias_kwh = max(bias_kwh, 0.0)  # so near the flag, never count on a frugal driver
-        return max(lap.epl_kwh - bias_kwh, 0.0)
-
     @property
     def call(self) -> PlannedLap | None:
-        lap = self.plan.call
-        return lap and lap._replace(epl_kwh=self.target_kwh(lap))
+        lap, bias_kwh = self.plan.call, self.situation.learned.bias_kwh
+        return lap and lap._replace(epl_kwh=target_kwh(self.plan, lap, bias_kwh))
+
+    @cached_property
+    def printed(self) -> Plan:
+        return rounded(self.planner, self.plan, self.situation.learned.bias_kwh)
 
     def to_json(self) -> dict[str, Any]:
         call, situation = self.call, self.situation
@@ -122,17 +120,12 @@ def _request(situation: Situation, outlook: Outlook, count: LapCount, previous: 
     if outlook.flag != "green":
         neutral_laps = min(max(math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01), 1), laps_left)
     no_attack_on = (*settings.no_attack_on, *range(lap + 1, lap + 1 + neutral_laps))
-    return Request(
-        state,
-        margins,
-        attack_on=tuple(forced for forced in settings.attack_on if forced > lap),
+    return replace(
+        settings.applied_to(Request(state), lap),
+        margins=margins,
         no_attack_on=no_attack_on,
         attacks_taken_s=situation.attacks_taken_s,
         boost_due=rules.pit_boost is not None and not situation.boosted,
-        boost_on=settings.boost_on if (settings.boost_on or 0) > lap else None,
-        no_boost_on=settings.no_boost_on,
-        q_positions=settings.q_positions,
-        energy_only=settings.energy_only,
         keep_attacks=previous and tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap),
         spare_laps=count.covered - count.likeliest,
     )

@@ -10,15 +10,13 @@ from liftcoast.race.rollout import drive, replaying
 from liftcoast.strategy.car import CarModel
 from liftcoast.strategy.explain import Explanation, explain, with_other_length
 from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.rounding import plan_actions, rounded
+from liftcoast.strategy.rounding import plan_actions
 from liftcoast.strategy.stint import Floats
 
 
 @dataclass(frozen=True)
 class Briefing:
     history: list[Advice]
-    printed: Plan
-    """Rounded, with each target as it should be radioed."""
     explanation: Explanation | None
     one_more: Plan | None
     one_fewer: Plan | None
@@ -35,13 +33,11 @@ def brief(history: list[Advice]) -> Briefing:
     advice = history[-1]
     planner, plan, situation = advice.planner, advice.plan, advice.situation
     if not plan.laps:
-        return Briefing(history, plan, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0))
-    printed = rounded(planner, plan)
-    targets = tuple(lap._replace(epl_kwh=round(advice.target_kwh(lap), 2)) for lap in printed.laps)
+        return Briefing(history, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0))
+    _ = advice.printed  # cached here, so that the window's thread never has to work it out
     laps_ahead = np.arange(1, len(plan.laps) + 1)
     return Briefing(
         history,
-        replace(printed, laps=targets),
         explain(planner, plan),
         with_other_length(planner, plan, 1),
         with_other_length(planner, plan, -1),

@@ -1,5 +1,6 @@
 """What the engineer records: an entry a lap, and the settings that entries change."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -8,7 +9,8 @@ from msgspec import Meta
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast.race.rules import MAX_LAPS, LapNumber, Rules
 from liftcoast.race.schema import Record, validated
-from liftcoast.strategy.request import AMBIENT_READINGS_C, BATTERY_READINGS_C
+from liftcoast.strategy.request import AMBIENT_READINGS_C, BATTERY_READINGS_C, Margins, Request
+from liftcoast.strategy.car import CarOffsets
 
 Flag = Literal["green", "sc", "fcy", "red"]
 FLAG_NAMES: dict[Flag, str] = {"green": "GREEN", "sc": "SAFETY CAR", "fcy": "FULL-COURSE YELLOW", "red": "RED FLAG"}
@@ -19,8 +21,8 @@ _LONGEST_S = 6 * 3600
 class Settings(Record):
     """The engineer's choices. Each holds from the entry that changes it."""
 
-    reserve_kwh: Annotated[float, Meta(ge=0, le=5)] = 0.05
-    margin_c: Annotated[float, Meta(ge=0, le=10)] = 0.2
+    reserve_kwh: Annotated[float, Meta(ge=0, le=5)] = Margins.reserve_kwh
+    margin_c: Annotated[float, Meta(ge=0, le=10)] = Margins.battery_c
     q_positions: Annotated[tuple[float, ...], Meta(max_length=64)] = ()
     attack_on: tuple[LapNumber, ...] = ()
     no_attack_on: tuple[LapNumber, ...] = ()
@@ -37,6 +39,23 @@ class Settings(Record):
     heat_scale: Annotated[float, Meta(ge=0.3, le=3)] = 1.0
     cooling_scale: Annotated[float, Meta(ge=0.1, le=4)] = 1.0
     bias_kwh: Annotated[float, Meta(ge=-0.3, le=0.3)] = 0.0
+
+    def offsets(self) -> CarOffsets | None:
+        """The car before anything is learned; None if it is the model's own."""
+        offsets = CarOffsets(self.pace_s, self.heat_scale, self.cooling_scale, self.tow_pct / 100)
+        return None if offsets == CarOffsets() else offsets
+
+    def applied_to(self, request: Request, laps_done: int) -> Request:
+        return replace(
+            request,
+            margins=Margins(self.reserve_kwh, self.margin_c),
+            attack_on=tuple(lap for lap in self.attack_on if lap > laps_done),
+            no_attack_on=self.no_attack_on,
+            boost_on=self.boost_on if (self.boost_on or 0) > laps_done else None,
+            no_boost_on=self.no_boost_on,
+            q_positions=self.q_positions,
+            energy_only=self.energy_only,
+        )
 
 
 class Entry(Record, omit_defaults=True):

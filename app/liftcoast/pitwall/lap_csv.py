@@ -54,15 +54,17 @@ def _parser_for(name: str) -> Callable[[str, str], Any]:
 PARSERS = {name: _parser_for(name) for name in Entry.__struct_fields__}
 _LAYOUT = Layout(
     "lap log",
-    {**dict.fromkeys([*PARSERS, "format"], ()), "lap_time": ("lap_time_s",), "leader_clock": ("leader_clock_s",), "neutral_time": ("neutral_time_s",)},
+    {**dict.fromkeys([*PARSERS, "event", "format"], ()), "lap_time": ("lap_time_s",), "leader_clock": ("leader_clock_s",), "neutral_time": ("neutral_time_s",)},
     required=[("lap",), ("energy_kwh", "energy_pct")],
     most_rows=2000,
     most_bytes=2_000_000,
 )
 
 
-def read_lap_log(path: Path) -> list[Entry]:
-    return [_entry(row) for row in read_table(path, _LAYOUT)]
+def read_lap_log(path: Path) -> tuple[str, list[Entry]]:
+    """The event that the log names, if any, and its entries."""
+    rows = read_table(path, _LAYOUT)
+    return rows[0].cells.get("event", "") if rows else "", [_entry(row) for row in rows]
 
 
 def _entry(row: Row) -> Entry:
@@ -79,8 +81,9 @@ def _entry(row: Row) -> Entry:
     return Entry(**values)
 
 
-def write_lap_log(path: Path, entries: Iterable[Entry]) -> None:
+def write_lap_log(path: Path, entries: Iterable[Entry], event: str) -> None:
     rows = [msgspec.to_builtins(entry) | {"format": LAP_LOG_FORMAT} for entry in entries]
+    rows[0]["event"] = event
     used = {"energy_kwh", *(name for row in rows for name in row)}
     text = io.StringIO()
     writer = csv.DictWriter(text, [name for name in _LAYOUT.columns if name in used])

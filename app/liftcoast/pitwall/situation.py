@@ -20,8 +20,6 @@ from liftcoast.strategy.car import CarModel, CarOffsets
 from liftcoast.strategy.plan import PlannedLap
 from liftcoast.strategy.schedules import remaining_splits_s
 
-_NEUTRAL_HEAT_SHARE = 0.4
-"""Of the heat of the model's most frugal lap, for each of its kWh: a slow lap draws little current."""
 _RESTARTING = ("learn_from_lap", "pace_s", "heat_scale", "cooling_scale", "bias_kwh")
 
 
@@ -222,7 +220,7 @@ def _learned_from(bundle: Bundle, before: Situation, now: Situation, action: Act
     after = step(car, long_race, state, action)
     heating_c = after.battery_c - state.battery_c + car.cooling_per_lap * (state.battery_c - ambient_c)
     if entry.flag != "green":
-        heating_c *= _NEUTRAL_HEAT_SHARE * min(max(action.epl_kwh, 0) / car.epl_range_kwh[0], 2)
+        heating_c *= car.neutral_heat_share(action.epl_kwh)
 
     ordinary = entry.flag == before.entry.flag == "green" and not (entry.neutral_time or before.entry.neutral_time)
     seen = now.energy.reading_kwh is not None and before.energy.reading_kwh is not None and not now.doubts

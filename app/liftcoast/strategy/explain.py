@@ -10,8 +10,11 @@ from liftcoast.race.rollout import drive, replaying
 from liftcoast.race.rules import MAX_LAPS
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.schedules import legal_schedules
-from liftcoast.strategy.stint import PitStop, Stint
+from liftcoast.strategy.schedules import Schedules, legal_schedules
+from liftcoast.strategy.stint import Floats, PitStop, Stint
+from liftcoast.strategy.pricing import LapCosts
+from liftcoast.strategy.refine import refine
+from liftcoast.race.transition import Action
 
 _BINDS_ABOVE_S = 0.005
 _RUNGS = 48
@@ -58,9 +61,9 @@ def explain(planner: Planner, plan: Plan) -> Explanation:
             return None
         return other.race_time_s - plan.race_time_s if other.feasible and plan.feasible else None
 
-    schedules = legal_schedules(planner.rules, replace(request, attack_on=()), stop and stop.lap - next_lap)
+    _, schedules = _stint_of(planner, plan)
     attacks = bool(plan.attack_laps)
-    even_kwh, even_s = even_split(planner, plan)
+    even_actions, even_s = even_split(planner, plan)
     return Explanation(
         limited_by(plan),
         plan.s_per_kwh / 10,
@@ -68,45 +71,71 @@ def explain(planner: Planner, plan: Plan) -> Explanation:
         attack_cost_s(next_lap) if attacks else None,
         attack_cost_s(plan.attack_laps[0] + 1) if attacks else None,
         next_lap + int(schedules.starts[:, 0].max()) if attacks else None,
-        even_kwh,
+        float(even_actions.epl_kwh[0]),
         even_s - plan.race_time_s if even_s is not None and plan.feasible else None,
         planner.actor_call(plan.request),
     )
 
 
-def even_split_stint(planner: Planner, plan: Plan) -> tuple[Stint, Any]:
-    """The stint with its attacks first, and the controls of ever cooler even splits of it.
-
-    Q mode rises first, and then EPL falls. The controls are `[2, laps, rungs]`.
-    """
+def _stint_of(planner: Planner, plan: Plan) -> tuple[Stint, Schedules]:
+    """The plan's laps with its Pit Boost stop, and every way to place the attacks in them."""
     request, rules, pit = replace(plan.request, attack_on=()), planner.rules, None
     if (stop := plan.boost_lap) and rules.pit_boost:
         option = next(o for o in rules.pit_boost.options if o.kwh == stop.boost_kwh)
         pit = PitStop(stop.lap - plan.laps[0].lap, option)
-    stint = Stint.of(planner.car, rules, request, pit)
-    stint = stint.with_attacks(legal_schedules(rules, request, pit and pit.lap_index).attacks(0))
+    schedules = legal_schedules(rules, request, pit.lap_index if pit else None)
+    return Stint.of(planner.car, rules, request, pit), schedules
+
+
+def attack_timing_costs_s(planner: Planner, plan: Plan) -> Floats:
+    """The time lost by the lap of the first attack (rows) and of the second (columns).
+
+    These are priced from one refined plan, not solved one by one. Illegal timings are NaN.
+    """
+    stint, schedules = _stint_of(planner, plan)
+    laps = len(plan.laps)
+    costs_s = np.full((laps, laps if schedules.starts.shape[1] > 1 else 1), np.nan)
+    if schedules.starts.size:
+        path, attack_laps = plan.path()
+        row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
+        times_s = LapCosts(refine(stint.with_attacks(schedules.attacks(row)), path), schedules).times_s(row)
+        cells = (*schedules.starts.T, 0)[:2]
+        np.fmin.at(costs_s, cells, times_s - times_s.min())
+    return costs_s
+
+
+def _even_split_ladder(planner: Planner, plan: Plan) -> tuple[Stint, Action]:
+    """Ever cooler even splits with the attacks first: Q mode rises, and then EPL falls.
+
+    Each field of the actions is `[laps, rungs]`.
+    """
+    stint, schedules = _stint_of(planner, plan)
+    stint, request = stint.with_attacks(schedules.attacks(0)), plan.request
     (low_kwh, low_q), (high_kwh, high_q) = stint.lowest[..., None], stint.highest[..., None]
     spare_kwh = request.state.energy_kwh + stint.boost_kwh.sum() - stint.reserve_kwh - low_kwh.sum()
     even_kwh = np.minimum(low_kwh + spare_kwh / len(low_kwh), high_kwh)
     rung = np.linspace(0, 2, 2 * _RUNGS + 1)
     epl_kwh = even_kwh + (rung - 1).clip(0, 1) * (low_kwh - even_kwh)
-    return stint, np.stack([epl_kwh, low_q + rung.clip(0, 1) * (high_q - low_q)])
+    actions = stint.actions([epl_kwh.T, (low_q + rung.clip(0, 1) * (high_q - low_q)).T])
+    return stint, Action(*(field.T for field in np.broadcast_arrays(*actions)))
 
 
-def even_split(planner: Planner, plan: Plan) -> tuple[float, float | None]:
-    """The even split's EPL, and its race time at the lowest constant Q mode that survives."""
-    stint, controls = even_split_stint(planner, plan)
-    actions = stint.actions(controls.swapaxes(1, 2))
-    by_lap = type(actions)(*(np.broadcast_to(field, controls[0].T.shape).T for field in actions))
-    start = stint.start._replace(energy_kwh=np.full(controls.shape[2], stint.start.energy_kwh))
-    trace = drive(stint.model, planner.rules, start, replaying(by_lap))
-    over_c = trace.states.battery_c[1:].max(axis=0) - stint.ceiling_c
-    times_s, even_kwh = trace.states.race_time_s[-1], float(controls[0, -1, 0])
-    survivors = np.flatnonzero(over_c <= 0)
-    if not len(survivors):
-        return even_kwh, None
-    pair = [survivors[0], max(survivors[0] - 1, 0)]  # between two rungs, interpolate
-    return even_kwh, float(np.interp(0, over_c[pair], times_s[pair]) if pair[0] else times_s[0])
+class EvenSplit(NamedTuple):
+    actions: Action
+    race_time_s: float | None
+    """None if not even its coolest form stays under the temperature limit."""
+
+
+def even_split(planner: Planner, plan: Plan) -> EvenSplit:
+    """The same energy on every lap, attacks first, and the lowest constant Q mode that survives."""
+    stint, ladder = _even_split_ladder(planner, plan)
+    start = stint.start._replace(energy_kwh=np.full(ladder.epl_kwh.shape[1], stint.start.energy_kwh))
+    states = drive(stint.model, planner.rules, start, replaying(ladder)).states
+    over_c, times_s = states.battery_c[1:].max(axis=0) - stint.ceiling_c, states.race_time_s[-1]
+    rung = int((over_c <= 0).argmax()) if over_c.min() <= 0 else -1
+    pair = [rung, rung - 1]  # between two rungs, interpolate
+    time_s = float(np.interp(0, over_c[pair], times_s[pair]) if rung > 0 else times_s[0])
+    return EvenSplit(Action(*(field[:, rung] for field in ladder)), time_s if rung >= 0 else None)
 
 
 def with_other_length(planner: Planner, plan: Plan, more_laps: int) -> Plan | None:

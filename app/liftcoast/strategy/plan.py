@@ -10,7 +10,7 @@ from liftcoast.race.rules import Rules
 from liftcoast.race.transition import RaceState, power_mode, start_extra_kwh
 from liftcoast.strategy.car import CarModel
 from liftcoast.strategy.request import Request
-from liftcoast.strategy.stint import Floats
+from liftcoast.strategy.stint import Floats, Path
 
 
 class PlannedLap(NamedTuple):
@@ -26,6 +26,8 @@ class PlannedLap(NamedTuple):
     attack_s: float | None = None
     """The time of a timed attack that is activated on this lap."""
     boost_kwh: float | None = None
+    flag: str | None = None
+    """Set on a lap that a scenario spends behind the safety car."""
 
     @property
     def attack(self) -> bool:
@@ -67,6 +69,12 @@ class Plan:
         """One figure for every lap; zero where a lap has none."""
         return np.array([getattr(lap, name) or 0 for lap in self.laps], float)
 
+    def path(self) -> tuple[Path, list[int]]:
+        """As the refinement takes it, with the attack laps counted from now."""
+        controls = np.array([self.column("epl_kwh"), self.column("q_mode")])
+        states = (np.append(getattr(self.request.state, name), self.column(name)) for name in Path._fields[1:])
+        return Path(controls, *states), [lap - self.laps[0].lap for lap in self.attack_laps]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "feasible": self.feasible,
@@ -98,7 +106,7 @@ def verified(
     )
     rows = zip(*(column.tolist() for column in columns), strict=True)
     laps = tuple(
-        PlannedLap._make((*row, attack_s.get(index), boost_kwh or None))
+        PlannedLap._make((*row, attack_s.get(index), boost_kwh or None, None))
         for index, (row, boost_kwh) in enumerate(zip(rows, actions.boost_kwh.tolist(), strict=True))
     )
     problems = _broken_rules(rules, request, trace, laps) + _outside_model(car, rules, request, trace)

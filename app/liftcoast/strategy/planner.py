@@ -22,12 +22,6 @@ from liftcoast.strategy.stint import Path
 _MOST_REPAIRS = 3
 
 
-def _path_of(plan: Plan) -> tuple[Path, list[int]]:
-    controls = np.array([plan.column("epl_kwh"), plan.column("q_mode")])
-    states = (np.append(getattr(plan.request.state, name), plan.column(name)) for name in Path._fields[1:])
-    return Path(controls, *states), [lap - plan.laps[0].lap for lap in plan.attack_laps]
-
-
 class Planner:
     """Plans races for one bundle, under its own rules or edited ones, for its car or a corrected one."""
 
@@ -49,7 +43,7 @@ class Planner:
             request = replace(request, energy_only=True)
         if not request.state.laps_left:
             return self.actor_plan(request)
-        refined = best_race(self.car, self.rules, request, *(_path_of(near) if near else self._proposal(request)))
+        refined = best_race(self.car, self.rules, request, *(near.path() if near else self._proposal(request)))
         if request.q_positions and not request.energy_only:
             refined = on_switch_positions(refined, request.q_positions)
         trace = self._drive(refined)

@@ -17,6 +17,7 @@ _MARGIN_S_PER_C = 100.0
 _BREACH_S = 2000.0
 """Prices far above what heat or energy is ever worth: a margin gives way first, a rule last."""
 _CONVERGED_S = 1e-4
+_Q_RELUCTANCE_S = 5e-4  # Q mode's cost starts flat; this keeps it at exactly 0 when heat is free
 _MOST_ITERATIONS = 40
 _LEAST_CURVATURE = np.array([[1e-4], [3e-5]])  # seconds over a stencil step squared
 _NUDGE_KWH, _NUDGE_C = 0.2, 1.0
@@ -73,6 +74,7 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         slopes, curvatures, crosses = stint.derivatives(values.swapaxes(0, 1))
         slopes -= curvatures * shift[:, None] + crosses * shift[::-1, None]
         time_slope, used_slope, rise_slope = slopes.swapaxes(0, 1)
+        time_slope[1] += _Q_RELUCTANCE_S
         time_s, used_kwh, rise_c = values[:, 6]
         rise_per_kwh = (values[2, 7] - rise_c) / _NUDGE_KWH
         rise_per_c = (values[2, 8] - rise_c) / _NUDGE_C

@@ -81,3 +81,14 @@ def grid_request(
         attacks_left=rules.attack.count,
     )
     return Request(state, margins or Margins(), boost_due=rules.pit_boost is not None)
+
+
+def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) -> Request:
+    """Unless told, Pit Boost is taken to be done once the energy is what a stop could leave.
+
+    That errs on the safe side: a plan never counts on energy that may already have been taken.
+    """
+    boost = rules.pit_boost
+    if boost and boost_due is None:
+        boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(o.kwh for o in boost.options)
+    return Request(state, boost_due=bool(boost and boost_due))

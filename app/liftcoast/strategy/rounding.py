@@ -5,27 +5,39 @@ from dataclasses import replace
 import numpy as np
 
 from liftcoast.race.rollout import drive, replaying
+from liftcoast.race.rules import Rules
 from liftcoast.race.transition import Action, start_extra_kwh
-from liftcoast.strategy.plan import Plan, verified
+from liftcoast.strategy.plan import Plan, PlannedLap, verified
 from liftcoast.strategy.planner import Planner
 
 _STEPS_A_KWH = 100
 _STEPS_A_Q_MODE = 20
 _MOST_TRIMS = 6
+_LAST_LAPS = 2
+
+
+def lap_action(rules: Rules, lap: PlannedLap) -> Action:
+    """What a driver who follows the plan to the letter does on this lap."""
+    attack_laps = rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
+    action = Action(lap.epl_kwh, lap.q_mode, float(lap.attack), attack_laps)
+    if not (lap.boost_kwh and rules.pit_boost):
+        return action
+    stop_s = min(option.stop_s for option in rules.pit_boost.options if option.kwh == lap.boost_kwh)
+    return action._replace(boost_kwh=lap.boost_kwh, pit_loss_s=stop_s + rules.pit_boost.pit_lane_s)
 
 
 def plan_actions(plan: Plan) -> Action:
-    """What a driver who follows the plan to the letter does on each lap."""
-    rules, boost_kwh = plan.rules, plan.column("boost_kwh")
-    attack_laps = [rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps for lap in plan.laps]
-    pit_loss_s = np.zeros(len(plan.laps))
-    for option in rules.pit_boost.options if rules.pit_boost else ():
-        pit_loss_s[boost_kwh == option.kwh] = option.stop_s + rules.pit_boost.pit_lane_s  # type: ignore[union-attr]
-    targets = plan.column("epl_kwh"), plan.column("q_mode"), plan.column("attack")
-    return Action(*targets, np.array(attack_laps), boost_kwh, pit_loss_s)
+    return Action(*np.array([lap_action(plan.rules, lap) for lap in plan.laps]).T)
 
 
-def rounded(planner: Planner, plan: Plan) -> Plan:
+def target_kwh(plan: Plan, lap: PlannedLap, bias_kwh: float) -> float:
+    """What to ask of a driver who uses `bias_kwh` over the target, so that the plan's energy is used."""
+    if plan.rules.laps - lap.lap < _LAST_LAPS:
+        bias_kwh = max(bias_kwh, 0.0)  # so near the flag, never count on a frugal driver
+    return max(lap.epl_kwh - bias_kwh, 0.0)
+
+
+def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     """The running total of energy is rounded down and Q mode up; the rest follows from driving that.
 
     Rounding each lap's energy down by itself would waste most of a second over a race.
@@ -49,4 +61,5 @@ def rounded(planner: Planner, plan: Plan) -> Plan:
         if not plan.feasible or not too_hot.any() or not len(trimmable):
             break
         steps[trimmable[-1]] -= 1  # with no margin, moving a hundredth between laps can overheat
-    return replace(plan, laps=result.laps, problem=plan.problem or result.problem)
+    laps = tuple(lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2)) for lap in result.laps)
+    return replace(plan, laps=laps, problem=plan.problem or result.problem)

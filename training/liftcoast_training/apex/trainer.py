@@ -42,6 +42,7 @@ def choose_device(name: str) -> torch.device:
 class Trainer:
     def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
         torch.set_num_threads(1)  # these matrices are too small to share out
+        torch.set_flush_denormal(True)  # a settled choice has gradients small enough to halve the speed
         torch.manual_seed(recipe.seed)
         self._bundle, self._recipe, self._work = bundle, recipe, work
         self._learner = Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)

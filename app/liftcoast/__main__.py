@@ -1,0 +1,5 @@
+import sys
+
+from liftcoast.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The evening before: scenarios, the cost of being wrong, and risk."""

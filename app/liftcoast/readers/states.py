@@ -1,0 +1,29 @@
+"""A file of race states, one a row."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from liftcoast.errors import InputError
+from liftcoast.race.transition import RaceState
+from liftcoast.readers.table import Layout, Row, read_table
+from liftcoast.readers.values import parse_number
+
+_UNITS = dict(zip(RaceState._fields, ("", "kWh", "°C", "°C", ""), strict=False))
+_LAYOUT = Layout(
+    "states file",
+    dict.fromkeys([*_UNITS, "attack_laps_left"], ()),
+    required=[(name,) for name in _UNITS],
+    most_rows=50_000,
+    most_bytes=5_000_000,
+)
+
+
+def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
+    rows = read_table(path, _LAYOUT)
+    if not rows:
+        raise InputError(f"{path} has a header but no states")
+    for row in rows:
+        with row.located():
+            values = [row.need(name, parse_number, unit) for name, unit in _UNITS.items()]
+            state = RaceState(*values)._replace(attack_laps_left=row.get("attack_laps_left", parse_number) or 0.0)
+        yield row, state

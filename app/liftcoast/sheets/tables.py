@@ -1,0 +1,150 @@
+"""The lap table and the comparison table. Every view and file takes its figures from here."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from liftcoast.prerace.strategy import Strategy
+from liftcoast.sheets.words import lap_note, rules_summary, verdict
+from liftcoast.strategy.explain import limited_by
+from liftcoast.strategy.plan import Plan
+
+Cell = float | int | str | None
+
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    unit: str = ""
+    decimals: int | None = None
+    """None for text."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.heading} ({self.unit})" if self.unit else self.heading
+
+    def text(self, cell: Cell) -> str:
+        if cell is None:
+            return ""
+        return str(cell) if isinstance(cell, str) else f"{cell:.{self.decimals}f}"
+
+
+class Table(NamedTuple):
+    columns: Sequence[Column]
+    rows: list[list[Cell]]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> "Table":
+        """Numbers are rounded here, once, so that a file holds just what the screen shows."""
+
+        def shown(column: Column, cell: Cell) -> Cell:
+            if cell is None or isinstance(cell, str):
+                return cell
+            return round(cell, column.decimals) + 0.0 if column.decimals else round(cell)
+
+        return cls(columns, [[shown(*pair) for pair in zip(columns, row, strict=True)] for row in rows])
+
+    def texts(self) -> list[list[str]]:
+        return [[column.text(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows]
+
+    def values(self, key: str) -> list[Cell]:
+        index = [column.key for column in self.columns].index(key)
+        return [row[index] for row in self.rows]
+
+    def __str__(self) -> str:
+        lines = [[c.heading for c in self.columns], [c.unit for c in self.columns], *self.texts()]
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        aligns = [str.ljust if column.decimals is None else str.rjust for column in self.columns]
+        padded = ("  ".join(align(*pair) for align, *pair in zip(aligns, line, widths, strict=True)) for line in lines)
+        return "\n".join(line.rstrip() for line in padded)
+
+
+LAP_COLUMNS = (
+    Column("lap", "Lap", "", 0),
+    Column("epl_kwh", "EPL", "kWh", 2),
+    Column("q_mode", "Q", "", 2),
+    Column("note", "Mode"),
+    Column("lap_time_s", "Time", "s", 2),
+    Column("energy_kwh", "Left", "kWh", 2),
+    Column("energy_pct", "Left", "%", 1),
+    Column("battery_c", "Battery", "°C", 1),
+    Column("one_more_kwh", "+1 lap", "kWh", 2),
+    Column("power_mode", "Power mode", "", 0),
+)
+SUMMARY_COLUMNS = (
+    Column("name", "Scenario"),
+    Column("ambient_c", "Ambient", "°C", 1),
+    Column("laps", "Laps", "", 0),
+    Column("race_time_s", "Race time", "s", 2),
+    Column("gap_s", "Gap", "s", 2),
+    Column("energy_kwh", "Left", "kWh", 2),
+    Column("peak_c", "Peak", "°C", 1),
+    Column("q_mode", "Top Q", "", 2),
+    Column("attack_laps", "Attacks"),
+    Column("limited_by", "Limited by"),
+)
+
+
+def lap_table(printed: Plan, one_more_kwh: dict[int, float], thermal: bool = True, power_mode: bool = False) -> Table:
+    """`power_mode` adds the mode as a number, for files that programs read."""
+    columns = LAP_COLUMNS if power_mode else LAP_COLUMNS[:-1]
+    rows: list[list[Cell]] = [
+        [
+            lap.lap,
+            lap.epl_kwh,
+            lap.q_mode,
+            lap_note(lap),
+            lap.lap_time_s,
+            lap.energy_kwh,
+            100 * lap.energy_kwh / printed.rules.energy_kwh,
+            lap.battery_c if thermal else None,
+            one_more_kwh.get(lap.lap),
+            lap.power_mode,
+        ]
+        for lap in printed.laps
+    ]
+    return Table.of(columns, [row[: len(columns)] for row in rows])
+
+
+def strategy_table(strategy: Strategy, power_mode: bool = False) -> Table:
+    return lap_table(strategy.printed, strategy.one_more_kwh, strategy.planner.bundle.manifest.thermal, power_mode)
+
+
+def summary_table(strategies: Sequence[Strategy]) -> Table:
+    """Gaps are to the first strategy."""
+    rows: list[list[Cell]] = []
+    for strategy in strategies:
+        plan = strategy.plan
+        rows.append(
+            [
+                strategy.name,
+                strategy.ambient_c,
+                len(plan.laps),
+                plan.race_time_s,
+                plan.race_time_s - strategies[0].plan.race_time_s,
+                plan.laps[-1].energy_kwh,
+                max(lap.battery_c for lap in plan.laps) if strategy.planner.bundle.manifest.thermal else None,
+                max(lap.q_mode for lap in plan.laps),
+                " & ".join(map(str, plan.attack_laps)),
+                limited_by(plan) if plan.feasible else "NOT FEASIBLE",
+            ]
+        )
+    return Table.of(SUMMARY_COLUMNS, rows)
+
+
+def facts(strategy: Strategy) -> list[tuple[str, str]]:
+    """What a sheet states above its table."""
+    plan, bundle, offsets = strategy.plan, strategy.planner.bundle, strategy.planner.car.offsets
+    start, margins = plan.request.state, plan.request.margins
+    found = [
+        ("Event", bundle.event.label),
+        ("Verdict", " ".join([verdict(strategy.printed).removesuffix(".") + ".", *plan.warnings])),
+        ("Race time", f"{plan.race_time_s:.2f} s over {len(plan.laps)} laps"),
+        ("From", f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, ambient {start.ambient_c:.1f} °C"),
+        ("Rules", rules_summary(plan.rules)),
+        ("Margins", f"{margins.reserve_kwh:.2f} kWh in reserve, {margins.battery_c:.2f} °C under the limit"),
+        ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
+    ]
+    if offsets != type(offsets)() or strategy.bias_kwh:
+        scales = f"heating × {offsets.heat_scale:.2f}, cooling × {offsets.cooling_scale:.2f}"
+        found.append(("Car", f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, driver {strategy.bias_kwh:+.3f} kWh"))
+    return found
