@@ -33,7 +33,7 @@ class Settings(Record):
     wet: bool = False
     may_unlap: bool = True
     frozen: bool = False
-    learn_from_lap: Annotated[int, Meta(ge=0)] = 0
+    resets: Annotated[int, Meta(ge=0)] = 0
     """Changing it forgets what was learned, back to the four offsets below."""
     pace_s: Annotated[float, Meta(ge=-30, le=60)] = 0.0
     heat_scale: Annotated[float, Meta(ge=0.3, le=3)] = 1.0

@@ -20,7 +20,7 @@ from liftcoast.strategy.car import CarModel, CarOffsets
 from liftcoast.strategy.plan import PlannedLap
 from liftcoast.strategy.schedules import remaining_splits_s
 
-_RESTARTING = ("learn_from_lap", "pace_s", "heat_scale", "cooling_scale", "bias_kwh")
+_RESTARTING = ("resets", "pace_s", "heat_scale", "cooling_scale", "bias_kwh")
 
 
 class Driven(NamedTuple):

@@ -73,7 +73,7 @@ class PitBoost(Record):
     """A compulsory charge, taken at the end of a lap with the energy left inside `window`."""
 
     options: Annotated[tuple[BoostOption, ...], Meta(min_length=1, max_length=6)]
-    pit_lane_s: NonNegative
+    pit_lane_s: NonNegative = 20.0
     window: tuple[Share, Share] = (0.4, 0.6)
     heat_c_per_kwh: NonNegative = 0.0
     penalty: str = "a penalty from the stewards"
@@ -81,6 +81,19 @@ class PitBoost(Record):
     def __post_init__(self) -> None:
         if self.window[0] >= self.window[1]:
             raise ValueError("the window runs from the lower share to the higher")
+
+
+def _settle_attack(attack: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Attack mode's figures hang together, so an edit of one brings the others into line."""
+    if changes.get("attack.laps") and "attack.splits_s" not in changes:
+        attack["splits_s"] = ()
+    elif (splits := changes.get("attack.splits_s")) and "attack.laps" not in changes:
+        attack["laps"] = None
+        if "attack.count" not in changes and isinstance(splits, list | tuple) and isinstance(splits[0], list | tuple):
+            attack["count"] = len(splits[0])
+    elif attack["splits_s"] and (count := changes.get("attack.count")) in range(1, MAX_ATTACKS + 1):
+        if count != len(usual := attack["splits_s"][0]):
+            attack["splits_s"] = [[sum(usual) / count] * int(count)]
 
 
 class Rules(Record):
@@ -123,4 +136,6 @@ class Rules(Record):
                     table[parent] = {}
                 table = table[parent]
             table[key] = value
+        if isinstance(data["attack"], dict) and "splits_s" in data["attack"]:
+            _settle_attack(data["attack"], changes)
         return validated(data, Rules, "rules")

@@ -23,6 +23,10 @@ def shipped_events() -> list[str]:
     return sorted(path.parent.name for path in _SHIPPED.glob(f"*/{files.MANIFEST_FILE}"))
 
 
+def shipped_label(name: str) -> str:
+    return read_event(_SHIPPED / name / files.EVENT_FILE).label
+
+
 def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

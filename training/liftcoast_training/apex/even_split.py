@@ -1,7 +1,8 @@
 """The even split of energy and heat, in closed form: the yardstick of both networks.
 
 It spends the same energy on every lap, takes the lowest Q mode that lands on the temperature
-limit, and gives up energy only once Q mode is spent. The actor learns its offset from this
+limit, and gives up energy only once Q mode is spent. Heat falls away steeply at the lowest EPL,
+so below a certain level it mixes laps at that level with the coolest laps, run last. The actor learns its offset from this
 strategy and the critic the time gained over it, so neither has to learn where its corners lie.
 """
 
@@ -23,6 +24,9 @@ class Split(NamedTuple):
 
     energy_level: Tensor
     level: Tensor
+    """That of the laps which are not the coolest."""
+    coolest_share: Tensor
+    level_now: Tensor
     q_needed: Tensor
     """The Q mode that the energy level would need, in or out of its range."""
     q_mode: Tensor
@@ -70,6 +74,9 @@ class EvenSplit:
         self._by_charge = _Polynomial(charges, to_come / to_come[0], min(4, rules.laps - 1) or 1)
         self._heat_span_c = float(cooled_c[0, 0]), float(cooled_c[:, 0].max())
         self._heat_c = _Polynomial(levels, cooled_c[:, 0], 4)
+        times_s, heats_c = laps.lap_time_s[1, :, 0], cooled_c.mean(axis=1)
+        self._mixing_level = float(levels[1:][((times_s[0] - times_s[1:]) / (heats_c[1:] - heats_c[0])).argmax()])
+        self._coolest_lap_s = float(laps.lap_time_s[0, 0, 0]) - self.base_lap_s
         self._level = _Polynomial(cooled_c[:, 0] / self._heat_span_c[1], levels, 3)
 
     def __call__(self, state: RaceState) -> Split:
@@ -87,15 +94,20 @@ class EvenSplit:
         # The steady heat a lap that would bring the battery to its limit just at the flag.
         laps_felt = (1 - (laps * math.log1p(-self._cooling)).exp()) / self._cooling
         cooling_c = self._cooling * (state.battery_c - state.ambient_c)
-        budget_c = (cooling_c + (rules.battery_limit_c - state.battery_c) / laps_felt) / scale
+        budget_c = (cooling_c + (rules.battery_limit_c - state.battery_c).relu() / laps_felt) / scale
 
         least_c, most_c = self._heat_span_c
         spare = budget_c.clip(min=least_c / 2) / self._heat_c(in_range)
         q_needed = self._top_q + spare.log() / self._log_heat_per_q
-        heat_level = self._level(budget_c.clip(least_c, most_c) / most_c)
+        spare_c = (budget_c - least_c).relu()
+        even_level, all_now_level = self._level((torch.stack([spare_c, spare_c * laps]) + least_c).clip(max=most_c) / most_c).unbind()
+        level = torch.minimum(in_range, even_level.clip(min=self._mixing_level))
+        mixing_c = self._heat_c(level.clip(max=self._mixing_level)) - least_c
         return Split(
             energy_level,
-            torch.minimum(in_range, heat_level),
+            level,
+            (mixing_c - spare_c).relu() / mixing_c.clip(min=0.02 * most_c),
+            torch.minimum(level, all_now_level),
             q_needed,
             q_needed.clip(0.0, self._top_q),
             (least_c - budget_c).relu() * scale * laps_felt,
@@ -104,4 +116,5 @@ class EvenSplit:
 
     def lap_time_s(self, split: Split) -> Tensor:
         """Over `base_lap_s`."""
-        return self._pace_s(split.level) + self._q_cost_s * split.q_mode.square()
+        pace_s = self._pace_s(split.level)
+        return pace_s + split.coolest_share * (self._coolest_lap_s - pace_s) + self._q_cost_s * split.q_mode.square()

@@ -13,7 +13,7 @@ from liftcoast_training.apex.even_split import EvenSplit, Split
 from liftcoast_training.apex.task import Task, unpack
 from liftcoast_training.onnx_export import export_onnx
 
-_FEATURES = 14
+_FEATURES = 16
 _EPL_SCALE = 0.3  # of half the EPL range
 
 
@@ -23,6 +23,8 @@ def features(rules: Rules, state: RaceState, split: Split) -> Tensor:
         [
             2.5 * split.energy_level.clip(-1.5, 1.5),
             3 * split.level,
+            2 * split.coolest_share,
+            (0.5 * laps * (1 - split.coolest_share)).clip(max=2.0) - 2,
             0.3 * split.q_needed.clip(-5, 10),
             0.7 * split.q_mode - 1,
             (6 * (split.energy_level - split.level)).tanh(),
@@ -72,7 +74,7 @@ class Actor(nn.Module):
     def encode(self, state: RaceState) -> Encoded:
         split = self.even_split(state)
         hidden = self.trunk(features(self.even_split.rules, state, split))
-        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), split.level, split.q_mode)
+        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), split.level_now, split.q_mode)
 
     def choose(self, state: RaceState, wanted: Tensor) -> Tensor:
         return legal_attack(self.even_split.rules, state, wanted).float()  # type: ignore[no-any-return]

@@ -1,0 +1,33 @@
+"""Starting Qt and the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import liftcoast_resources
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from liftcoast.errors import InputError
+from liftcoast.gui.window import MainWindow
+from liftcoast.pitwall.shelf import Shelf
+from liftcoast.strategy.bundle import Bundle
+
+ICON = Path(liftcoast_resources.__file__).with_name("icon.svg")
+
+
+def run_window(event: str | None, race: Path | None) -> int:
+    if event:
+        Bundle(event)  # a wrong name is told in the terminal, like any other bad option
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        raise InputError("there is no display for the window; plan, compare, replay and practice need none")
+    application = QApplication(["liftcoast", "-style", "Fusion"])
+    application.setDesktopFileName("liftcoast")
+    application.setWindowIcon(QIcon(str(ICON)))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # every saved lap is on the disk already
+    window = MainWindow(Shelf())
+    window.start(event, race)
+    window.resize(application.primaryScreen().availableSize())
+    window.showMaximized()
+    return application.exec()

@@ -1,0 +1,109 @@
+"""The race lap by lap: what was entered, which can be edited, and then what is projected."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
+
+from liftcoast.errors import InputError
+from liftcoast.gui.plot import tinted
+from liftcoast.gui.table import Role, TableView
+from liftcoast.gui.theme import DARK
+from liftcoast.pitwall.briefing import Briefing
+from liftcoast.pitwall.lap_csv import PARSERS
+from liftcoast.pitwall.situation import Situation
+from liftcoast.sheets.tables import Cell, Column, Table, lap_table
+from liftcoast.sheets.words import clock
+
+_COLUMNS = (
+    Column("lap", "Lap", "", 0),
+    Column("target_kwh", "EPL", "kWh", 2),
+    Column("q_mode", "Q", "", 2),
+    Column("attack", "Mode"),
+    Column("lap_time", "Time", "s", 2),
+    Column("energy_kwh", "Left", "kWh", 2),
+    Column("energy_pct", "Left", "%", 1),
+    Column("battery_c", "Batt", "°C", 1),
+    Column("flag", "Flag"),
+    Column("neutral_time", "Neutral", "m:ss", 0),
+    Column("leader_clock", "Leader", "m:ss", 1),
+)
+_SHARED_WITH_SHEETS = 8
+
+
+def _entered(situation: Situation, thermal: bool) -> list[Cell]:
+    """A figure that was not read, but worked out, has a ~ before it."""
+    entry, driven = situation.entry, situation.driven
+    notes = {1: [], 2: ["ATTACK"], 3: ["in attack"]}[driven.power_mode]
+    notes += [f"PIT +{driven.boost_kwh:g}"] * bool(driven.boost_kwh) + ["traffic"] * entry.traffic
+    read_kwh = entry.reading_kwh(situation.rules)
+    energy: list[Cell] = [f"~{situation.energy.estimate_kwh:.2f}", None]
+    if read_kwh is not None:
+        energy = [read_kwh, 100 * read_kwh / situation.rules.energy_kwh]
+    projected_c = f"~{situation.battery_c:.1f}" if thermal else None
+    return [
+        entry.lap,
+        entry.target_kwh,
+        entry.q_mode,
+        " ".join(notes) if entry.lap else "grid",
+        entry.lap_time,
+        *energy,
+        projected_c if entry.battery_c is None else entry.battery_c,
+        entry.flag if entry.lap else None,
+        entry.neutral_time and clock(entry.neutral_time, 0),
+        entry.leader_clock and clock(entry.leader_clock, 1),
+    ]
+
+
+def _mode_fields(text: str) -> dict[str, Any]:
+    """From words such as `attack 2:00 pit 4.05 traffic`."""
+    fields: dict[str, Any] = {"attack": False, "attack_s": None, "boost_kwh": 0.0, "traffic": False}
+    words = text.lower().replace("in attack", "").split()
+    for before, word in zip(["", *words], words, strict=False):
+        if word in ("attack", "traffic"):
+            fields[word] = True
+        elif before in ("attack", "pit") and word != "pit":
+            name = "attack_s" if before == "attack" else "boost_kwh"
+            fields[name] = PARSERS[name](word, name)
+        elif word != "pit":
+            raise InputError(f"Mode is {text!r}; allowed is any of: attack, attack 2:00, pit 4.05, traffic")
+    return fields
+
+
+class LapList(TableView):
+    lap_edited = Signal(int, object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme, self.read_only, self._entered_rows = DARK, False, 0
+        self.source.colours, self.source.edited = self._colour, self._edited
+        self.source.editable = lambda row, column: 0 < column and row < self._entered_rows and not self.read_only
+
+    def show_briefing(self, briefing: Briefing) -> None:
+        thermal = briefing.advice.planner.bundle.manifest.thermal
+        rows = [_entered(advice.situation, thermal) for advice in briefing.history]
+        blanks = [None] * (len(_COLUMNS) - _SHARED_WITH_SHEETS)
+        self._entered_rows = len(rows)
+        rows += [[*row[:_SHARED_WITH_SHEETS], *blanks] for row in lap_table(briefing.advice.printed, {}, thermal).rows]
+        self.show_table(Table.of(_COLUMNS, rows))
+        self.scrollTo(self.source.index(max(self._entered_rows - 4, 0), 0), self.ScrollHint.PositionAtTop)
+
+    def _colour(self, row: int, column: int, role: int) -> QColor | None:
+        if role == Role.ForegroundRole:
+            return QColor(self.theme.muted) if row > self._entered_rows else None
+        if row == self._entered_rows:
+            return tinted(self.theme.energy, 70)
+        return tinted(self.theme.attack, 40) if "attack" in self.source.texts[row][3].lower() else None
+
+    def _edited(self, lap: int, column: int, text: str) -> None:
+        name, text = _COLUMNS[column].key, text.removeprefix("~")
+        try:
+            if name == "attack":
+                fields = _mode_fields(text)
+            else:
+                fields = {name: PARSERS[name](text, name) if text else "green" if name == "flag" else None}
+        except InputError as error:
+            self.refused.emit(str(error))
+        else:
+            self.lap_edited.emit(lap, fields)

@@ -1,0 +1,148 @@
+"""Race control's figures, the engineer's settings and the rules, all editable at any time."""
+
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget
+
+from liftcoast.errors import InputError
+from liftcoast.gui.form import Field, Form
+from liftcoast.gui.widgets import button, column, scrolling
+from liftcoast.pitwall.advice import Advice
+from liftcoast.readers.values import parse_count, parse_laps, parse_list, parse_seconds
+
+
+def _splits(text: str, name: str) -> list[list[float]]:
+    return [[parse_seconds(time, name) for time in part.replace("+", " ").split()] for part in text.split(";")]
+
+
+def _boost_options(text: str, name: str) -> list[dict[str, float]]:
+    pairs = [parse_list(part, name) for part in text.split(";")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(f"{name} is {text!r}; allowed is kWh and seconds, such as 4.05 30; 3.2 25")
+    return [{"kwh": kwh, "stop_s": stop_s} for kwh, stop_s in pairs]
+
+
+_READINGS: list[Field | str] = [
+    "Conditions",
+    Field("ambient_c", "Ambient °C"),
+    Field("battery_c", "Battery °C"),
+    "Neutralisation",
+    Field("neutral_so_far", "Out so far, s", parse_seconds),
+    Field("neutral_expected", "Expected length, s", parse_seconds),
+    "Official, in total",
+    Field("official_laps", "Race laps", parse_count),
+    Field("official_deduction_kwh", "Deducted kWh"),
+    Field("official_added_time", "Added time, s", parse_seconds),
+    Field("laps_down", "Laps down", parse_count),
+    Field("attacks_left", "Attacks left", parse_count),
+    Field("attack_laps_left", "Attack laps running"),
+]
+_SETTINGS: list[Field | str] = [
+    "Margins",
+    Field("reserve_kwh", "Reserve kWh"),
+    Field("margin_c", "Temperature °C"),
+    Field("energy_only", "Plan on energy alone", bool),
+    Field("may_unlap", "Cover unlapping", bool),
+    "Choices",
+    Field("q_positions", "Q switch positions", parse_list, ()),
+    Field("attack_on", "Attack on laps", parse_laps, ()),
+    Field("no_attack_on", "No attack on laps", parse_laps, ()),
+    Field("boost_on", "Pit Boost on lap", parse_count),
+    Field("no_boost_on", "No boost on laps", parse_laps, ()),
+    "The car",
+    Field("tow_pct", "Tow saves, %", blank=0),
+    Field("wet", "Wet", bool),
+    Field("frozen", "Freeze learning", bool),
+    "Learning starts from",
+    Field("pace_s", "Pace, s a lap", blank=0),
+    Field("heat_scale", "Heating ×", blank=1),
+    Field("cooling_scale", "Cooling ×", blank=1),
+    Field("bias_kwh", "Driver's bias kWh", blank=0),
+]
+_RULES: list[Field | str] = [
+    "Race",
+    Field("laps", "Laps", parse_count),
+    Field("clock.duration_s", "Or time, s", parse_seconds),
+    Field("clock.extra_laps", "Laps after time", parse_count),
+    Field("clock.stops_under_red", "Red stops the clock", bool),
+    Field("energy_kwh", "Allowance kWh"),
+    Field("battery_limit_c", "Battery limit °C"),
+    Field("min_lap_kwh", "Least kWh a lap", blank=0),
+    Field("dash_includes_deductions", "Dash has deductions", bool),
+    Field("typical_lap_s", "Typical lap, s", parse_seconds),
+    Field("start.extra_s", "Start costs, s", blank=0),
+    Field("start.extra_kwh", "Start costs, kWh", blank=0),
+    "Attack mode",
+    Field("attack.count", "Activations", parse_count),
+    Field("attack.splits_s", "Splits, s", _splits, ()),
+    Field("attack.laps", "Or laps each", parse_count),
+    Field("attack.first_lap", "First lap", parse_count),
+    Field("attack.barred_laps", "Barred laps", parse_laps, ()),
+    Field("attack.detour_s", "Detour, s", blank=0),
+    Field("attack.frozen_when_neutral", "Frozen under SC", bool),
+    Field("attack.may_overrun_flag", "May overrun flag", bool),
+    "After SC or FCY",
+    Field("neutralisation.remedy", "Remedy", ("none", "energy", "time", "laps")),
+    Field("neutralisation.kwh_per_minute", "kWh a minute"),
+    Field("neutralisation.deduct_until_s", "Deduct until, s", parse_seconds),
+    Field("neutralisation.seconds_per_minute", "Seconds a minute"),
+    Field("neutralisation.most_added_s", "Most added, s", parse_seconds),
+    Field("neutralisation.reference_lap_s", "Reference lap, s", parse_seconds),
+    Field("neutralisation.most_added_laps", "Most added laps", parse_count),
+    Field("neutralisation.lap_s", "SC lap, s", parse_seconds),
+    Field("neutralisation.lap_kwh", "SC lap, kWh"),
+    "Pit Boost",
+    Field("pit_boost.options", "kWh and stop s", _boost_options),
+    Field("pit_boost.pit_lane_s", "Pit lane, s"),
+    Field("pit_boost.window", "Window, shares", parse_list),
+    Field("pit_boost.heat_c_per_kwh", "°C a kWh", blank=0),
+    "Built into the bundle",
+    Field("race_power_kw", "Race power kW"),
+    Field("attack_power_kw", "Attack power kW"),
+]
+
+
+class SetupPanel(QTabWidget):
+    amended = Signal(object)
+    changed = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
+        self._forgotten = 0
+        self.forget = button("Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1}))
+        self.addTab(scrolling(self.readings), "Race control")
+        self.addTab(scrolling(column(self.settings, self.forget, None)), "Settings")
+        self.addTab(scrolling(self.rules), "Rules")
+        self.readings.edited.connect(lambda name, value: self.amended.emit({name: value}))
+        self.settings.edited.connect(lambda name, value: self.changed.emit({name: value}))
+        self.rules.edited.connect(self._rule_edited)
+        for form in (self.readings, self.settings, self.rules):
+            form.refused.connect(self.refused)
+
+    def _rule_edited(self, name: str, value: Any) -> None:
+        if value is None and name in ("clock.duration_s", "pit_boost.options"):
+            name = name.partition(".")[0]  # without it, the whole rule goes
+        self.changed.emit({f"rules.{name}": value})
+
+    def show_advice(self, advice: Advice) -> None:
+        situation = advice.situation
+        self._forgotten, car = situation.settings.resets, msgspec.to_builtins(advice.planner.bundle.event.car)
+        self.readings.show_values(msgspec.to_builtins(situation.entry))
+        standing = {
+            "ambient_c": situation.ambient_c,
+            "battery_c": round(situation.battery_c, 1),
+            "neutral_expected": round(advice.outlook.expected_s),
+            "official_laps": advice.count.likeliest,
+            "official_deduction_kwh": advice.deducted_kwh,
+            "official_added_time": situation.neutralisations.added_s(situation.rules.neutralisation),
+            "attacks_left": situation.attacks_left,
+            "attack_laps_left": round(situation.attack_laps_left, 2),
+        }
+        for name, value in standing.items():
+            self.readings.inputs[name].setPlaceholderText(f"{value:g}")
+        self.settings.show_values(msgspec.to_builtins(situation.settings))
+        self.rules.show_values(car | msgspec.to_builtins(situation.rules))

@@ -1,0 +1,59 @@
+"""The Model tab: what the bundle knows, how far to trust it, and how to improve on it."""
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from liftcoast.gui.form import as_text
+from liftcoast.gui.jobs import Worker
+from liftcoast.gui.model.curves import Curves
+from liftcoast.gui.model.practice_view import PracticeView
+from liftcoast.gui.model.training_view import TrainingView
+from liftcoast.gui.table import TableView
+from liftcoast.gui.widgets import Text, column, fill, split
+from liftcoast.sheets.tables import Cell, Column, Table
+from liftcoast.sheets.words import DOT, rules_summary
+from liftcoast.strategy.bundle import Bundle
+
+_SOURCE_COLUMNS = (Column("figure", "Figure"), Column("value", "Value"), Column("basis", "Basis"), Column("note", "Source"))
+
+
+class ModelTab(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker = Worker(self)
+        self.curves, self.about, self.sources = Curves(), Text(wrap=True), TableView()
+        self.practice, self.training, self.views = PracticeView(self.worker), TrainingView(), QTabWidget()
+        self.views.addTab(column(self.about, self.sources), "Accuracy and sources")
+        self.views.addTab(self.practice, "Fit to practice")
+        self.views.addTab(self.training, "Train")
+        fill(self, split((self.curves, 58), (self.views, 42), upright=True))
+
+    def show_bundle(self, bundle: Bundle) -> None:
+        if bundle is self.curves.bundle:
+            return
+        self.curves.show_bundle(bundle)
+        self.practice.show_bundle(bundle)
+        manifest, event = bundle.manifest, bundle.event
+        accuracy, regret = manifest.accuracy, manifest.regret
+        lines = [
+            DOT.join([event.label, bundle.identity, rules_summary(event.rules)]),
+            f"On {accuracy.held_out_rows:,} held-out rows of its {manifest.made['surrogates']['source']}, the lap model misses by "
+            f"{accuracy.energy_kwh:.4f} kWh, {accuracy.lap_time_s:.4f} s and {accuracy.temp_rise_c:.4f} °C rms. That is not its error against a real car.",
+            f"The actor alone loses at most {regret.grid_worst_s:.2f} s from the grid; from mid-race, {regret.mid_race_median_s:.2f} s "
+            f"at the median and {regret.mid_race_p90_s:.2f} s at the 90th percentile. The planner refines that away."
+            if regret
+            else "It has no actor yet.",
+        ]
+        self.about.say("\n".join(lines))
+        rows: list[list[Cell]] = [[name, as_text(f.value), f.basis, f.note] for name, f in manifest.figures.items()]
+        rows += [[name, "", s.basis, s.note] for name, s in event.sources.items() if name.startswith("rules")]
+        if bundle.line:
+            rows.append(["circuit", f"{bundle.line.length_m:g} m", "computed", bundle.line.credit])
+        self.sources.show_table(Table(_SOURCE_COLUMNS, rows))
+
+    def redraw(self) -> None:
+        for view in (self.curves, self.practice, self.training):
+            view.redraw()
+
+    def shut_down(self) -> None:
+        self.training.shut_down()
+        self.worker.close()

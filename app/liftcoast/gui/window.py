@@ -1,0 +1,156 @@
+"""The main window: its menus, its three tabs, and which race is open."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
+
+from liftcoast.errors import InputError
+from liftcoast.gui.jobs import Worker
+from liftcoast.gui.live.tab import LiveTab
+from liftcoast.gui.plot import Plot
+from liftcoast.gui.theme import DARK, LIGHT
+from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill
+from liftcoast.pitwall.desk import Desk
+from liftcoast.pitwall.entry import Entry
+from liftcoast.pitwall.shelf import Shelf
+from liftcoast.strategy.bundle import DEFAULT_EVENT, Bundle, shipped_events, shipped_label
+
+if TYPE_CHECKING:
+    from liftcoast.gui.compare.tab import CompareTab
+    from liftcoast.gui.model.tab import ModelTab
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__()
+        self.shelf, self.exports = shelf, Worker(self)
+        self.live, self.tabs = LiveTab(shelf.preferences.percent), QTabWidget(documentMode=True)
+        for name, page in (("Live", self.live), ("Compare", QWidget()), ("Model", QWidget())):
+            self.tabs.addTab(page, name)
+        self.setCentralWidget(self.tabs)
+        self.setWindowTitle("liftcoast")
+        self._add_menus()
+        self._apply_theme()
+        self.tabs.currentChanged.connect(self._follow_live)
+        self.live.shown.connect(self._follow_live)
+        self.live.practice_wanted.connect(lambda bundle, entries: self.live.open(lambda: shelf.new_race(bundle, entries)))
+
+    # The other two tabs are built on first sight, which keeps the launch short.
+    @cached_property
+    def compare(self) -> "CompareTab":
+        from liftcoast.gui.compare.tab import CompareTab
+
+        tab = CompareTab()
+        tab.reference_chosen.connect(self.live.set_reference)
+        tab.reference_chosen.connect(lambda: self.tabs.setCurrentIndex(0))
+        self._place(1, tab)
+        return tab
+
+    @cached_property
+    def model(self) -> "ModelTab":
+        from liftcoast.gui.model.tab import ModelTab
+
+        tab = ModelTab()
+        tab.practice.applied.connect(self._apply_practice)
+        tab.training.trained.connect(self.new_race)
+        self._place(2, tab)
+        return tab
+
+    def _place(self, index: int, tab: QWidget) -> None:
+        page = self.tabs.widget(index)
+        assert page
+        fill(page, tab, 0)
+        for plot in tab.findChildren(Plot):
+            plot.set_theme(self.live.laps.theme)
+
+    def _add_menus(self) -> None:
+        race, view, live = self.menuBar().addMenu("&Race"), self.menuBar().addMenu("&View"), self.live
+        new = race.addMenu("&New race")
+        for name in shipped_events():
+            new.addAction(shipped_label(name), partial(self.new_race, name))
+        new.addAction("From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race))
+        files = {
+            "&Open race…": ("Ctrl+O", self.open_race, "Race log (*.sqlite)", False),
+            "&Replay a log…": ("Ctrl+R", live.replay, "Logs (*.csv *.xlsx *.sqlite)", False),
+            "Export &sheet…": ("Ctrl+E", lambda path: live.export_sheet(path, self.exports), SHEET_FILTERS, True),
+            "Export lap &log…": ("Ctrl+L", live.export_log, "Lap log (*.csv)", True),
+        }
+        for title, (key, *how) in files.items():
+            race.addAction(title, partial(self._choose, title.replace("&", ""), *how)).setShortcut(key)
+        race.addAction("&Quit", self.close).setShortcut("Ctrl+Q")
+        for index in range(self.tabs.count()):
+            view.addAction(self.tabs.tabText(index), partial(self.tabs.setCurrentIndex, index)).setShortcut(f"Ctrl+{index + 1}")
+        view.addAction("Light or dark &theme", partial(self.toggle, "light_theme")).setShortcut("Ctrl+T")
+        view.addAction("Energy in kWh or &percent", partial(self.toggle, "percent")).setShortcut("Ctrl+P")
+
+    def _choose(self, title: str, chosen: Any, filters: str, save: bool) -> None:
+        self.tabs.setCurrentIndex(0)
+        choose_path(self, title, chosen, filters, save)
+
+    def start(self, event: str | None = None, race: Path | None = None) -> None:
+        """A new race on `event`, or the given race, or the last one, or else the paper's."""
+        path = None if event else race or self.shelf.last_race()
+        if path is None:
+            self.new_race(event or DEFAULT_EVENT)
+        else:
+            self.open_race(path)
+
+    def new_race(self, event: str | Path) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.live.open(lambda: self.shelf.new_race(Bundle(event), [Entry(lap=0)]))
+
+    def open_race(self, path: Path) -> None:
+        self.live.open(lambda: self.shelf.open_race(path))
+
+    def toggle(self, preference: str) -> None:
+        try:
+            self.shelf.remember(**{preference: not getattr(self.shelf.preferences, preference)})
+        except InputError as error:
+            self.live.complain(str(error))
+        self.live.entry.percent = self.shelf.preferences.percent
+        self.live.entry.show_unit()
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        theme = LIGHT if self.shelf.preferences.light_theme else DARK
+        QApplication.setPalette(theme.palette())
+        self.setStyleSheet(theme.style_sheet())
+        for plot in self.findChildren(Plot):
+            plot.set_theme(theme)
+        self.live.set_theme(theme)
+        for name in {"compare", "model"} & vars(self).keys():
+            getattr(self, name).redraw()
+
+    def _follow_live(self) -> None:
+        if self.live.view is None:
+            return
+        grid = self.live.view.briefing.history[0]
+        bundle, entry = grid.planner.bundle, grid.situation.entry
+        self.setWindowTitle(f"liftcoast: {bundle.event.label}")
+        if self.tabs.currentIndex() == 1:
+            self.compare.follow(bundle, entry.changes, entry.battery_c)
+        elif self.tabs.currentIndex() == 2:
+            self.model.show_bundle(bundle)
+        elif not self.live.isAncestorOf(self.focusWidget() or self):
+            self.live.entry.boxes["energy"].setFocus()
+
+    def _apply_practice(self, figures: dict[str, float]) -> None:
+        settings = {name: value for name, value in figures.items() if name != "ambient_c"}
+
+        def apply(desk: Desk) -> None:
+            desk.amend(ambient_c=figures.get("ambient_c", desk.latest.ambient_c), changes=desk.latest.changes | settings)
+
+        self.live.act(apply)
+        self.tabs.setCurrentIndex(0)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.live.shut_down()
+        self.exports.close()
+        if "compare" in vars(self):
+            self.compare.worker.close()
+        if "model" in vars(self):
+            self.model.shut_down()
+        super().closeEvent(event)
