@@ -18,7 +18,7 @@ from liftcoast.race.circuit import RacingLine
 from liftcoast.race.event import Car, Event
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.baselines.race_program import Start
-from liftcoast_training.baselines.reference import Placement, Reference
+from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver, OptimalLap
 from liftcoast_training.lapsim.sweep import POWER_MODES, Family, solve_families
@@ -107,11 +107,7 @@ def _race_s(event: Event, reference: Reference, ambient_c: float) -> float:
     """The best race with the attacks run first, which is where the heat costs least."""
     rules = event.rules
     start = Start(rules.laps, rules.energy_kwh, event.grid.battery_c, ambient_c, rules.attack.count)
-    attacks: tuple[Placement, ...] = ()
-    for laps_after in min(reference.attack_lengths(rules.attack.count), key=max):
-        trials = ((*attacks, Placement(index, laps_after)) for index in range(rules.laps))
-        attacks = next(trial for trial in trials if reference.allowed(start, trial))
-    return reference.for_schedule(start, attacks).cost_s
+    return reference.for_schedule(start, reference.earliest_schedule(start)).cost_s
 
 
 def _spline_laps(event: Event, laps: list[OptimalLap]) -> LapFunction:

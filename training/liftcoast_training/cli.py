@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from liftcoast_training.apex.recipe import Recipe
 from liftcoast_training.processes import ChildDiedError
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
+BENCHMARKS = ("speed", "plans", "simulator", "trainer", "races", "seeds")
 
 
 class Effort(NamedTuple):
@@ -134,9 +136,16 @@ def _all(options: Namespace) -> None:
 
 
 def _benchmark(options: Namespace) -> None:
-    from liftcoast_training.benchmarks import run_benchmarks
+    from liftcoast.strategy.bundle import Bundle
+    from liftcoast_training.benchmarks.setting import Setting
 
-    run_benchmarks(options.bundle, options.only, options.count, options.cache)
+    if options.count is not None:
+        require_count("--count", options.count, 1, 100_000)
+    setting = Setting(Bundle(options.bundle), options.count, options.cache)
+    for part in options.only:
+        print(f"\n{part}", flush=True)
+        for line in import_module(f"liftcoast_training.benchmarks.{part}").measure(setting):
+            print(f"  {line}", flush=True)
 
 
 def _parser() -> Parser:
@@ -185,7 +194,7 @@ def _parser() -> Parser:
         sub.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
 
     benchmark = command("benchmark", _benchmark, "measure a bundle beside its peers", "bundle")
-    benchmark.add_argument("--only", nargs="+", metavar="PART", help="plans, speed, simulator, trainer, races")
+    benchmark.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS, help="all unless given")
     benchmark.add_argument("--count", type=count, help="states or races in each part")
     benchmark.add_argument("--cache", type=Path, help="a file that keeps the reference optima")
     return parser

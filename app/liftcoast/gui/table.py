@@ -48,7 +48,7 @@ class TableModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
             column = self.table.columns[section]
-            return f"{column.heading}\n{column.unit}"
+            return f"{column.heading}\n{column.unit}" if any(c.unit for c in self.table.columns) else column.heading
         return None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -56,7 +56,8 @@ class TableModel(QAbstractTableModel):
             return None
         row, column = self.order[index.row()], index.column()
         if role <= 2:  # display or edit
-            return self.texts[row][column]
+            padded = role == Role.DisplayRole and column and self.table.columns[column].decimals is None
+            return " " * bool(padded) + self.texts[row][column]
         if role == Role.TextAlignmentRole:
             return _LEFT if self.table.columns[column].decimals is None else _RIGHT
         return self.colours(row, column, role)
@@ -65,7 +66,7 @@ class TableModel(QAbstractTableModel):
         return _EDITABLE if index.isValid() and self.editable(self.order[index.row()], index.column()) else _READ_ONLY
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        if value != self.data(index):
+        if value != self.data(index, Role.EditRole):
             self.edited(self.order[index.row()], index.column(), str(value).strip())
         return True
 
@@ -88,16 +89,17 @@ class TableView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(QFontMetrics(self.font()).height() + 5)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setMinimumSectionSize(20)
 
     def show_table(self, table: Table) -> None:
         """Widths come from counting characters, which is far quicker than Qt measuring each cell."""
         self.source.show(table)
+        ends_in_text = bool(table.columns) and table.columns[-1].decimals is None
+        self.horizontalHeader().setStretchLastSection(ends_in_text)
         character = QFontMetrics(self.font()).horizontalAdvance("0")
         for index, column in enumerate(table.columns):
-            longest = max(len(column.heading), len(column.unit), *(len(row[index]) for row in self.source.texts))
+            longest = max(len(column.heading), len(column.unit), *(len(row[index]) + (column.decimals is None) for row in self.source.texts))
             self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 10)
 
     def selected_rows(self) -> list[int]:

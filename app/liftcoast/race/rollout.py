@@ -8,6 +8,8 @@ import numpy as np
 from liftcoast.race.rules import Rules
 from liftcoast.race.transition import Action, Array, LapModel, RaceState, step
 
+_SETTLED = 1e-5  # kWh and °C: the pass that moves them less than this leaves far less to move
+
 Policy = Callable[[RaceState], Action]
 
 
@@ -34,6 +36,31 @@ def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps:
         actions = [Action(*(np.broadcast_to(field, shape) for field in a)) for a in actions]
     by_lap = np.array(actions, float).reshape(longest, len(Action._fields), *shape)
     return Trace(RaceState(*np.array(states).swapaxes(0, 1)), Action(*by_lap.swapaxes(0, 1)))
+
+
+def drive_fixed(model: LapModel, rules: Rules, start: RaceState, actions: Action, guess: tuple[Array, Array]) -> Trace:
+    """`drive` for one race whose actions are known, given a guess of its energy and temperature.
+
+    It steps all laps at once and feeds each result to the lap after, until nothing changes. That
+    is the lap-by-lap answer after a pass a lap at most, and from a good guess after one or two.
+    """
+    laps = len(actions.attack)
+    states = np.empty((len(start), laps + 1))
+    states[:] = np.array(start, float)[:, None]
+    race = RaceState(*states)
+    race.energy_kwh[1:], race.battery_c[1:] = guess[0][1:], guess[1][1:]
+    race.laps_left[:] -= np.arange(laps + 1)
+    running = float(start.attack_laps_left)
+    for lap, added in enumerate((actions.attack * actions.attack_laps).tolist(), 1):
+        running = race.attack_laps_left[lap] = max(running - 1, 0.0) + added
+    before = RaceState(*states[:, :-1])
+    for _ in range(laps):
+        settled = states[:, :1] + (np.array(step(model, rules, before, actions)) - states[:, :-1]).cumsum(axis=1)
+        change = abs(settled[1:3] - states[1:3, 1:]).max()
+        states[[1, 2, 4, 6], 1:] = settled[[1, 2, 4, 6]]
+        if change < _SETTLED:
+            break
+    return Trace(race, actions)
 
 
 def replaying(actions: Action) -> Policy:

@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 
 from liftcoast.errors import require_between
-from liftcoast.race.rollout import Trace, drive, replaying
+from liftcoast.race.rollout import Trace, drive, drive_fixed
 from liftcoast.race.rules import Rules
+from liftcoast.race.transition import RaceState, start_extra_kwh
 from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.car import CarModel, CarOffsets
@@ -17,7 +18,7 @@ from liftcoast.strategy.plan import Plan, PlannedLap, verified
 from liftcoast.strategy.refine import Refined, refine
 from liftcoast.strategy.request import NO_MARGINS, Request
 from liftcoast.strategy.search import best_race, on_switch_positions
-from liftcoast.strategy.stint import Path
+from liftcoast.strategy.stint import GUARD_C, GUARD_KWH, Path
 
 _MOST_REPAIRS = 3
 
@@ -51,7 +52,7 @@ class Planner:
             # The last Newton step is taken on trust; on the rare lap that belies it, go on.
             states, path = trace.states, refined.path
             missed_kwh = path.energy_kwh[-1] - states.energy_kwh[-1]
-            if missed_kwh < 1e-5 and (states.battery_c - path.battery_c).max() < 8e-5:
+            if missed_kwh < 0.8 * GUARD_KWH and (states.battery_c - path.battery_c).max() < 0.8 * GUARD_C:
                 break
             refined = refine(refined.stint, Path(path.controls, *states[1:3]), refined.prices)
             trace = self._drive(refined)
@@ -76,16 +77,22 @@ class Planner:
         return verified(self.car, self.rules, request, trace, attack_s)
 
     def _proposal(self, request: Request) -> tuple[Path, list[int]]:
+        """The actor's call, held to the flag.
+
+        Its whole rollout would save about one Newton step, and costs three times as much as a plan.
+        """
         start, laps = request.state, int(request.state.laps_left)
-        if ACTOR_FILE not in self.bundle.files:  # while the actor is still in training
-            controls = np.tile([[start.energy_kwh / laps], [0.0]], laps)
-            energy_kwh = np.linspace(start.energy_kwh, 0, laps + 1)
-            return Path(controls, energy_kwh, np.full(laps + 1, start.battery_c)), []
-        policy = ActorPolicy(self.bundle, self.rules, request.boost_due, request.margins)
-        states, actions = drive(self.car.in_range, self.rules, start, policy)
-        path = Path(np.array(actions[:2]), states.energy_kwh, states.battery_c)
-        return path, np.flatnonzero(actions.attack).tolist()
+        controls = start.energy_kwh / laps, 0.0
+        if ACTOR_FILE in self.bundle.files:  # it is missing only while the actor is in training
+            policy = ActorPolicy(self.bundle, self.rules, request.boost_due, request.margins)
+            call = policy(RaceState(*np.array(start, float)))
+            controls = call.epl_kwh - start_extra_kwh(self.rules, laps), call.q_mode
+        left = np.arange(laps, -1, -1) / laps
+        battery_c = start.battery_c * left + self.rules.battery_limit_c * (1 - left)
+        held = np.array(controls)[:, None].repeat(laps, axis=1)
+        held[0, 0] += start_extra_kwh(self.rules, laps)
+        return Path(held, start.energy_kwh * left, battery_c), []
 
     def _drive(self, refined: Refined) -> Trace:
-        stint = refined.stint
-        return drive(stint.model, self.rules, stint.start, replaying(stint.actions(refined.path.controls)))
+        stint, (controls, energy_kwh, battery_c) = refined.stint, refined.path
+        return drive_fixed(stint.model, self.rules, stint.start, stint.actions(controls), (energy_kwh, battery_c))

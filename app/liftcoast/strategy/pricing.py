@@ -7,13 +7,16 @@ mode. Summing those bounds the race time of every schedule from below, without s
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from liftcoast.strategy.refine import Refined, convex
+from liftcoast.strategy.refine import Refined
 from liftcoast.strategy.schedules import Schedules
 from liftcoast.strategy.stint import Floats, Path, Stint
 
 _GRID = np.linspace(0, 1, 13)[:, None, None]
-_NEWTON_STEPS = 2
+_REACH_STEPS = np.array([8, 32])[:, None, None]
+_SETTLED_S = 0.1
+_OTHER_VALLEY_S = 0.25
 
 
 class LapCosts:
@@ -32,30 +35,44 @@ class LapCosts:
         def cost_s(controls: Floats) -> Floats:
             return prices.cost_s(every_kind.outcomes(controls, path.energy_kwh[:-1], path.battery_c[:-1]))
 
+        def newton(controls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+            """A step's end and its predicted cost, the cost before it, and the cost at the lowest EPL."""
+            points = np.empty((2, 7, *controls.shape[1:]))
+            points[:, :5], shift = stint.stencil(controls)
+            points[:, 5:], points[0, 6] = controls[:, None], stint.lowest[0]
+            values_s = cost_s(points)
+            slope, curvature = stint.derivatives(values_s, shift)
+            curvature = stint.convex(curvature)
+            wanted = controls + np.minimum(np.maximum(-slope / curvature, -reach), reach)
+            move = np.minimum(np.maximum(wanted, stint.lowest[:, None]), stint.highest[:, None]) - controls
+            predicted_s = values_s[5] + ((slope + curvature * move / 2) * move).sum(axis=0)
+            return controls + move, predicted_s, values_s[5], values_s[6]
+
+        # Each kind of lap starts from the plan, shifted as that kind is where the plan has it.
+        self._laps, self._planned_kinds = np.arange(len(stint.laps_left)), self._kind_indexes(stint)
+        reach, planned = _REACH_STEPS * stint.stencil_step[:, None], (self._planned_kinds, self._laps)
+        has_kind = self._planned_kinds == np.arange(len(kinds))[:, None]
+        usual_kwh = ((path.controls[0] - stint.lowest[0]) @ has_kind.T + 1e-9 * (path.controls[0] - stint.lowest[0]).mean()) / (has_kind.sum(axis=1) + 1e-9)
+        controls = path.controls[:, None].repeat(len(kinds), axis=1)
+        controls[0] = (controls[0] + usual_kwh[:, None] - usual_kwh[self._planned_kinds]).clip(stint.lowest[0], stint.highest[0])
+        self._controls, self._cheapest_s, started_s, lowest_s = newton(controls)
+        self._planned_s = started_s[planned]
+        if (started_s - self._cheapest_s).max() < _SETTLED_S and (lowest_s - self._cheapest_s).min() > _OTHER_VALLEY_S:
+            return
+
         # Heat falls away steeply at low EPL, so a hot lap can have two valleys: scan for the lower.
-        controls = np.empty((2, len(_GRID) + 1, len(kinds), len(stint.laps_left)))
-        controls[:] = path.controls[:, None, None]
-        controls[0, 1:] = stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0])
-        scanned_s = cost_s(controls)
-        self._laps = np.arange(len(stint.laps_left))
-        self._planned_s = scanned_s[0, self._kind_indexes(stint), self._laps]
-        controls = np.take_along_axis(controls, scanned_s.argmin(axis=0)[None, None], 1)[:, 0]
-        self._cheapest_s, self._controls = scanned_s.min(axis=0), controls
+        scan = np.repeat(self._controls[:, None], len(_GRID) + 2, axis=1)
+        scan[:, 1], scan[0, 2:] = controls, stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0])
+        scanned_s = cost_s(scan)
+        controls = np.take_along_axis(scan, scanned_s.argmin(axis=0)[None, None], 1)[:, 0]
+        polished = newton(newton(controls)[0])[0]
+        polished_s, scanned_s = cost_s(polished), scanned_s.min(axis=0)
+        self._controls = np.where(polished_s < scanned_s, polished, controls)
+        self._cheapest_s = np.minimum(polished_s, scanned_s)
 
-        reach = 8 * stint.stencil_step[:, None] * [[[1]], [[4]]]
-        for _ in range(_NEWTON_STEPS):
-            points, shift = stint.stencil(controls)
-            slope, curvature, cross = stint.derivatives(cost_s(points))
-            slope -= curvature * shift + cross * shift[::-1]
-            move = (-slope / convex(stint, curvature, cross)[0]).clip(-reach, reach)
-            controls = (controls + move).clip(stint.lowest[:, None], stint.highest[:, None])
-        polished_s = cost_s(controls)
-        self._controls = np.where(polished_s < self._cheapest_s, controls, self._controls)
-        self._cheapest_s = np.minimum(polished_s, self._cheapest_s)
-
-    def _kind_indexes(self, stint: Stint) -> Floats:
+    def _kind_indexes(self, stint: Stint) -> NDArray[np.intp]:
         shares = np.minimum(stint.attack_laps_left, 1) - stint.attack
-        return self._kinds.searchsorted(shares - 1e-9)  # type: ignore[return-value]
+        return self._kinds.searchsorted(shares - 1e-9)
 
     def times_s(self, row: int) -> Floats:
         """An estimate for every schedule, exact for the refined one, which is number `row`."""
@@ -71,12 +88,12 @@ class LapCosts:
 
     def missed_s(self) -> Floats:
         """What each lap of the refined plan might gain in another valley."""
-        cheapest_s = self._cheapest_s[self._kind_indexes(self._refined.stint), self._laps]
+        cheapest_s = self._cheapest_s[self._planned_kinds, self._laps]
         return np.asarray(self._planned_s - cheapest_s)
 
     def path_for(self, stint: Stint, laps: Floats | None = None) -> Path:
         """The refined path, with the cheapest controls on `laps` or where the kind of lap differs."""
         old, kinds = self._refined, self._kind_indexes(stint)
-        changed = kinds != self._kind_indexes(old.stint) if laps is None else laps
+        changed = kinds != self._planned_kinds if laps is None else laps
         controls = np.where(changed, self._controls[:, kinds, self._laps], old.path.controls)
         return old.path._replace(controls=controls)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from liftcoast.race.rollout import drive, replaying
+from liftcoast.race.rollout import drive_fixed
 from liftcoast.race.rules import Rules
 from liftcoast.race.transition import Action, start_extra_kwh
 from liftcoast.strategy.plan import Plan, PlannedLap, verified
@@ -51,9 +51,10 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
         q_mode = np.minimum(np.ceil(_STEPS_A_Q_MODE * q_mode - 0.02) / _STEPS_A_Q_MODE, planner.car.ranges.q_mode[1]) + 0.0
     floor_kwh = planner.car.epl_range_kwh[0] + start_extra_kwh(plan.rules, start.laps_left - np.arange(len(steps)))
     attack_s = {index: lap.attack_s for index, lap in enumerate(plan.laps)}
+    guess = plan.path()[0][1:]
     for _ in range(_MOST_TRIMS):
         printed = actions._replace(epl_kwh=steps / _STEPS_A_KWH, q_mode=q_mode)
-        trace = drive(planner.car, plan.rules, start, replaying(printed))
+        trace = drive_fixed(planner.car, plan.rules, start, printed, guess)
         result = verified(planner.car, plan.rules, plan.request, trace, attack_s)
         too_hot = trace.states.battery_c[1:] > plan.rules.battery_limit_c
         can_trim = (steps - 1) / _STEPS_A_KWH >= floor_kwh

@@ -98,7 +98,7 @@ def _best_schedule(
 ) -> Refined:
     """Refine one schedule, price all the others from it, and repeat while any looks better."""
     count = schedules.starts.shape[1]
-    row = int(abs(schedules.starts - np.resize(attack_laps or [0], count)).sum(axis=1).argmin())
+    row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin()) if len(attack_laps) == count else 0
     kept = _kept_row(stint, schedules, request)
     if kept is not None:
         row = kept
@@ -106,7 +106,10 @@ def _best_schedule(
     times_s = np.full(len(schedules.starts), -np.inf)
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
-        solved[row], costs = _lowest_valley(refine(candidate, path, prices), schedules)
+        refined = refine(candidate, path, prices)
+        if not solved and row in (0, kept) and _timing_is_free(refined, schedules):
+            return refined
+        solved[row], costs = _lowest_valley(refined, schedules)
         times_s = np.maximum(times_s, costs.times_s(row))
         times_s[list(solved)] = [refined.cost_s for refined in solved.values()]
         best = min(solved, key=lambda row: solved[row].cost_s)
@@ -121,6 +124,13 @@ def _best_schedule(
             return solved[row if row in solved else best]
         candidate = stint.with_attacks(schedules.attacks(row))
         path = costs.path_for(candidate)
+
+
+def _timing_is_free(refined: Refined, schedules: Schedules) -> bool:
+    """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
+    stint = refined.stint
+    whole = all(index + length.span <= len(stint.laps_left) for index, length in stint.attacks)
+    return refined.prices.limit_s_per_c == 0 and len(schedules.lengths) < 2 and stint.pit is None and whole
 
 
 def _kept_row(stint: Stint, schedules: Schedules, request: Request) -> int | None:

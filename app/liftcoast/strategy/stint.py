@@ -23,10 +23,11 @@ from liftcoast.strategy.schedules import AttackLength
 Floats = NDArray[np.float64]
 
 GUARD_KWH = 2e-5
-GUARD_C = 1e-4
+GUARD_C = 2e-4
 """Plans aim this far inside each limit, so that rounding in float32 cannot cross it."""
 _STENCIL_STEP = np.array([[0.01], [0.03]])  # as shares of the ranges of EPL and Q mode
-_STENCIL = np.array([[0, 1, -1, 0, 0, 1], [0, 0, 0, 1, -1, 1]], float)
+_LEAST_CURVATURE_S = np.array([[1e-4], [3e-5]])  # over a stencil step squared
+_STENCIL = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]], float)
 
 
 class PitStop(NamedTuple):
@@ -139,26 +140,27 @@ class Stint:
         return np.array([after.race_time_s, energy_kwh - after.energy_kwh, after.battery_c - battery_c])
 
     def stencil(self, controls: Floats) -> tuple[Floats, Floats]:
-        """Six points about each lap's controls, and how far their centre had to move inwards.
+        """Five points about each lap's controls, and how far their centre had to move inwards.
 
-        `controls` is `[2, ..., laps]`; the points are `[2, 6, ..., laps]`.
+        `controls` is `[2, ..., laps]`; the points are `[2, 5, ..., laps]`.
         """
         grow = (slice(None), *[None] * (controls.ndim - 2))
         step_size = self.stencil_step[grow]
         inside = np.minimum(controls, self.highest[grow] - step_size)
         centre = np.maximum(inside, self.lowest[grow] + step_size)
-        offsets = (_STENCIL * self.stencil_step).reshape(2, 6, *[1] * (controls.ndim - 1))
+        offsets = (_STENCIL * self.stencil_step).reshape(2, 5, *[1] * (controls.ndim - 1))
         return centre[:, None] + offsets, centre - controls
 
-    def derivatives(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """From values at a stencil's points: the two slopes, two curvatures and the cross term."""
+    def derivatives(self, values: Floats, shift: Floats) -> tuple[Floats, Floats]:
+        """The slopes and curvatures by EPL and by Q mode, from values at a stencil's points."""
         step_size = self.stencil_step.reshape(2, *[1] * (values.ndim - 1))
-        centre, up, down, corner = values[0], values[1:4:2], values[2:5:2], values[5]
-        return (
-            (up - down) / (2 * step_size),
-            (up + down - 2 * centre) / step_size**2,
-            (corner + centre - up[0] - up[1]) / (step_size[0] * step_size[1]),
-        )
+        up, down = values[1:4:2], values[2:5:2]
+        curvature = (up + down - 2 * values[0]) / step_size**2
+        return (up - down) / (2 * step_size) - curvature * shift, curvature
+
+    def convex(self, curvature: Floats) -> Floats:
+        least = _LEAST_CURVATURE_S / self.stencil_step**2
+        return np.maximum(curvature, least.reshape(2, *[1] * (curvature.ndim - 1)))
 
 
 def _countdown(laps_after: float, laps: int) -> Floats:

@@ -54,7 +54,7 @@ class EvenSplit:
         self.middle_kwh, self.half_range_kwh = sum(ranges.epl_kwh) / 2, np.ptp(ranges.epl_kwh).item() / 2
         self._top_q = ranges.q_mode[1]
 
-        levels, charges = np.linspace(-1, 1, 41), np.arange(1, rules.laps + 1) / rules.laps
+        levels, charges = np.linspace(-1, 1, 41), np.linspace(0.02, 1, 41)
         modes = np.array([RACE_MODE, RACE_MODE, ATTACK_MODE])[:, None, None]
         q_modes = np.array([0, self._top_q, self._top_q])[:, None, None]
         epl_kwh = self.middle_kwh + self.half_range_kwh * levels[:, None]
@@ -67,17 +67,18 @@ class EvenSplit:
         self._pace_s = _Polynomial(levels, laps.lap_time_s[0, :, 0] - self.base_lap_s, 4)
         self._q_cost_s = float(np.mean(laps.lap_time_s[1] - laps.lap_time_s[0])) / self._top_q**2
         self._log_heat_per_q = min(math.log(cooled_c.mean() / free_c.mean()), -0.01) / self._top_q
-        self._attack_heat = float(attack_c.mean() / cooled_c.mean()) - 1
-        # Heat is reckoned as a last lap's at the top Q mode, scaled by charge.
-        weights = (1 - self._cooling) ** np.arange(rules.laps)
-        to_come = (cooled_c.mean(axis=0) * weights).cumsum() / weights.cumsum()
-        self._by_charge = _Polynomial(charges, to_come / to_come[0], min(4, rules.laps - 1) or 1)
-        self._heat_span_c = float(cooled_c[0, 0]), float(cooled_c[:, 0].max())
-        self._heat_c = _Polynomial(levels, cooled_c[:, 0], 4)
-        times_s, heats_c = laps.lap_time_s[1, :, 0], cooled_c.mean(axis=1)
-        self._mixing_level = float(levels[1:][((times_s[0] - times_s[1:]) / (heats_c[1:] - heats_c[0])).argmax()])
+        # Heat is reckoned as a typical lap's at the top Q mode, scaled by charge and by attacks:
+        # one scale for laps that spend the energy, and one for the coolest laps.
+        typical_c = cooled_c.mean(axis=1)
+        spending = int(abs(epl_kwh[:, 0] - rules.energy_kwh / rules.laps).argmin())
+        self._by_charge = [_Polynomial(charges, cooled_c[row] / typical_c[row], 5) for row in (spending, 0)]
+        self._attack_heat = [float(attack_c[row].mean() / typical_c[row]) - 1 for row in (spending, 0)]
+        self._heat_span_c = float(typical_c[0]), float(typical_c.max())
+        self._heat_c = _Polynomial(levels, typical_c, 5)
+        times_s = laps.lap_time_s[1, :, 0]
+        self._mixing_level = float(levels[1:][((times_s[0] - times_s[1:]) / (typical_c[1:] - typical_c[0])).argmax()])
         self._coolest_lap_s = float(laps.lap_time_s[0, 0, 0]) - self.base_lap_s
-        self._level = _Polynomial(cooled_c[:, 0] / self._heat_span_c[1], levels, 3)
+        self._level = _Polynomial(typical_c / self._heat_span_c[1], levels, 3)
 
     def __call__(self, state: RaceState) -> Split:
         rules, laps = self.rules, state.laps_left.clip(min=1)
@@ -89,15 +90,28 @@ class EvenSplit:
 
         attack_laps = state.attacks_left * (rules.usual_attack_laps + 1 - rules.attack.zone)
         attack_share = ((attack_laps + state.attack_laps_left) / laps).clip(max=1)
-        scale = self._by_charge((energy_kwh / rules.energy_kwh).clip(0, 1))
-        scale = scale * (1 + self._attack_heat * attack_share)
         # The steady heat a lap that would bring the battery to its limit just at the flag.
-        laps_felt = (1 - (laps * math.log1p(-self._cooling)).exp()) / self._cooling
+        kept = (laps * math.log1p(-self._cooling)).exp()
+        laps_felt = (1 - kept) / self._cooling
         cooling_c = self._cooling * (state.battery_c - state.ambient_c)
-        budget_c = (cooling_c + (rules.battery_limit_c - state.battery_c).relu() / laps_felt) / scale
+        allowed_c = cooling_c + (rules.battery_limit_c - state.battery_c).relu() / laps_felt
 
-        least_c, most_c = self._heat_span_c
-        spare = budget_c.clip(min=least_c / 2) / self._heat_c(in_range)
+        # Two Gauss points average the charge over the race; the earlier one has had longer to cool.
+        laps_on = torch.stack([0.211 * (laps - 1), 0.789 * (laps - 1)])
+        late_weight = 0.5 + 0.144 * self._cooling * laps.clip(max=2 / self._cooling)
+        burns_kwh = self.middle_kwh + self.half_range_kwh * in_range, self.ranges.epl_kwh[0]
+        spending_scale, coolest_scale = (
+            torch.lerp(*by_charge(((energy_kwh - burn_kwh * laps_on) / rules.energy_kwh).clip(0, 1)), late_weight)
+            * (1 + attack_heat * attack_share)
+            for by_charge, attack_heat, burn_kwh in zip(self._by_charge, self._attack_heat, burns_kwh, strict=True)
+        )
+        (least_c, most_c), spending_c = self._heat_span_c, self._heat_c(in_range)
+        over_coolest_c = allowed_c / coolest_scale - least_c
+        under_spending_c = (spending_c - allowed_c / spending_scale).relu()
+        spends = (over_coolest_c.relu() + 1e-4) / (over_coolest_c.relu() + under_spending_c + 1e-4)
+        budget_c = allowed_c / torch.lerp(coolest_scale, spending_scale, spends)
+
+        spare = budget_c.clip(min=least_c / 2) / spending_c
         q_needed = self._top_q + spare.log() / self._log_heat_per_q
         spare_c = (budget_c - least_c).relu()
         even_level, all_now_level = self._level((torch.stack([spare_c, spare_c * laps]) + least_c).clip(max=most_c) / most_c).unbind()
@@ -110,7 +124,7 @@ class EvenSplit:
             torch.minimum(level, all_now_level),
             q_needed,
             q_needed.clip(0.0, self._top_q),
-            (least_c - budget_c).relu() * scale * laps_felt,
+            (-over_coolest_c).relu() * coolest_scale * laps_felt,
             attack_share,
         )
 

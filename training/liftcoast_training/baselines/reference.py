@@ -94,6 +94,13 @@ class Reference:
             free_from = end
         return free_from <= start.laps_left
 
+    def earliest_schedule(self, start: Start) -> tuple[Placement, ...]:
+        attacks: tuple[Placement, ...] = ()
+        for laps_after in min(self.attack_lengths(start.attacks_left), key=lambda lengths: max(lengths, default=0)):
+            trials = ((*attacks, Placement(index, laps_after)) for index in range(start.laps_left))
+            attacks = next(trial for trial in trials if self.allowed(start, trial))
+        return attacks
+
     def for_schedule(
         self,
         start: Start,

@@ -49,7 +49,7 @@ class CompareTab(QWidget):
         self.message, self.progress = Text(), QProgressBar(maximumWidth=150, visible=False)
         self.cancel = button("Cancel", self._cancel)
         self.reference = button("Use as Live's reference", self._choose_reference)
-        self.views = QTabWidget()
+        self.views = QTabWidget(documentMode=True)
         fill(self, self._laid_out())
 
         self.summary.setSelectionBehavior(TableView.SelectionBehavior.SelectRows)
@@ -81,7 +81,7 @@ class CompareTab(QWidget):
             self.cancel,
         )
         editing = row(Text("Named scenarios", "muted"), None, button("Add", self.scenarios.add), button("Remove", self.scenarios.remove_selected))
-        top = split((self.summary, 57), (column(editing, self.scenarios), 43))
+        top = split((self.summary, 52), (column(editing, self.scenarios), 48))
         for name, view in {"Traces": split((self.race_times, 27), (self.traces, 73)), "Laps": self.laps, "Being wrong": self.wrong, "Risk": self.risk}.items():
             self.views.addTab(view, name)
         body = split((top, 27), (self.views, 73), upright=True)

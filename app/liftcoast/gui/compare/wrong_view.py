@@ -11,6 +11,7 @@ from liftcoast.gui.widgets import Text, column, fill, split
 from liftcoast.prerace.wrong import WrongWeather
 from liftcoast.sheets.studies import wrong_weather_table
 from liftcoast.sheets.tables import Table
+from liftcoast.strategy.schedules import TIE_S
 from liftcoast.strategy.stint import Floats
 
 
@@ -40,7 +41,7 @@ class WrongView(QWidget):
         self.timing.begin()
         if np.isfinite(costs_s).any():
             self.timing.image(costs_s, (0.5, 0.5), [theme.energy, theme.raised, theme.heat])
-            self.timing.dots(*np.argwhere(costs_s == np.nanmin(costs_s))[:1].T + 1, theme.text, "star", 14)
+            self.timing.dots(*np.argwhere(costs_s <= TIE_S)[:1].T + 1, theme.text, "star", 14)
             self.pointed.say(f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange), estimated from the plan's prices.", "muted")
         else:
             self.pointed.say(f"{name} has no attack to place.", "muted")

@@ -110,7 +110,7 @@ class SetupPanel(QTabWidget):
     refused = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(documentMode=True)
         self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
         self._forgotten = 0
         self.forget = button("Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1}))
