@@ -18,7 +18,16 @@ from liftcoast.strategy.request import grid_request, request_from
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-__all__ = ["Bundle", "Scenario", "compare", "export", "laps_frame", "plan", "replay", "summary_frame"]
+__all__ = [
+    "Bundle",
+    "Scenario",
+    "compare",
+    "export",
+    "laps_frame",
+    "plan",
+    "replay",
+    "summary_frame",
+]
 
 Event = str | Path | Bundle
 
@@ -27,11 +36,18 @@ def _bundle(event: Event) -> Bundle:
     return event if isinstance(event, Bundle) else Bundle(event)
 
 
-def plan(event: Event, changes: dict[str, Any] | None = None, boost_due: bool | None = None, **state: float) -> Plan:
+def plan(
+    event: Event,
+    changes: dict[str, Any] | None = None,
+    boost_due: bool | None = None,
+    **state: float,
+) -> Plan:
     """The best plan from the grid, or from a state given by the columns of a states file."""
     bundle = _bundle(event)
     rules, settings = changed(bundle.event.rules, Settings(), changes or {})
-    request = request_from(rules, grid_request(bundle.event, rules).state._replace(**state), boost_due)
+    request = request_from(
+        rules, grid_request(bundle.event, rules).state._replace(**state), boost_due
+    )
     return Planner(bundle, rules, settings.offsets()).plan(settings.applied_to(request, 0))
 
 
@@ -71,7 +87,12 @@ def export(path: str | Path, strategies: Sequence[Strategy]) -> None:
     sheets.export(Path(path), strategies)
 
 
-def replay(log: str | Path, event: str | None = None, ambient_c: float | None = None) -> list[dict[str, Any]]:
+def replay(
+    log: str | Path, event: str | None = None, ambient_c: float | None = None
+) -> list[dict[str, Any]]:
     """What `liftcoast replay --json` prints."""
     bundle, entries = logs.open_log(Path(log), event)
-    return [advice.to_json() for advice in logs.replay(bundle, logs.with_grid(entries, {}, ambient_c=ambient_c))]
+    return [
+        advice.to_json()
+        for advice in logs.replay(bundle, logs.with_grid(entries, {}, ambient_c=ambient_c))
+    ]

@@ -17,13 +17,20 @@ def _window(options: Namespace) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="liftcoast", description="Energy, thermal and attack-mode calls. With no command, the window opens.")
+    parser = Parser(
+        prog="liftcoast",
+        description="Energy, thermal and attack-mode calls. With no command, the window opens.",
+    )
     parser.add_argument("--event", help="start a new race on this shipped event or bundle folder")
-    parser.add_argument("--race", type=Path, metavar="FILE", help="open this race log instead of the last one")
+    parser.add_argument(
+        "--race", type=Path, metavar="FILE", help="open this race log instead of the last one"
+    )
     parser.set_defaults(run=_window)
     commands = parser.add_subparsers(metavar="COMMAND")
     for module in (plan, compare, replay, practice):
-        command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__)
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
         add_common(command)
         module.add_options(command)
         command.set_defaults(run=module.run)

@@ -55,7 +55,9 @@ def fit_event(
             for lap in fit.laps
         ]
         if fit.races:
-            reference = Reference(_spline_laps(trial, laps_of(trial.car)), trial.rules, trial.ranges)
+            reference = Reference(
+                _spline_laps(trial, laps_of(trial.car)), trial.rules, trial.ranges
+            )
             misses += [_race_s(trial, reference, r.ambient_c) - r.time_s for r in fit.races]
         figures = ", ".join(f"{name} {value:.5g}" for name, value in values.items())
         report(f"{figures}: off by {', '.join(f'{miss:+.2f}' for miss in misses)} s")

@@ -27,7 +27,11 @@ class Effort(NamedTuple):
 
 
 _FULL = Effort(66, 150, Recipe())
-_QUICK = Effort(5, 25, Recipe(updates=200, updates_between_evaluations=100, evaluation_states=12, replay_rows=2**14))
+_QUICK = Effort(
+    5,
+    25,
+    Recipe(updates=200, updates_between_evaluations=100, evaluation_states=12, replay_rows=2**14),
+)
 
 
 def _effort(options: Namespace) -> Effort:
@@ -44,10 +48,22 @@ def _effort(options: Namespace) -> Effort:
 def _new(options: Namespace) -> None:
     from liftcoast_training.new_event import write_event
 
-    placement = {"start_m": options.start_m, "reverse": options.reverse, "length_m": options.length_m}
+    placement = {
+        "start_m": options.start_m,
+        "reverse": options.reverse,
+        "length_m": options.length_m,
+    }
     circuit = {key: value for key, value in placement.items() if value}
     title = options.title or options.event.stem
-    event = write_event(options.event, options.template, options.outline, title, circuit, options.attack_zone, options.laps)
+    event = write_event(
+        options.event,
+        options.template,
+        options.outline,
+        title,
+        circuit,
+        options.attack_zone,
+        options.laps,
+    )
     low_kwh, high_kwh = event.ranges.epl_kwh
     print(
         f"{event.rules.laps} laps of about {event.rules.typical_lap_s} s, EPL from {low_kwh} to {high_kwh} kWh.\n"
@@ -88,7 +104,11 @@ def _laps(options: Namespace, out: Path | None = None) -> None:
     event, line, _ = open_event(options.event)
     table = simulate_table(event, line, _effort(options).targets, options.workers, options.seed)
     table.save(out or options.out)
-    print(f"Simulated {len(table.inputs):,} rows; {len(table.failures)} solves failed.", *table.failures, sep="\n  ")
+    print(
+        f"Simulated {len(table.inputs):,} rows; {len(table.failures)} solves failed.",
+        *table.failures,
+        sep="\n  ",
+    )
 
 
 def _surrogates(options: Namespace, out: Path | None = None) -> None:
@@ -96,7 +116,9 @@ def _surrogates(options: Namespace, out: Path | None = None) -> None:
     from liftcoast_training.surrogates.stage import make_surrogate_bundle
 
     name, steps = options.out.resolve().name, _effort(options).fit_steps
-    make_surrogate_bundle(find_event(options.event), options.table, out or options.out, name, steps, options.seed)
+    make_surrogate_bundle(
+        find_event(options.event), options.table, out or options.out, name, steps, options.seed
+    )
 
 
 def _actor(options: Namespace) -> None:
@@ -152,11 +174,16 @@ def _parser() -> Parser:
     parser = Parser(prog="liftcoast-train", description="From an event file to a trained bundle.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, action: Callable[[Namespace], None], summary: str, source: str = "event") -> Parser:
+    def command(
+        name: str, action: Callable[[Namespace], None], summary: str, source: str = "event"
+    ) -> Parser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.set_defaults(run=action)
         if source:
-            sub.add_argument(source, help="a shipped name, or " + ("a TOML file" if source == "event" else "a folder"))
+            sub.add_argument(
+                source,
+                help="a shipped name, or " + ("a TOML file" if source == "event" else "a folder"),
+            )
         return sub
 
     new = command("new", _new, "write a commented event file for a circuit", "")
@@ -177,24 +204,37 @@ def _parser() -> Parser:
     fit = command("fit", _fit, "fit the figures named under [fit] to its race and lap times")
     fit.add_argument("--write", action="store_true", help="put the result into the event file")
     laps = command("laps", _laps, "simulate optimal laps into a table (.npz)")
-    surrogates = command("surrogates", _surrogates, "fit the surrogates into a bundle without an actor")
+    surrogates = command(
+        "surrogates", _surrogates, "fit the surrogates into a bundle without an actor"
+    )
     actor = command("actor", _actor, "train a bundle's actor", "bundle")
     everything = command("all", _all, "run laps, surrogates and actor")
     for sub in (fit, laps, surrogates, actor, everything):
         sub.add_argument("--workers", type=count, default=max(2, min(os.cpu_count() or 2, 8)))
         sub.add_argument("--seed", type=count, default=0)
-        sub.add_argument("--quick", action="store_true", help="a rough run of seconds, to try the chain")
+        sub.add_argument(
+            "--quick", action="store_true", help="a rough run of seconds, to try the chain"
+        )
         if sub is not fit:
             sub.add_argument("--out", type=Path, required=True)
     for sub in (surrogates, everything):
-        sub.add_argument("--table", type=Path, required=sub is surrogates, help="laps: .npz, or your own CSV or XLSX")
+        sub.add_argument(
+            "--table",
+            type=Path,
+            required=sub is surrogates,
+            help="laps: .npz, or your own CSV or XLSX",
+        )
     for sub in (actor, everything):
         sub.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
-        sub.add_argument("--updates", type=count, help=f"learner updates (default {Recipe.updates:,})")
+        sub.add_argument(
+            "--updates", type=count, help=f"learner updates (default {Recipe.updates:,})"
+        )
         sub.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
 
     benchmark = command("benchmark", _benchmark, "measure a bundle beside its peers", "bundle")
-    benchmark.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS, help="all unless given")
+    benchmark.add_argument(
+        "--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS, help="all unless given"
+    )
     benchmark.add_argument("--count", type=count, help="states or races in each part")
     benchmark.add_argument("--cache", type=Path, help="a file that keeps the reference optima")
     return parser
@@ -205,7 +245,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return run(_parser(), arguments)
     except KeyboardInterrupt:
-        print("liftcoast-train: stopped; --resume goes on from the last checkpoint", file=sys.stderr)
+        print(
+            "liftcoast-train: stopped; --resume goes on from the last checkpoint", file=sys.stderr
+        )
         return 130
     except ModuleNotFoundError as error:
         print(f"liftcoast-train: {error.name} is missing; install the train extra", file=sys.stderr)

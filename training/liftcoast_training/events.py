@@ -44,7 +44,9 @@ def find_circuit(event: Event, event_path: Path) -> tuple[RacingLine, Outline | 
             f"beside the event or one of {', '.join(sorted(shipped))}"
         )
     if circuit.start_m or circuit.reverse or circuit.length_m:
-        raise InputError(f"{event_path}: start_m, reverse and length_m need an outline, not a racing line")
+        raise InputError(
+            f"{event_path}: start_m, reverse and length_m need an outline, not a racing line"
+        )
     return read_line(path if path.is_file() else shipped[circuit.file]), None
 
 

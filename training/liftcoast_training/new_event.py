@@ -21,7 +21,13 @@ _NO_CAP_KWH = 100.0
 
 
 def write_event(
-    path: Path, template: str, outline: Path, title: str, circuit: dict[str, Any], zone: float, laps: int | None
+    path: Path,
+    template: str,
+    outline: Path,
+    title: str,
+    circuit: dict[str, Any],
+    zone: float,
+    laps: int | None,
 ) -> Event:
     if path.suffix != ".toml" or path.exists():
         raise InputError(f"{path} must be a new file whose name ends in .toml")
@@ -31,7 +37,10 @@ def write_event(
     document["title"] = title
     document["circuit"].update(circuit, file=Path(os.path.relpath(outline, path.parent)).as_posix())
     document["rules"]["attack"]["zone"] = zone
-    document["rules"]["laps"], template_laps = laps or document["rules"]["laps"], document["rules"]["laps"]
+    document["rules"]["laps"], template_laps = (
+        laps or document["rules"]["laps"],
+        document["rules"]["laps"],
+    )
     event = validated(document.unwrap(), Event, str(path))
     line, cleaned = find_circuit(event, path)
 
@@ -40,8 +49,12 @@ def write_event(
     flat_out = solver.solve(_NO_CAP_KWH, RACE_MODE)
     duration_s = rules.clock.duration_s if rules.clock else template_laps * rules.typical_lap_s
     lap_s = flat_out.lap_time_s
-    for _ in range(3):  # the lap count sets the energy a lap, which sets the pace, which sets the count
-        count = laps or min(math.ceil(duration_s / lap_s) + (rules.clock.extra_laps if rules.clock else 0), MAX_LAPS)
+    for _ in range(
+        3
+    ):  # the lap count sets the energy a lap, which sets the pace, which sets the count
+        count = laps or min(
+            math.ceil(duration_s / lap_s) + (rules.clock.extra_laps if rules.clock else 0), MAX_LAPS
+        )
         lap_s = solver.solve(energy_kwh / count, RACE_MODE).lap_time_s
     even_kwh = min(energy_kwh / count, flat_out.energy_kwh)
     top_kwh = min(solver.solve(_NO_CAP_KWH, ATTACK_MODE).energy_kwh, 1.5 * even_kwh)

@@ -25,6 +25,13 @@ def export_onnx(module: nn.Module, input_name: str, output_names: Sequence[str])
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
         del part.metadata_props[:]  # they hold absolute source paths
     return bytes(model.SerializeToString())

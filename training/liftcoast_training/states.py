@@ -28,7 +28,10 @@ def grid_requests(planner: Planner) -> list[Request]:
     low_c, high_c = event.ranges.ambient_c
     inset_c = min(5.0, (high_c - low_c) / 4)
     ambients_c = np.arange(low_c + inset_c, high_c - inset_c + 0.5).tolist()
-    return [grid_request(event, planner.rules, ambient_c, margins=NO_MARGINS) for ambient_c in ambients_c]
+    return [
+        grid_request(event, planner.rules, ambient_c, margins=NO_MARGINS)
+        for ambient_c in ambients_c
+    ]
 
 
 def random_requests(planner: Planner, count: int, seed: int) -> list[Request]:
@@ -56,7 +59,11 @@ def random_requests(planner: Planner, count: int, seed: int) -> list[Request]:
         state = RaceState(
             laps_left,
             min(energy_kwh * rng.uniform(0.9, 1.1), rules.energy_kwh),
-            float(np.clip(battery_c + rng.uniform(-4, 4), event.ranges.battery_c[0], rules.battery_limit_c)),
+            float(
+                np.clip(
+                    battery_c + rng.uniform(-4, 4), event.ranges.battery_c[0], rules.battery_limit_c
+                )
+            ),
             grid.state.ambient_c,
             *attack_states[rng.integers(len(attack_states))],
         )

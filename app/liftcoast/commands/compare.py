@@ -21,15 +21,31 @@ from liftcoast.strategy.bundle import DEFAULT_EVENT, Bundle
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--ambient", type=typed(parse_range), metavar="FIRST:LAST:STEP", help="or one value")
-    parser.add_argument("--laps", type=typed(parse_laps), metavar="33,34,35", help="race lengths to sweep")
+    parser.add_argument(
+        "--ambient", type=typed(parse_range), metavar="FIRST:LAST:STEP", help="or one value"
+    )
+    parser.add_argument(
+        "--laps", type=typed(parse_laps), metavar="33,34,35", help="race lengths to sweep"
+    )
     parser.add_argument("--battery", type=number, metavar="DEGC", help="on the grid, for the sweep")
-    parser.add_argument("--scenarios", type=Path, metavar="FILE", help="a scenario set, as the window saves it")
-    parser.add_argument("--wrong", action="store_true", help="add the cost of planning for the wrong ambient")
-    parser.add_argument("--risk", type=count, metavar="RACES", help="simulate each scenario this many times")
-    parser.add_argument("--live-risk", type=count, metavar="RACES", help="the same with the Live tab's planner")
-    parser.add_argument("--assume", action="append", default=[], metavar="NAME=VALUE", help="edit a risk assumption")
-    parser.add_argument("--export", type=Path, metavar="FILE", help="write .pdf, .xlsx or .csv sheets")
+    parser.add_argument(
+        "--scenarios", type=Path, metavar="FILE", help="a scenario set, as the window saves it"
+    )
+    parser.add_argument(
+        "--wrong", action="store_true", help="add the cost of planning for the wrong ambient"
+    )
+    parser.add_argument(
+        "--risk", type=count, metavar="RACES", help="simulate each scenario this many times"
+    )
+    parser.add_argument(
+        "--live-risk", type=count, metavar="RACES", help="the same with the Live tab's planner"
+    )
+    parser.add_argument(
+        "--assume", action="append", default=[], metavar="NAME=VALUE", help="edit a risk assumption"
+    )
+    parser.add_argument(
+        "--export", type=Path, metavar="FILE", help="write .pdf, .xlsx or .csv sheets"
+    )
 
 
 def run(options: Namespace) -> None:
@@ -39,7 +55,9 @@ def run(options: Namespace) -> None:
     bundle = Bundle(options.event or saved.event or DEFAULT_EVENT)
     scenarios = msgspec.structs.replace(
         saved,
-        ambients_c=options.ambient or saved.ambients_c or (() if saved.scenarios else parse_range("20:35", "")),
+        ambients_c=options.ambient
+        or saved.ambients_c
+        or (() if saved.scenarios else parse_range("20:35", "")),
         race_lengths=options.laps or saved.race_lengths,
         battery_c=saved.battery_c if options.battery is None else options.battery,
         changes=saved.changes | changes_from(options),
@@ -48,12 +66,17 @@ def run(options: Namespace) -> None:
     risks = [_risks(strategy, scenarios, options) for strategy in strategies]
     sweep = strategies[: len(scenarios.ambients_c)]
     if options.wrong and (options.json or not sweep):
-        raise InputError("--wrong prints a table for an --ambient sweep; allowed is that, without --json")
+        raise InputError(
+            "--wrong prints a table for an --ambient sweep; allowed is that, without --json"
+        )
     if options.export:
         export(options.export, strategies)
     if options.json:
         pairs = zip(strategies, risks, strict=True)
-        print_json(s.to_json() | ({"risk": [risk.to_json() for risk in found]} if found else {}) for s, found in pairs)
+        print_json(
+            s.to_json() | ({"risk": [risk.to_json() for risk in found]} if found else {})
+            for s, found in pairs
+        )
         return
 
     print(bundle.event.label, summary_table(strategies), sep="\n\n")
@@ -63,16 +86,25 @@ def run(options: Namespace) -> None:
     if sweep and (binds_c := heat_binds_above_c(sweep[0])) is not None:
         print(f"\nHeat starts to bind at {binds_c:.1f} °C ambient.")
     if options.wrong:
-        print("\nSeconds lost, or the lap of overheating, by ambient met:", wrong_weather_table(wrong_weather(sweep)), sep="\n")
+        print(
+            "\nSeconds lost, or the lap of overheating, by ambient met:",
+            wrong_weather_table(wrong_weather(sweep)),
+            sep="\n",
+        )
     for strategy, found in zip(strategies, risks, strict=True):
         if found:
             print(f"\nRisk at {strategy.name}:", risk_table(found), sep="\n")
 
 
 def _risks(strategy: Strategy, scenarios: ScenarioSet, options: Namespace) -> list[Risk]:
-    edits = {name: parse_number(text, name) for name, _, text in (a.partition("=") for a in options.assume)}
+    edits = {
+        name: parse_number(text, name)
+        for name, _, text in (a.partition("=") for a in options.assume)
+    }
     edits |= {} if options.risk is None else {"races": options.risk}
-    assumptions = validated({k: int(v) if v == int(v) else v for k, v in edits.items()}, Assumptions, "risk")
+    assumptions = validated(
+        {k: int(v) if v == int(v) else v for k, v in edits.items()}, Assumptions, "risk"
+    )
     risks = [] if options.risk is None else batch_risk(strategy, assumptions)
     if options.live_risk is not None:
         risks.append(live_risk(strategy, scenarios.changes, assumptions, options.live_risk))

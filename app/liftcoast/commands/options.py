@@ -12,10 +12,21 @@ from liftcoast.strategy.bundle import DEFAULT_EVENT
 
 
 def add_common(parser: ArgumentParser) -> None:
-    parser.add_argument("--event", default=SUPPRESS, help=f"a shipped name or a bundle's folder (default {DEFAULT_EVENT})")
+    parser.add_argument(
+        "--event",
+        default=SUPPRESS,
+        help=f"a shipped name or a bundle's folder (default {DEFAULT_EVENT})",
+    )
     parser.add_argument("--json", action="store_true", help="print a JSON object a line")
-    parser.add_argument("--reserve", type=number, metavar="KWH", help="energy kept at the flag (default 0.05)")
-    parser.add_argument("--margin", type=number, metavar="DEGC", help="kept under the temperature limit (default 0.2)")
+    parser.add_argument(
+        "--reserve", type=number, metavar="KWH", help="energy kept at the flag (default 0.05)"
+    )
+    parser.add_argument(
+        "--margin",
+        type=number,
+        metavar="DEGC",
+        help="kept under the temperature limit (default 0.2)",
+    )
     parser.add_argument(
         "--set",
         action="append",
@@ -35,7 +46,10 @@ def changes_from(options: Namespace) -> dict[str, Any]:
             changes[name.strip()] = json.loads(text)
         except ValueError:
             changes[name.strip()] = text if text.isalpha() else parse_number(text, name)
-    for option, name, most, unit in (("reserve", "reserve_kwh", 5, "kWh"), ("margin", "margin_c", 10, "°C")):
+    for option, name, most, unit in (
+        ("reserve", "reserve_kwh", 5, "kWh"),
+        ("margin", "margin_c", 10, "°C"),
+    ):
         if (value := getattr(options, option)) is not None:
             require_between(f"--{option}", value, 0, most, unit)
             changes[name] = value

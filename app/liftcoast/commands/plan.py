@@ -32,23 +32,39 @@ _STATE_OPTIONS = {
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--ambient", type=number, metavar="DEGC")
-    parser.add_argument("--laps-left", type=count, help="needs --energy, --battery and --attacks-left")
+    parser.add_argument(
+        "--laps-left", type=count, help="needs --energy, --battery and --attacks-left"
+    )
     parser.add_argument("--energy", type=number, metavar="KWH", help="left, after any deduction")
     parser.add_argument("--battery", type=number, metavar="DEGC")
     parser.add_argument("--attacks-left", type=count)
-    parser.add_argument("--attack-laps-left", type=number, help="still to run from an activation already made")
-    parser.add_argument("--boost", choices=("due", "done"), help="Pit Boost; judged from the energy unless given")
-    parser.add_argument("--states", type=Path, metavar="FILE", help="a table of states to plan, one a row")
-    parser.add_argument("--actor-only", action="store_true", help="the network's own rollout, without margins")
+    parser.add_argument(
+        "--attack-laps-left", type=number, help="still to run from an activation already made"
+    )
+    parser.add_argument(
+        "--boost", choices=("due", "done"), help="Pit Boost; judged from the energy unless given"
+    )
+    parser.add_argument(
+        "--states", type=Path, metavar="FILE", help="a table of states to plan, one a row"
+    )
+    parser.add_argument(
+        "--actor-only", action="store_true", help="the network's own rollout, without margins"
+    )
     parser.add_argument("--explain", action="store_true", help="add the explanation to the JSON")
-    parser.add_argument("--export", type=Path, metavar="FILE", help="write a .pdf, .xlsx or .csv sheet")
+    parser.add_argument(
+        "--export", type=Path, metavar="FILE", help="write a .pdf, .xlsx or .csv sheet"
+    )
 
 
 def run(options: Namespace) -> None:
     bundle = Bundle(options.event or DEFAULT_EVENT)
     rules, settings = changed(bundle.event.rules, Settings(), changes_from(options))
     planner = Planner(bundle, rules, settings.offsets())
-    given = {field: getattr(options, name) for name, field in _STATE_OPTIONS.items() if getattr(options, name) is not None}
+    given = {
+        field: getattr(options, name)
+        for name, field in _STATE_OPTIONS.items()
+        if getattr(options, name) is not None
+    }
     grid = grid_request(bundle.event, rules)
     if options.export:
         require_sheet_path(options.export)
@@ -74,18 +90,28 @@ def run(options: Namespace) -> None:
             raise InputError("--laps-left needs --energy, --battery and --attacks-left")
         plans.append(planned(grid.state._replace(**given)))
 
-    names = (f"{plan.request.state.laps_left:g} laps at {plan.request.state.ambient_c:g} °C" for plan in plans)
-    strategies = [Strategy(name, planner, plan, settings.bias_kwh) for name, plan in zip(names, plans, strict=True)]
+    names = (
+        f"{plan.request.state.laps_left:g} laps at {plan.request.state.ambient_c:g} °C"
+        for plan in plans
+    )
+    strategies = [
+        Strategy(name, planner, plan, settings.bias_kwh)
+        for name, plan in zip(names, plans, strict=True)
+    ]
     if options.export:
         export(options.export, strategies)
     if options.json:
-        print_json(_as_json(planner, plan, options.explain and not options.actor_only) for plan in plans)
+        print_json(
+            _as_json(planner, plan, options.explain and not options.actor_only) for plan in plans
+        )
     else:
         print("\n\n".join(_as_text(strategy, options.actor_only) for strategy in strategies))
 
 
 def _as_json(planner: Planner, plan: Plan, explained: bool) -> dict[str, Any]:
-    return plan.to_json() | ({"explanation": explain(planner, plan).to_json()} if explained and plan.laps else {})
+    return plan.to_json() | (
+        {"explanation": explain(planner, plan).to_json()} if explained and plan.laps else {}
+    )
 
 
 def _as_text(strategy: Strategy, actor_only: bool) -> str:
@@ -97,5 +123,9 @@ def _as_text(strategy: Strategy, actor_only: bool) -> str:
     lines.append(f"Race time {words.clock(plan.race_time_s)} ({plan.race_time_s:.2f} s)")
     if not actor_only:
         explanation = explain(planner, plan)
-        lines += [words.at_the_flag(plan, planner.bundle.manifest.thermal), words.attack_advice(plan, explanation), words.prices(plan, explanation)]
+        lines += [
+            words.at_the_flag(plan, planner.bundle.manifest.thermal),
+            words.attack_advice(plan, explanation),
+            words.prices(plan, explanation),
+        ]
     return "\n".join(lines)

@@ -18,7 +18,9 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--lap-time", type=typed(parse_seconds), help="a known lap at race power")
     parser.add_argument("--timing", type=Path, metavar="FILE", help="an Al Kamel lap analysis")
     parser.add_argument("--car", help="its number (default: the one that went furthest)")
-    parser.add_argument("--epl", type=number, metavar="KWH", help="what those laps used (default: the even split)")
+    parser.add_argument(
+        "--epl", type=number, metavar="KWH", help="what those laps used (default: the even split)"
+    )
     parser.add_argument("--weather", type=Path, metavar="FILE", help="an Al Kamel weather report")
     parser.add_argument("--log", type=Path, metavar="FILE", help="a lap log of a race run")
 
@@ -31,16 +33,31 @@ def run(options: Namespace) -> None:
     if options.lap_time is not None:
         fits.append(fit_pace(bundle, {1: options.lap_time}, options.epl))
     if options.timing:
-        fits.append(fit_pace(bundle, steady_laps_s(read_timing(options.timing), options.car), options.epl))
+        fits.append(
+            fit_pace(bundle, steady_laps_s(read_timing(options.timing), options.car), options.epl)
+        )
     if options.log:
         bundle, entries = open_log(options.log, options.event)
-        fits.append(fit_lap_log(bundle, with_grid(entries, changes_from(options), ambient_c=ambient_c)))
+        fits.append(
+            fit_lap_log(bundle, with_grid(entries, changes_from(options), ambient_c=ambient_c))
+        )
     if not fits:
-        raise InputError("there is nothing to fit; allowed is --lap-time, --timing, --weather or --log")
+        raise InputError(
+            "there is nothing to fit; allowed is --lap-time, --timing, --weather or --log"
+        )
     if options.json:
-        print_json(fit.figures | {"residuals": [r._asdict() | {"rms": r.rms} for r in fit.residuals]} for fit in fits)
+        print_json(
+            fit.figures | {"residuals": [r._asdict() | {"rms": r.rms} for r in fit.residuals]}
+            for fit in fits
+        )
         return
     for fit in fits:
         print(*practice_lines(fit), sep="\n  ")
     figures = {name: value for fit in fits for name, value in fit.figures.items()}
-    print("\nUse with:", *(f"--ambient {v:g}" if name == "ambient_c" else f"--set {name}={v:g}" for name, v in figures.items()))
+    print(
+        "\nUse with:",
+        *(
+            f"--ambient {v:g}" if name == "ambient_c" else f"--set {name}={v:g}"
+            for name, v in figures.items()
+        ),
+    )

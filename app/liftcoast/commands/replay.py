@@ -31,14 +31,23 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("log", type=Path, help="a lap log (CSV or XLSX) or a race log (.sqlite)")
     parser.add_argument("--ambient", type=number, metavar="DEGC", help="on the grid")
     parser.add_argument("--battery", type=number, metavar="DEGC", help="on the grid")
-    parser.add_argument("--timing", type=Path, metavar="FILE", help="an Al Kamel lap analysis, for the leader's clock")
+    parser.add_argument(
+        "--timing",
+        type=Path,
+        metavar="FILE",
+        help="an Al Kamel lap analysis, for the leader's clock",
+    )
     parser.add_argument("--car", help="take this car's lap times and attack laps from it too")
-    parser.add_argument("--export", type=Path, metavar="FILE.csv", help="write the lap log as it was replayed")
+    parser.add_argument(
+        "--export", type=Path, metavar="FILE.csv", help="write the lap log as it was replayed"
+    )
 
 
 def run(options: Namespace) -> None:
     bundle, entries = open_log(options.log, options.event)
-    entries = with_grid(entries, changes_from(options), ambient_c=options.ambient, battery_c=options.battery)
+    entries = with_grid(
+        entries, changes_from(options), ambient_c=options.ambient, battery_c=options.battery
+    )
     if options.car and not options.timing:
         raise InputError("--car needs --timing")
     if options.timing:

@@ -20,8 +20,13 @@ ICON = Path(liftcoast_resources.__file__).with_name("icon.svg")
 def run_window(event: str | None, race: Path | None) -> int:
     if event:
         Bundle(event)  # a wrong name is told in the terminal, like any other bad option
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
-        raise InputError("there is no display for the window; plan, compare, replay and practice need none")
+    if (
+        sys.platform == "linux"
+        and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys()
+    ):
+        raise InputError(
+            "there is no display for the window; plan, compare, replay and practice need none"
+        )
     application = QApplication(["liftcoast", "-style", "Fusion"])
     application.setDesktopFileName("liftcoast")
     application.setWindowIcon(QIcon(str(ICON)))

@@ -68,7 +68,9 @@ class Form(QWidget):
         box.setModified(False)
         parse: Any = field.kind
         try:
-            self.edited.emit(field.name, parse(box.text(), field.label) if box.text().strip() else field.blank)
+            self.edited.emit(
+                field.name, parse(box.text(), field.label) if box.text().strip() else field.blank
+            )
         except InputError as error:
             self.refused.emit(str(error))
 

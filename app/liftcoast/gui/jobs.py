@@ -33,7 +33,12 @@ class Worker(QObject):
         self.pending = 0
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def submit(self, job: Callable[[Progress], T], done: Callable[[T], Any], failed: Callable[[str], Any] | None = None) -> None:
+    def submit(
+        self,
+        job: Callable[[Progress], T],
+        done: Callable[[T], Any],
+        failed: Callable[[str], Any] | None = None,
+    ) -> None:
         self.pending += 1
         self.busy_changed.emit(True)
         self._thread.submit(self._run, self._generation, job, done, failed or self.failed.emit)
@@ -45,7 +50,13 @@ class Worker(QObject):
         self.cancel()
         self._thread.shutdown()
 
-    def _run(self, generation: int, job: Callable[[Progress], T], done: Callable[[T], Any], failed: Callable[[str], Any]) -> None:
+    def _run(
+        self,
+        generation: int,
+        job: Callable[[Progress], T],
+        done: Callable[[T], Any],
+        failed: Callable[[str], Any],
+    ) -> None:
         shown = -1.0
 
         def progress(share: float) -> None:

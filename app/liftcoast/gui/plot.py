@@ -69,18 +69,30 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         pool[index].show()
         return pool[index]
 
-    def line(self, x: Any, y: Any, colour: str, style: Qt.PenStyle = SOLID, width: float = 2, steps: bool = False) -> None:
+    def line(
+        self,
+        x: Any,
+        y: Any,
+        colour: str,
+        style: Qt.PenStyle = SOLID,
+        width: float = 2,
+        steps: bool = False,
+    ) -> None:
         """With `steps`, each value is level across its lap."""
         x, y = np.asarray(x, float), np.asarray(y, float)
         if steps:
             x, y = (x[:, None] + [-0.5, 0.5]).ravel(), y.repeat(2)
         pen = pg.mkPen(colour, width=width, style=style)
-        self._item("line", pg.PlotCurveItem).setData(x, y, pen=pen, antialias=True, connect="finite")
+        self._item("line", pg.PlotCurveItem).setData(
+            x, y, pen=pen, antialias=True, connect="finite"
+        )
         self._extent.append((x, y))
 
     def dots(self, x: Any, y: Any, colour: str, symbol: str = "o", size: int = 6) -> None:
         x, y = np.asarray(x, float), np.asarray(y, float)
-        self._item("dots", pg.ScatterPlotItem, 1).setData(x, y, brush=colour, pen=None, symbol=symbol, size=size)
+        self._item("dots", pg.ScatterPlotItem, 1).setData(
+            x, y, brush=colour, pen=None, symbol=symbol, size=size
+        )
         self._extent.append((x, y))
 
     def band(self, x: Any, low: Any, high: Any, colour: str, alpha: int = 50) -> None:
@@ -98,14 +110,18 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         item.setBrush(tinted(colour, alpha))
         item.setPen(pg.mkPen(None))
 
-    def level(self, value: float, colour: str, style: Qt.PenStyle = SOLID, upright: bool = False) -> None:
+    def level(
+        self, value: float, colour: str, style: Qt.PenStyle = SOLID, upright: bool = False
+    ) -> None:
         item = self._item("level", pg.InfiniteLine)
         item.setAngle(90 if upright else 0)
         item.setPos(value)
         item.setPen(pg.mkPen(colour, width=1, style=style))
         self._extent.append(([value], [np.nan]) if upright else ([np.nan], [value]))
 
-    def label(self, x: float, y: float, text: str, colour: str, anchor: tuple[float, float] = (0, 1)) -> None:
+    def label(
+        self, x: float, y: float, text: str, colour: str, anchor: tuple[float, float] = (0, 1)
+    ) -> None:
         item = self._item("label", pg.TextItem, 2)
         item.setText(text, colour)
         item.setAnchor(anchor)
@@ -117,7 +133,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         table = pg.ColorMap(None, list(colours)).getLookupTable(nPts=64)
         item.setImage(values, levels=(0, max(float(np.nanmax(values)), 0.02)), lut=table)
         item.setRect(*corner, *values.shape)
-        self._extent.append(tuple([start, start + size] for start, size in zip(corner, values.shape, strict=True)))
+        self._extent.append(
+            tuple([start, start + size] for start, size in zip(corner, values.shape, strict=True))
+        )
 
     def end(self, least_span: float = 0.1, padding: float = 0.06) -> None:
         for kind, pool in self._pools.items():
@@ -128,6 +146,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             values = np.concatenate([[], *(extent[axis] for extent in self._extent)])
             values = values[np.isfinite(values)]
             low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-            grow = max(least - (high - low), 0) / 2 + (padding if axis else padding / 3) * (high - low)
+            grow = max(least - (high - low), 0) / 2 + (padding if axis else padding / 3) * (
+                high - low
+            )
             spans.append((low - grow, high + grow))
         self.setRange(xRange=spans[0], yRange=spans[1], padding=0)

@@ -12,8 +12,20 @@ from liftcoast.sheets.tables import Table
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-_LEFT, _RIGHT = (side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight))
-_ROLES = {role.value for role in (Role.DisplayRole, Role.EditRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.BackgroundRole)}
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter
+    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+_ROLES = {
+    role.value
+    for role in (
+        Role.DisplayRole,
+        Role.EditRole,
+        Role.TextAlignmentRole,
+        Role.ForegroundRole,
+        Role.BackgroundRole,
+    )
+}
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _WIDEST_CHARACTERS = 32
@@ -37,7 +49,9 @@ class TableModel(QAbstractTableModel):
         if not same_shape:
             self.endResetModel()
         elif table.rows:
-            self.dataChanged.emit(self.index(0, 0), self.index(len(table.rows) - 1, len(table.columns) - 1))
+            self.dataChanged.emit(
+                self.index(0, 0), self.index(len(table.rows) - 1, len(table.columns) - 1)
+            )
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.texts)
@@ -45,10 +59,16 @@ class TableModel(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.table.columns)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
         if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
             column = self.table.columns[section]
-            return f"{column.heading}\n{column.unit}" if any(c.unit for c in self.table.columns) else column.heading
+            return (
+                f"{column.heading}\n{column.unit}"
+                if any(c.unit for c in self.table.columns)
+                else column.heading
+            )
         return None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -56,14 +76,20 @@ class TableModel(QAbstractTableModel):
             return None
         row, column = self.order[index.row()], index.column()
         if role <= 2:  # display or edit
-            padded = role == Role.DisplayRole and column and self.table.columns[column].decimals is None
+            padded = (
+                role == Role.DisplayRole and column and self.table.columns[column].decimals is None
+            )
             return " " * bool(padded) + self.texts[row][column]
         if role == Role.TextAlignmentRole:
             return _LEFT if self.table.columns[column].decimals is None else _RIGHT
         return self.colours(row, column, role)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return _EDITABLE if index.isValid() and self.editable(self.order[index.row()], index.column()) else _READ_ONLY
+        return (
+            _EDITABLE
+            if index.isValid() and self.editable(self.order[index.row()], index.column())
+            else _READ_ONLY
+        )
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         if value != self.data(index, Role.EditRole):
@@ -74,7 +100,10 @@ class TableModel(QAbstractTableModel):
         if 0 <= column < len(self.table.columns):
             cells = [row[column] for row in self.table.rows]
             self.beginResetModel()
-            self.order.sort(key=lambda row: (cells[row] is None, cells[row]), reverse=order == Qt.SortOrder.DescendingOrder)
+            self.order.sort(
+                key=lambda row: (cells[row] is None, cells[row]),
+                reverse=order == Qt.SortOrder.DescendingOrder,
+            )
             self.endResetModel()
 
 
@@ -99,7 +128,11 @@ class TableView(QTableView):
         self.horizontalHeader().setStretchLastSection(ends_in_text)
         character = QFontMetrics(self.font()).horizontalAdvance("0")
         for index, column in enumerate(table.columns):
-            longest = max(len(column.heading), len(column.unit), *(len(row[index]) + (column.decimals is None) for row in self.source.texts))
+            longest = max(
+                len(column.heading),
+                len(column.unit),
+                *(len(row[index]) + (column.decimals is None) for row in self.source.texts),
+            )
             self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 10)
 
     def selected_rows(self) -> list[int]:

@@ -35,8 +35,16 @@ class Theme(NamedTuple):
         return palette
 
     def style_sheet(self) -> str:
-        tones = {"muted": self.muted, "good": self.good, "caution": self.caution, "bad": self.bad, "attack": self.attack}
-        return "".join(f'QLabel[tone="{tone}"] {{ color: {colour}; }}' for tone, colour in tones.items()) + (
+        tones = {
+            "muted": self.muted,
+            "good": self.good,
+            "caution": self.caution,
+            "bad": self.bad,
+            "attack": self.attack,
+        }
+        return "".join(
+            f'QLabel[tone="{tone}"] {{ color: {colour}; }}' for tone, colour in tones.items()
+        ) + (
             f"QLineEdit {{ border: 1px solid {self.muted}; border-radius: 3px; padding: 2px; background: {self.panel}; }}"
             f"QLineEdit:focus {{ border: 2px solid {self.energy}; padding: 1px; }}"
             f"QPushButton:checked {{ background: {self.caution}; color: {self.panel}; }}"
@@ -46,8 +54,32 @@ class Theme(NamedTuple):
         return (self.energy, self.heat, self.good, self.attack, self.caution, self.text)[index % 6]
 
 
-DARK = Theme("#171b22", "#0e1116", "#2a303b", "#eef1f6", "#98a2b3", "#56b4e9", "#ff9d4d", "#d98bf0", "#3ecf9a", "#f5d547", "#ff6b6b")
-LIGHT = Theme("#eef0f3", "#ffffff", "#dfe3e9", "#11151c", "#535d6c", "#0063a6", "#b94a00", "#8a2bb0", "#00734f", "#7d5f00", "#c01818")
+DARK = Theme(
+    "#171b22",
+    "#0e1116",
+    "#2a303b",
+    "#eef1f6",
+    "#98a2b3",
+    "#56b4e9",
+    "#ff9d4d",
+    "#d98bf0",
+    "#3ecf9a",
+    "#f5d547",
+    "#ff6b6b",
+)
+LIGHT = Theme(
+    "#eef0f3",
+    "#ffffff",
+    "#dfe3e9",
+    "#11151c",
+    "#535d6c",
+    "#0063a6",
+    "#b94a00",
+    "#8a2bb0",
+    "#00734f",
+    "#7d5f00",
+    "#c01818",
+)
 
 
 def digits_font(points: float, bold: bool = False) -> QFont:

@@ -22,7 +22,9 @@ from PySide6.QtWidgets import (
 class Text(QLabel):
     """A label that never reads its text as markup, and never forces the window wider."""
 
-    def __init__(self, text: str = "", tone: str = "", font: QFont | None = None, wrap: bool = False) -> None:
+    def __init__(
+        self, text: str = "", tone: str = "", font: QFont | None = None, wrap: bool = False
+    ) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(wrap)
@@ -44,7 +46,9 @@ def button(text: str, action: Callable[[], Any]) -> QPushButton:
     return widget
 
 
-def _box(direction: QBoxLayout.Direction, parts: tuple[QWidget | None, ...], stretch: QWidget | None) -> QWidget:
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[QWidget | None, ...], stretch: QWidget | None
+) -> QWidget:
     widget = QWidget()
     layout = QBoxLayout(direction, widget)
     layout.setContentsMargins(0, 0, 0, 0)
@@ -94,17 +98,27 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-def choose_path(parent: QWidget, title: str, chosen: Callable[[Path], Any], filters: str = "", save: bool = False) -> None:
+def choose_path(
+    parent: QWidget,
+    title: str,
+    chosen: Callable[[Path], Any],
+    filters: str = "",
+    save: bool = False,
+) -> None:
     """Never modal, so that laps can still be entered. With no filters it asks for a folder."""
     dialog = QFileDialog(parent, title, "", filters)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # native ones block the window
     if save:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(name.rpartition(".")[2].rstrip(")")))
+        dialog.filterSelected.connect(
+            lambda name: dialog.setDefaultSuffix(name.rpartition(".")[2].rstrip(")"))
+        )
         dialog.filterSelected.emit(filters.partition(";;")[0])
     else:
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile if filters else QFileDialog.FileMode.Directory)
+        dialog.setFileMode(
+            QFileDialog.FileMode.ExistingFile if filters else QFileDialog.FileMode.Directory
+        )
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
     dialog.show()
 

@@ -36,7 +36,9 @@ class MainWindow(QMainWindow):
         self._apply_theme()
         self.tabs.currentChanged.connect(self._follow_live)
         self.live.shown.connect(self._follow_live)
-        self.live.practice_wanted.connect(lambda bundle, entries: self.live.open(lambda: shelf.new_race(bundle, entries)))
+        self.live.practice_wanted.connect(
+            lambda bundle, entries: self.live.open(lambda: shelf.new_race(bundle, entries))
+        )
 
     # The other two tabs are built on first sight, which keeps the launch short.
     @cached_property
@@ -67,24 +69,43 @@ class MainWindow(QMainWindow):
             plot.set_theme(self.live.laps.theme)
 
     def _add_menus(self) -> None:
-        race, view, live = self.menuBar().addMenu("&Race"), self.menuBar().addMenu("&View"), self.live
+        race, view, live = (
+            self.menuBar().addMenu("&Race"),
+            self.menuBar().addMenu("&View"),
+            self.live,
+        )
         new = race.addMenu("&New race")
         for name in shipped_events():
             new.addAction(shipped_label(name), partial(self.new_race, name))
-        new.addAction("From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race))
+        new.addAction(
+            "From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race)
+        )
         files = {
             "&Open race…": ("Ctrl+O", self.open_race, "Race log (*.sqlite)", False),
             "&Replay a log…": ("Ctrl+R", live.replay, "Logs (*.csv *.xlsx *.sqlite)", False),
-            "Export &sheet…": ("Ctrl+E", lambda path: live.export_sheet(path, self.exports), SHEET_FILTERS, True),
+            "Export &sheet…": (
+                "Ctrl+E",
+                lambda path: live.export_sheet(path, self.exports),
+                SHEET_FILTERS,
+                True,
+            ),
             "Export lap &log…": ("Ctrl+L", live.export_log, "Lap log (*.csv)", True),
         }
         for title, (key, *how) in files.items():
-            race.addAction(title, partial(self._choose, title.replace("&", ""), *how)).setShortcut(key)
+            race.addAction(title, partial(self._choose, title.replace("&", ""), *how)).setShortcut(
+                key
+            )
         race.addAction("&Quit", self.close).setShortcut("Ctrl+Q")
         for index in range(self.tabs.count()):
-            view.addAction(self.tabs.tabText(index), partial(self.tabs.setCurrentIndex, index)).setShortcut(f"Ctrl+{index + 1}")
-        view.addAction("Light or dark &theme", partial(self.toggle, "light_theme")).setShortcut("Ctrl+T")
-        view.addAction("Energy in kWh or &percent", partial(self.toggle, "percent")).setShortcut("Ctrl+P")
+            view.addAction(
+                self.tabs.tabText(index), partial(self.tabs.setCurrentIndex, index)
+            ).setShortcut(f"Ctrl+{index + 1}")
+        view.addAction("Light or dark &theme", partial(self.toggle, "light_theme")).setShortcut(
+            "Ctrl+T"
+        )
+        view.addAction("Energy in kWh or &percent", partial(self.toggle, "percent")).setShortcut(
+            "Ctrl+P"
+        )
 
     def _choose(self, title: str, chosen: Any, filters: str, save: bool) -> None:
         self.tabs.setCurrentIndex(0)
@@ -141,7 +162,10 @@ class MainWindow(QMainWindow):
         settings = {name: value for name, value in figures.items() if name != "ambient_c"}
 
         def apply(desk: Desk) -> None:
-            desk.amend(ambient_c=figures.get("ambient_c", desk.latest.ambient_c), changes=desk.latest.changes | settings)
+            desk.amend(
+                ambient_c=figures.get("ambient_c", desk.latest.ambient_c),
+                changes=desk.latest.changes | settings,
+            )
 
         self.live.act(apply)
         self.tabs.setCurrentIndex(0)

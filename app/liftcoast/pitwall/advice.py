@@ -52,7 +52,11 @@ class Advice:
     def to_json(self) -> dict[str, Any]:
         call, situation = self.call, self.situation
         offsets, rule = self.planner.car.offsets, situation.rules.neutralisation
-        extras = {name: getattr(call, name) for name in ("attack_s", "boost_kwh") if call and getattr(call, name)}
+        extras = {
+            name: getattr(call, name)
+            for name in ("attack_s", "boost_kwh")
+            if call and getattr(call, name)
+        }
         return {
             "lap": self.lap,
             "laps_to_go": self.count.likeliest - self.lap,
@@ -63,7 +67,8 @@ class Advice:
             "pending_deduction_kwh": self.outlook.expected.deducted_kwh(rule) - self.deducted_kwh,
             "added_time_s": situation.neutralisations.added_s(rule),
             "feasible": self.plan.feasible,
-            "call": call and {"epl_kwh": call.epl_kwh, "q_mode": call.q_mode, "attack": call.attack, **extras},
+            "call": call
+            and {"epl_kwh": call.epl_kwh, "q_mode": call.q_mode, "attack": call.attack, **extras},
             "learned": {
                 "pace_s": offsets.pace_s,
                 "heat_scale": offsets.heat_scale,
@@ -78,7 +83,11 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
     entry, rules, settings = situation.entry, situation.rules, situation.settings
     outlook = situation.neutralisations.outlook(rules.neutralisation, entry, situation.clocks.now_s)
     count = count_laps(rules, settings, situation.clocks, outlook)
-    planner = Planner(bundle, msgspec.structs.replace(rules, laps=count.covered), situation.learned.offsets(settings.tow_pct))
+    planner = Planner(
+        bundle,
+        msgspec.structs.replace(rules, laps=count.covered),
+        situation.learned.offsets(settings.tow_pct),
+    )
     request = _request(situation, outlook, count, previous)
     warnings = [*(() if entry.confirmed else situation.doubts), *situation.notes]
     try:
@@ -97,12 +106,18 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
     return Advice(situation, outlook, count, planner, plan, tuple(warnings))
 
 
-def _request(situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None) -> Request:
+def _request(
+    situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None
+) -> Request:
     rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
     laps_left = count.covered - lap
     energy_kwh = situation.energy.left_kwh - outlook.expected.deducted_kwh(rules.neutralisation)
     running = situation.attack_laps_left if situation.attacks_left < rules.attack.count else 0.0
-    running = min(running, count.covered) if rules.attack.laps is None else min(math.ceil(running), rules.attack.laps - 1)
+    running = (
+        min(running, count.covered)
+        if rules.attack.laps is None
+        else min(math.ceil(running), rules.attack.laps - 1)
+    )
     state = RaceState(
         laps_left,
         min(max(energy_kwh, 0.0), rules.energy_kwh),
@@ -111,14 +126,18 @@ def _request(situation: Situation, outlook: Outlook, count: LapCount, previous: 
         situation.attacks_left,
         running,
     )
-    unread_laps = situation.unread_laps + laps_left * (situation.unread_laps >= _UNMEASURED_AFTER_LAPS)
+    unread_laps = situation.unread_laps + laps_left * (
+        situation.unread_laps >= _UNMEASURED_AFTER_LAPS
+    )
     margins = Margins(
         min(settings.reserve_kwh + situation.energy.extra_reserve_kwh, 10),
         settings.margin_c + situation.battery_step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
     )
     neutral_laps = 0
     if outlook.flag != "green":
-        neutral_laps = min(max(math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01), 1), laps_left)
+        neutral_laps = min(
+            max(math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01), 1), laps_left
+        )
     no_attack_on = (*settings.no_attack_on, *range(lap + 1, lap + 1 + neutral_laps))
     return replace(
         settings.applied_to(Request(state), lap),
@@ -126,16 +145,23 @@ def _request(situation: Situation, outlook: Outlook, count: LapCount, previous: 
         no_attack_on=no_attack_on,
         attacks_taken_s=situation.attacks_taken_s,
         boost_due=rules.pit_boost is not None and not situation.boosted,
-        keep_attacks=previous and tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap),
+        keep_attacks=previous
+        and tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap),
         spare_laps=count.covered - count.likeliest,
     )
 
 
-def _cautions(situation: Situation, outlook: Outlook, count: LapCount, request: Request) -> list[str]:
+def _cautions(
+    situation: Situation, outlook: Outlook, count: LapCount, request: Request
+) -> list[str]:
     """What the call rests on that was assumed and not read."""
     cautions, entry, rule = [], situation.entry, situation.rules.neutralisation
     if count.doubt and entry.lap:
-        span = f"{count.likeliest} to {count.covered}" if count.covered > count.likeliest else count.covered
+        span = (
+            f"{count.likeliest} to {count.covered}"
+            if count.covered > count.likeliest
+            else count.covered
+        )
         cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.covered}.")
     if outlook.expected_s:
         settled = situation.neutralisations
@@ -145,12 +171,18 @@ def _cautions(situation: Situation, outlook: Outlook, count: LapCount, request: 
             "laps": "the laps that it adds",
             "none": "no attack until then",
         }
-        cautions.append(f"The call allows for {outlook.expected_s:.0f} s neutralised: {effects[rule.remedy]}.")
+        cautions.append(
+            f"The call allows for {outlook.expected_s:.0f} s neutralised: {effects[rule.remedy]}."
+        )
     ended = situation.neutralisations.ended[situation.neutralisations.deduction.covers :]
     if rule.remedy in ("energy", "time") and not all(period.timed for period in ended):
-        cautions.append("A neutralisation's length is estimated from its laps; enter it, or the official figure.")
+        cautions.append(
+            "A neutralisation's length is estimated from its laps; enter it, or the official figure."
+        )
     if situation.energy.reading_kwh is None:
-        cautions.append(f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh.")
+        cautions.append(
+            f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh."
+        )
     if situation.unread_laps and not request.energy_only:
         cautions.append(
             f"The battery temperature is unmeasured, so its margin is {request.margins.battery_c:.2f} °C; "

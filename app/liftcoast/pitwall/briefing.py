@@ -33,7 +33,9 @@ def brief(history: list[Advice]) -> Briefing:
     advice = history[-1]
     planner, plan, situation = advice.planner, advice.plan, advice.situation
     if not plan.laps:
-        return Briefing(history, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0))
+        return Briefing(
+            history, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0)
+        )
     _ = advice.printed  # cached here, so that the window's thread never has to work it out
     laps_ahead = np.arange(1, len(plan.laps) + 1)
     return Briefing(
@@ -52,8 +54,12 @@ def _battery_band_c(advice: Advice) -> Floats:
     variances, axes = np.linalg.eigh(advice.situation.learned.thermal.covariance)
     battery_c, heat, cooling = np.column_stack([np.zeros(3), axes * np.sqrt(variances.clip(min=0))])
     offsets, start = planner.car.offsets, plan.request.state
-    offsets = replace(offsets, heat_scale=offsets.heat_scale + heat, cooling_scale=offsets.cooling_scale + cooling)
+    offsets = replace(
+        offsets, heat_scale=offsets.heat_scale + heat, cooling_scale=offsets.cooling_scale + cooling
+    )
     car = CarModel(planner.bundle, planner.rules, offsets)
     start = start._replace(battery_c=start.battery_c + battery_c)
-    traces_c = drive(car.in_range, planner.rules, start, replaying(plan_actions(plan))).states.battery_c[1:]
+    traces_c = drive(
+        car.in_range, planner.rules, start, replaying(plan_actions(plan))
+    ).states.battery_c[1:]
     return np.asarray(2 * np.linalg.norm(traces_c[:, 1:] - traces_c[:, :1], axis=1))

@@ -20,7 +20,9 @@ _TIMER_NOTE = "neutralisation began"
 class Desk:
     """An entry is checked against the whole race, then saved, and only then takes effect."""
 
-    def __init__(self, log: RaceLog, bundle: Bundle, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, log: RaceLog, bundle: Bundle, clock: Callable[[], float] = time.time
+    ) -> None:
         self.log, self.bundle, self._clock = log, bundle, clock
         self._race, self._revisions = Race(bundle), log.revisions()
         self._entered_at = 0.0
@@ -56,15 +58,25 @@ class Desk:
         advice, latest = self.history[-1], self.latest
         flag = advice.outlook.flag
         if any(e.lap == latest.lap and e.flag_now == "red" for e in self._revisions):
-            return Entry(lap=lap, flag="red", flag_now=None if flag == "red" else flag, attack=False)
+            return Entry(
+                lap=lap, flag="red", flag_now=None if flag == "red" else flag, attack=False
+            )
         if flag != "green":
             timed = {"neutral_so_far": self._timed_s(), "neutral_expected": latest.neutral_expected}
             return Entry(lap=lap, flag=flag, attack=False, **timed)  # type: ignore[arg-type]
-        entry = Entry(lap=lap, neutral_time=latest.neutral_so_far if latest.flag_now == "green" else None)
+        entry = Entry(
+            lap=lap, neutral_time=latest.neutral_so_far if latest.flag_now == "green" else None
+        )
         call = advice.printed.call if lap == latest.lap + 1 else None
         if call is None:
             return entry
-        return replace(entry, attack=call.attack, attack_s=call.attack_s, target_kwh=call.epl_kwh, q_mode=call.q_mode)
+        return replace(
+            entry,
+            attack=call.attack,
+            attack_s=call.attack_s,
+            target_kwh=call.epl_kwh,
+            q_mode=call.q_mode,
+        )
 
     def _timed_s(self) -> float | None:
         """The flag keys' timer, unless laps were typed in faster than they can have been driven."""
@@ -84,9 +96,14 @@ class Desk:
             # A second neutralisation within one lap carries on from the first.
             timed_s = (latest.neutral_so_far or 0.0) if latest.flag_now == "green" else 0.0
             self.log.set_note(_TIMER_NOTE, str(self._clock() - timed_s))
-        at_the_line = latest.flag in NEUTRAL_FLAGS and self._clock() - self._entered_at < _RESTART_AT_THE_LINE_S
+        at_the_line = (
+            latest.flag in NEUTRAL_FLAGS
+            and self._clock() - self._entered_at < _RESTART_AT_THE_LINE_S
+        )
         if flag == "green" and at_the_line and timed_s and not latest.neutral_time:
-            self.amend(neutral_time=timed_s, flag_now=None, neutral_so_far=None, neutral_expected=None)
+            self.amend(
+                neutral_time=timed_s, flag_now=None, neutral_so_far=None, neutral_expected=None
+            )
         else:
             self.amend(flag_now=flag, neutral_so_far=timed_s)
 
@@ -97,7 +114,9 @@ class Desk:
 
     def change(self, changes: dict[str, Any]) -> None:
         """Edit settings or rules, from the coming lap on."""
-        earlier = {name: value for name, value in self.latest.changes.items() if name not in changes}
+        earlier = {
+            name: value for name, value in self.latest.changes.items() if name not in changes
+        }
         self.amend(changes=earlier | changes)
 
     def undo(self) -> None:

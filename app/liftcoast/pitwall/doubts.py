@@ -26,16 +26,32 @@ def energy_doubt(rules: Rules, entry: Entry, expected_kwh: float, slack_kwh: flo
 
 
 def other_doubts(
-    rules: Rules, entry: Entry, battery_c: float, unread_laps: int, ambient_c: float, leader_lap_s: float | None
+    rules: Rules,
+    entry: Entry,
+    battery_c: float,
+    unread_laps: int,
+    ambient_c: float,
+    leader_lap_s: float | None,
 ) -> list[str]:
     """Against the projected battery temperature, the last ambient, and the leader's implied lap."""
     doubts = []
-    if entry.battery_c is not None and abs(entry.battery_c - battery_c) > _BATTERY_JUMP_C + 0.3 * unread_laps:
-        doubts.append(f"Battery {entry.battery_c:g} °C is far from the expected {battery_c:.1f} °C.")
+    if (
+        entry.battery_c is not None
+        and abs(entry.battery_c - battery_c) > _BATTERY_JUMP_C + 0.3 * unread_laps
+    ):
+        doubts.append(
+            f"Battery {entry.battery_c:g} °C is far from the expected {battery_c:.1f} °C."
+        )
     if entry.ambient_c is not None and abs(entry.ambient_c - ambient_c) > _AMBIENT_JUMP_C:
         doubts.append(f"Ambient {entry.ambient_c:g} °C is far from the last {ambient_c:g} °C.")
-    slowest = 1.5 if entry.flag == "green" and not entry.neutral_time and not entry.boost_kwh else float("inf")
+    slowest = (
+        1.5
+        if entry.flag == "green" and not entry.neutral_time and not entry.boost_kwh
+        else float("inf")
+    )
     for name, lap_s in (("lap time", entry.lap_time), ("leader's lap", leader_lap_s)):
         if lap_s is not None and not 0.8 < lap_s / rules.typical_lap_s < slowest:
-            doubts.append(f"A {name} of {lap_s:.1f} s is far from the usual {rules.typical_lap_s:g} s.")
+            doubts.append(
+                f"A {name} of {lap_s:.1f} s is far from the usual {rules.typical_lap_s:g} s."
+            )
     return doubts

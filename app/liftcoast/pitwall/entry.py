@@ -9,16 +9,21 @@ from msgspec import Meta
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast.race.rules import MAX_LAPS, LapNumber, Rules
 from liftcoast.race.schema import Record, validated
-from liftcoast.strategy.request import AMBIENT_READINGS_C, BATTERY_READINGS_C, Margins, Request
 from liftcoast.strategy.car import CarOffsets
+from liftcoast.strategy.request import AMBIENT_READINGS_C, BATTERY_READINGS_C, Margins, Request
 
 Flag = Literal["green", "sc", "fcy", "red"]
-FLAG_NAMES: dict[Flag, str] = {"green": "GREEN", "sc": "SAFETY CAR", "fcy": "FULL-COURSE YELLOW", "red": "RED FLAG"}
+FLAG_NAMES: dict[Flag, str] = {
+    "green": "GREEN",
+    "sc": "SAFETY CAR",
+    "fcy": "FULL-COURSE YELLOW",
+    "red": "RED FLAG",
+}
 RULES_PREFIX = "rules."
 _LONGEST_S = 6 * 3600
 
 
-class Settings(Record):
+class Settings(Record, frozen=True):
     """The engineer's choices. Each holds from the entry that changes it."""
 
     reserve_kwh: Annotated[float, Meta(ge=0, le=5)] = Margins.reserve_kwh
@@ -58,7 +63,7 @@ class Settings(Record):
         )
 
 
-class Entry(Record, omit_defaults=True):
+class Entry(Record, frozen=True, omit_defaults=True):
     """One completed lap; lap 0 is the grid. What is None was not reported."""
 
     lap: int
@@ -94,7 +99,9 @@ class Entry(Record, omit_defaults=True):
     """Settings, and rules under `rules.`, by dotted name."""
 
     def reading_kwh(self, rules: Rules) -> float | None:
-        return self.energy_kwh if self.energy_pct is None else self.energy_pct * rules.energy_kwh / 100
+        return (
+            self.energy_kwh if self.energy_pct is None else self.energy_pct * rules.energy_kwh / 100
+        )
 
     def check(self, rules: Rules) -> None:
         """Refuse what no race can produce."""
@@ -117,7 +124,13 @@ class Entry(Record, omit_defaults=True):
             "attacks_left": (0, rules.attack.count, ""),
             "attack_laps_left": (0, MAX_LAPS, ""),
         }
-        for name in ("leader_clock", "neutral_time", "official_added_time", "neutral_so_far", "neutral_expected"):
+        for name in (
+            "leader_clock",
+            "neutral_time",
+            "official_added_time",
+            "neutral_so_far",
+            "neutral_expected",
+        ):
             limits[name] = 0, _LONGEST_S, "s"
         for name, span in limits.items():
             if (value := getattr(self, name)) is not None:
@@ -127,6 +140,12 @@ class Entry(Record, omit_defaults=True):
 def changed(rules: Rules, settings: Settings, changes: dict[str, Any]) -> tuple[Rules, Settings]:
     if not changes:
         return rules, settings
-    of_rules = {k.removeprefix(RULES_PREFIX): v for k, v in changes.items() if k.startswith((RULES_PREFIX, "car."))}
+    of_rules = {
+        k.removeprefix(RULES_PREFIX): v
+        for k, v in changes.items()
+        if k.startswith((RULES_PREFIX, "car."))
+    }
     of_settings = {k: v for k, v in changes.items() if not k.startswith((RULES_PREFIX, "car."))}
-    return rules.edited(of_rules), validated(msgspec.to_builtins(settings) | of_settings, Settings, "settings")
+    return rules.edited(of_rules), validated(
+        msgspec.to_builtins(settings) | of_settings, Settings, "settings"
+    )

@@ -53,7 +53,11 @@ class Clocks:
         stops = entry.flag == "red" and rules.clock is not None and rules.clock.stops_under_red
         slow_lap_s = rules.neutralisation.lap_s
         if stops and lap_s > 2 * slow_lap_s:
-            lap_s = max(lap_s - entry.neutral_time, rules.typical_lap_s) if entry.neutral_time else slow_lap_s
+            lap_s = (
+                max(lap_s - entry.neutral_time, rules.typical_lap_s)
+                if entry.neutral_time
+                else slow_lap_s
+            )
         clock_s, gap_s = self.now_s + lap_s, self.gap_s
         crossings = self.crossings
         if entry.leader_clock is not None:
@@ -68,12 +72,16 @@ class Clocks:
         green = entry.flag == "green" and not entry.neutral_time
         crossing = _Crossing(clock_s, entry.leader_clock is not None, green)
         laps_down = self.laps_down if entry.laps_down is None else entry.laps_down
-        return Clocks((*crossings, crossing), 0.0 if entry.flag == "red" else gap_s, stopped_s, laps_down)
+        return Clocks(
+            (*crossings, crossing), 0.0 if entry.flag == "red" else gap_s, stopped_s, laps_down
+        )
 
     def pace_s(self, rules: Rules) -> float:
         """The leader's recent green lap. Slow laps are left out even if no flag was entered."""
         pairs = list(zip(self.crossings, self.crossings[1:], strict=False))
-        laps_s = [end.clock_s - start.clock_s for start, end in pairs[1:] if start.green and end.green]
+        laps_s = [
+            end.clock_s - start.clock_s for start, end in pairs[1:] if start.green and end.green
+        ]
         laps_s = [lap_s for lap_s in laps_s if 0.8 < lap_s / rules.typical_lap_s < 1.4][-12:]
         if not laps_s:
             first_s = self.crossings[1].clock_s if pairs else math.inf
@@ -85,7 +93,10 @@ def _spread(crossings: tuple[_Crossing, ...], surprise_s: float) -> tuple[_Cross
     """Share what a new reading of the clock reveals among the laps that had none."""
     known = max(lap for lap, crossing in enumerate(crossings) if crossing.measured)
     each_s = surprise_s / (len(crossings) - known)
-    return tuple(c._replace(clock_s=c.clock_s + each_s * max(lap - known, 0)) for lap, c in enumerate(crossings))
+    return tuple(
+        c._replace(clock_s=c.clock_s + each_s * max(lap - known, 0))
+        for lap, c in enumerate(crossings)
+    )
 
 
 def count_laps(rules: Rules, settings: Settings, clocks: Clocks, outlook: Outlook) -> LapCount:
@@ -108,7 +119,9 @@ def count_laps(rules: Rules, settings: Settings, clocks: Clocks, outlook: Outloo
         can_unlap = settings.may_unlap and likeliest - done > (outlook.flag == "green")
         covered -= laps_down - can_unlap
         doubt = doubt or ("lapped, and may unlap" if can_unlap else None)
-    likeliest, covered = (min(max(laps, done), MAX_LAPS) for laps in (likeliest, max(covered, likeliest)))
+    likeliest, covered = (
+        min(max(laps, done), MAX_LAPS) for laps in (likeliest, max(covered, likeliest))
+    )
     return LapCount(likeliest, covered, margin_s, margin_to, doubt)
 
 
@@ -123,12 +136,17 @@ def _timed(rules: Rules, clocks: Clocks, outlook: Outlook) -> LapCount:
         start_s = rules.start.extra_s if done == 0 else 0.0
         slow_laps = neutral_s / rule.lap_s
         return past_s + [
-            clocks.now_s + start_s + min(laps, slow_laps) * rule.lap_s + max(laps - slow_laps, 0) * green_lap_s
+            clocks.now_s
+            + start_s
+            + min(laps, slow_laps) * rule.lap_s
+            + max(laps - slow_laps, 0) * green_lap_s
             for laps in range(1, MAX_LAPS + 1)
         ]
 
     def last_lap(times_s: list[float], limit_s: float) -> int:
-        return next((lap for lap, clock_s in enumerate(times_s) if clock_s >= limit_s), len(times_s) - 1)
+        return next(
+            (lap for lap, clock_s in enumerate(times_s) if clock_s >= limit_s), len(times_s) - 1
+        )
 
     times_s = crossings_s(pace_s, outlook.to_come_s)
     lap = last_lap(times_s, time_up_s)
@@ -142,7 +160,17 @@ def _timed(rules: Rules, clocks: Clocks, outlook: Outlook) -> LapCount:
     doubt = None
     if unseen_s or not done:
         doubt = "estimated without the leader's clock"
-    elif longest > lap or (lap > done and short_s < doubt_s + _PACE_DOUBT * pace_s * (lap - 1 - done) and lap - 1 > done):
+    elif longest > lap or (
+        lap > done
+        and short_s < doubt_s + _PACE_DOUBT * pace_s * (lap - 1 - done)
+        and lap - 1 > done
+    ):
         doubt = "too close to call" if outlook.flag == "green" else "depends on the restart"
     tips_to = lap - 1 if short_s < over_s else lap + 1
-    return LapCount(lap + extra_laps, longest + extra_laps, min(short_s, abs(over_s)), tips_to + extra_laps, doubt)
+    return LapCount(
+        lap + extra_laps,
+        longest + extra_laps,
+        min(short_s, abs(over_s)),
+        tips_to + extra_laps,
+        doubt,
+    )

@@ -37,7 +37,9 @@ def _parse_changes(text: str, name: str) -> dict[str, Any]:
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
     except msgspec.DecodeError as error:
-        raise InputError(f'{name} is {text[:40]!r}; allowed is JSON such as {{"tow_pct": 3}}') from error
+        raise InputError(
+            f'{name} is {text[:40]!r}; allowed is JSON such as {{"tow_pct": 3}}'
+        ) from error
 
 
 def _parser_for(name: str) -> Callable[[str, str], Any]:
@@ -48,13 +50,20 @@ def _parser_for(name: str) -> Callable[[str, str], Any]:
     if name.startswith("neutral") or name.endswith(("_time", "_clock", "_s")):
         return parse_seconds
     unit = {"kwh": "kWh", "pct": "%", "c": "°C"}.get(name.rpartition("_")[2], "")
-    return {"flag": _parse_flag, "flag_now": _parse_flag, "changes": _parse_changes}.get(name, partial(parse_number, unit=unit))
+    return {"flag": _parse_flag, "flag_now": _parse_flag, "changes": _parse_changes}.get(
+        name, partial(parse_number, unit=unit)
+    )
 
 
 PARSERS = {name: _parser_for(name) for name in Entry.__struct_fields__}
 _LAYOUT = Layout(
     "lap log",
-    {**dict.fromkeys([*PARSERS, "event", "format"], ()), "lap_time": ("lap_time_s",), "leader_clock": ("leader_clock_s",), "neutral_time": ("neutral_time_s",)},
+    {
+        **dict.fromkeys([*PARSERS, "event", "format"], ()),
+        "lap_time": ("lap_time_s",),
+        "leader_clock": ("leader_clock_s",),
+        "neutral_time": ("neutral_time_s",),
+    },
     required=[("lap",), ("energy_kwh", "energy_pct")],
     most_rows=2000,
     most_bytes=2_000_000,
@@ -71,9 +80,15 @@ def _entry(row: Row) -> Entry:
     with row.located():
         found = row.get("format", parse_count)
         if found and found > LAP_LOG_FORMAT:
-            raise InputError(f"format is {found}, and this liftcoast reads up to {LAP_LOG_FORMAT}; upgrade it")
+            raise InputError(
+                f"format is {found}, and this liftcoast reads up to {LAP_LOG_FORMAT}; upgrade it"
+            )
         require_count("lap", row.need("lap", parse_count), 0, MAX_LAPS)
-        values = {name: parse(row.cells[name], name) for name, parse in PARSERS.items() if row.cells.get(name, "") not in ("", "called")}
+        values = {
+            name: parse(row.cells[name], name)
+            for name, parse in PARSERS.items()
+            if row.cells.get(name, "") not in ("", "called")
+        }
     # Where the file has the column, an empty cell means that it did not happen.
     for name, nothing in (("attack", bool(values.get("attack_s"))), ("boost_kwh", 0.0)):
         if row.cells.get(name) == "":
@@ -90,7 +105,9 @@ def write_lap_log(path: Path, entries: Iterable[Entry], event: str) -> None:
     writer.writeheader()
     for row in rows:
         as_called = {name: "called" for name in ("attack", "boost_kwh") if name in used}
-        cells = {name: int(value) if isinstance(value, bool) else value for name, value in row.items()}
+        cells = {
+            name: int(value) if isinstance(value, bool) else value for name, value in row.items()
+        }
         if "changes" in cells:
             cells["changes"] = msgspec.json.encode(cells["changes"]).decode()
         writer.writerow(as_called | cells)

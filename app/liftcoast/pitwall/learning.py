@@ -74,7 +74,9 @@ class Learned:
     def bias_kwh(self) -> float:
         """What the driver uses over the target."""
         misses = self.energy_misses_kwh[-_BIAS_LAPS:]
-        return (sum(misses) + _BIAS_PRIOR_LAPS * self.first_bias_kwh) / (len(misses) + _BIAS_PRIOR_LAPS)
+        return (sum(misses) + _BIAS_PRIOR_LAPS * self.first_bias_kwh) / (
+            len(misses) + _BIAS_PRIOR_LAPS
+        )
 
     def offsets(self, tow_pct: float) -> CarOffsets:
         return CarOffsets(self.pace_s, *self.thermal.mean[1:].tolist(), tow_pct / 100)

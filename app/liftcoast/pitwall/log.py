@@ -40,7 +40,9 @@ class RaceLog:
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise InputError(f"{path} is not a race log")
             if (found := database.execute("PRAGMA user_version").fetchone()[0]) > LOG_FORMAT:
-                raise InputError(f"{path} has format {found}, and this liftcoast reads up to {LOG_FORMAT}; upgrade it")
+                raise InputError(
+                    f"{path} has format {found}, and this liftcoast reads up to {LOG_FORMAT}; upgrade it"
+                )
             if (verdict := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict.splitlines()[-1])
         self.revisions()
@@ -65,16 +67,25 @@ class RaceLog:
     @contextmanager
     def _transaction(self, verb: str) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True, timeout=1)) as database, database:
+            with (
+                closing(
+                    sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True, timeout=1)
+                ) as database,
+                database,
+            ):
                 database.execute("PRAGMA synchronous = EXTRA")
                 yield database
         except (sqlite3.Error, msgspec.DecodeError, UnicodeError) as error:
-            raise InputError(f"{self.path} could not be {verb} ({error}); it is left as it was") from error
+            raise InputError(
+                f"{self.path} could not be {verb} ({error}); it is left as it was"
+            ) from error
 
     def revisions(self) -> list[Entry]:
         """Every entry that stands, in the order made."""
         with self._transaction("read") as database:
-            rows = database.execute("SELECT id, CAST(entry AS BLOB), crc32 FROM revisions WHERE NOT undone ORDER BY id").fetchall()
+            rows = database.execute(
+                "SELECT id, CAST(entry AS BLOB), crc32 FROM revisions WHERE NOT undone ORDER BY id"
+            ).fetchall()
             for number, text, crc32 in rows:
                 if zlib.crc32(text or b"") != crc32:
                     raise sqlite3.DatabaseError(f"revision {number} is damaged")
@@ -87,7 +98,9 @@ class RaceLog:
     def undo(self) -> None:
         """Take back the last entry or edit. The grid's first entry always stands."""
         with self._transaction("written") as database:
-            database.execute("UPDATE revisions SET undone = 1 WHERE id > 1 AND id = (SELECT max(id) FROM revisions WHERE NOT undone)")
+            database.execute(
+                "UPDATE revisions SET undone = 1 WHERE id > 1 AND id = (SELECT max(id) FROM revisions WHERE NOT undone)"
+            )
 
     def note(self, name: str) -> str:
         with self._transaction("read") as database:

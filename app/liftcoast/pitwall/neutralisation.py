@@ -55,23 +55,33 @@ class Neutralisations:
 
     def outlook(self, rule: Neutralisation, entry: Entry, clock_s: float) -> "Outlook":
         """As things will stand once a neutralisation that is still out has ended."""
-        over = entry.flag == "green" or bool(entry.neutral_time) or (entry.flag != "red" and not self.running)
+        over = (
+            entry.flag == "green"
+            or bool(entry.neutral_time)
+            or (entry.flag != "red" and not self.running)
+        )
         flag = entry.flag_now or ("green" if over else entry.flag)
         on_clock_s = self.running.duration_s if self.running else 0.0
         so_far_s = on_clock_s if entry.neutral_so_far is None else entry.neutral_so_far
         total_s = so_far_s
         if flag in NEUTRAL_FLAGS:
             usual_s = so_far_s + (rule.lap_s if flag == "sc" else _FCY_LASTS_ANOTHER_S)
-            total_s = usual_s if entry.neutral_expected is None else max(entry.neutral_expected, so_far_s)
+            total_s = (
+                usual_s if entry.neutral_expected is None else max(entry.neutral_expected, so_far_s)
+            )
         if not total_s:
             return Outlook(self, flag, 0.0, 0.0)
         pending = Period(total_s, clock_s + max(total_s - on_clock_s, 0))
         to_come_s = total_s - min(so_far_s, on_clock_s) if flag in NEUTRAL_FLAGS else 0.0
-        return Outlook(replace(self, ended=(*self.ended, pending), running=None), flag, total_s, to_come_s)
+        return Outlook(
+            replace(self, ended=(*self.ended, pending), running=None), flag, total_s, to_come_s
+        )
 
     def deducted_kwh(self, rule: Neutralisation) -> float:
         total_kwh = self.deduction.value
-        for duration_s, end_s, _ in self.ended[self.deduction.covers :] if rule.remedy == "energy" else ():
+        for duration_s, end_s, _ in (
+            self.ended[self.deduction.covers :] if rule.remedy == "energy" else ()
+        ):
             too_late_s = min(max(end_s - (rule.deduct_until_s or end_s), 0), duration_s)
             total_kwh += rule.kwh_per_minute * _whole(duration_s - too_late_s, 60)
         return total_kwh
@@ -79,8 +89,13 @@ class Neutralisations:
     def added_s(self, rule: Neutralisation) -> float:
         if rule.remedy != "time":
             return self.added_time.value
-        minutes = sum(_whole(period.duration_s, 60) for period in self.ended[self.added_time.covers :])
-        return max(min(self.added_time.value + rule.seconds_per_minute * minutes, rule.most_added_s), self.added_time.value)
+        minutes = sum(
+            _whole(period.duration_s, 60) for period in self.ended[self.added_time.covers :]
+        )
+        return max(
+            min(self.added_time.value + rule.seconds_per_minute * minutes, rule.most_added_s),
+            self.added_time.value,
+        )
 
     def added_laps(self, rule: Neutralisation) -> tuple[int, int]:
         """The likeliest and the most laps that are added and not yet official."""
@@ -91,7 +106,9 @@ class Neutralisations:
             _whole(sum(period.duration_s for period in periods), rule.reference_lap_s)
             for periods in (self.ended[:covered], self.ended)
         )
-        likeliest, most = (max(min(laps, rule.most_added_laps) - before, 0) for laps in (now, now + 1))
+        likeliest, most = (
+            max(min(laps, rule.most_added_laps) - before, 0) for laps in (now, now + 1)
+        )
         return likeliest, most
 
 

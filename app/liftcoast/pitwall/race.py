@@ -21,7 +21,11 @@ def by_lap(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def next_situation(bundle: Bundle, before: Advice, entry: Entry) -> Situation:
-    reopened = entry.official_laps or entry.laps_down is not None or any(k.startswith("rules.") for k in entry.changes)
+    reopened = (
+        entry.official_laps
+        or entry.laps_down is not None
+        or any(k.startswith("rules.") for k in entry.changes)
+    )
     if entry.lap > before.count.covered and not (before.count.doubt or reopened):
         raise InputError(
             f"the flag fell after lap {before.count.covered}; allowed is lap 1 to {before.count.covered}, "
@@ -42,7 +46,11 @@ class Race:
         history: list[Advice] = []
         unchanged = True
         for entry in by_lap(entries):
-            unchanged = unchanged and entry.lap < len(self._history) and self._history[entry.lap].situation.entry == entry
+            unchanged = (
+                unchanged
+                and entry.lap < len(self._history)
+                and self._history[entry.lap].situation.entry == entry
+            )
             history.append(self._history[entry.lap] if unchanged else self._next(history, entry))
         self._history = history
         return history
@@ -51,6 +59,8 @@ class Race:
         try:
             if not history:
                 return advise(self.bundle, on_the_grid(self.bundle, entry), None)
-            return advise(self.bundle, next_situation(self.bundle, history[-1], entry), history[-1].plan)
+            return advise(
+                self.bundle, next_situation(self.bundle, history[-1], entry), history[-1].plan
+            )
         except InputError as error:
             raise InputError(f"lap {entry.lap}: {error}" if entry.lap else str(error)) from error

@@ -17,7 +17,9 @@ from liftcoast.readers.timing import Timing
 from liftcoast.strategy.bundle import Bundle
 
 
-def open_log(path: Path, event: str | None, default_event: str | None = None) -> tuple[Bundle, list[Entry]]:
+def open_log(
+    path: Path, event: str | None, default_event: str | None = None
+) -> tuple[Bundle, list[Entry]]:
     """The entries of a log, and the bundle of `event` or else of the event that the log names."""
     if path.suffix == LOG_SUFFIX:
         log = RaceLog(path)
@@ -29,7 +31,9 @@ def open_log(path: Path, event: str | None, default_event: str | None = None) ->
     return Bundle(event), entries
 
 
-def with_grid(entries: list[Entry], changes: dict[str, Any], **readings: float | None) -> list[Entry]:
+def with_grid(
+    entries: list[Entry], changes: dict[str, Any], **readings: float | None
+) -> list[Entry]:
     """The entries with these settings and readings laid over those of the grid."""
     grid = by_lap(entry for entry in entries if entry.lap == 0)[0]
     given = {name: value for name, value in readings.items() if value is not None}
@@ -45,12 +49,20 @@ def with_timing(entries: list[Entry], timing: Timing, car: str | None, rules: Ru
         if entry.lap and clock_s:
             found["leader_clock"] = clock_s
             # The lap count takes a stoppage off the clock, on a lap marked red, where the rules say so.
-            stopped = clock_s - (timing.leader_clock_s(entry.lap - 1) or 0) > 3 * rules.neutralisation.lap_s
+            stopped = (
+                clock_s - (timing.leader_clock_s(entry.lap - 1) or 0)
+                > 3 * rules.neutralisation.lap_s
+            )
             entry = replace(entry, flag="red") if stopped else entry
         if entry.lap and (lap := own.get(entry.lap)):
             was_in_attack = entry.lap - 1 in own and own[entry.lap - 1].in_attack
             found |= {"lap_time": lap.lap_time_s, "attack": lap.in_attack and not was_in_attack}
-        filled.append(replace(entry, **{name: value for name, value in found.items() if getattr(entry, name) is None}))
+        filled.append(
+            replace(
+                entry,
+                **{name: value for name, value in found.items() if getattr(entry, name) is None},
+            )
+        )
     return filled
 
 

@@ -19,7 +19,7 @@ from liftcoast.strategy.bundle import Bundle
 _PREFERENCES_FORMAT = 1
 
 
-class Preferences(Record):
+class Preferences(Record, frozen=True):
     format: int = _PREFERENCES_FORMAT
     race: str = ""
     light_theme: bool = False
@@ -28,7 +28,9 @@ class Preferences(Record):
 
 class Shelf:
     def __init__(self) -> None:
-        self.folder = Path(os.environ.get("LIFTCOAST_HOME") or platformdirs.user_data_dir("liftcoast", False))
+        self.folder = Path(
+            os.environ.get("LIFTCOAST_HOME") or platformdirs.user_data_dir("liftcoast", False)
+        )
         self.races, self._file = self.folder / "races", self.folder / "preferences.json"
         try:
             self.preferences = read_document(self._file, Preferences, _PREFERENCES_FORMAT)
@@ -42,7 +44,11 @@ class Shelf:
     def last_race(self) -> Path | None:
         if self.preferences.race and Path(self.preferences.race).is_file():
             return Path(self.preferences.race)
-        return max(self.races.glob(f"*{LOG_SUFFIX}"), key=lambda path: path.stat().st_mtime_ns, default=None)
+        return max(
+            self.races.glob(f"*{LOG_SUFFIX}"),
+            key=lambda path: path.stat().st_mtime_ns,
+            default=None,
+        )
 
     def new_race(self, bundle: Bundle, entries: list[Entry]) -> Desk:
         """A new log that begins with these entries, the first of them the grid's."""

@@ -68,7 +68,11 @@ class Situation:
 
     @property
     def battery_step_c(self) -> float:
-        return reading_step(self.battery_readings, (1.0, 0.5)) if len(self.battery_readings) > 2 else 0.0
+        return (
+            reading_step(self.battery_readings, (1.0, 0.5))
+            if len(self.battery_readings) > 2
+            else 0.0
+        )
 
 
 def on_the_grid(bundle: Bundle, entry: Entry) -> Situation:
@@ -84,7 +88,9 @@ def on_the_grid(bundle: Bundle, entry: Entry) -> Situation:
     return _overruled(replace(grid, neutralisations=Neutralisations().after(entry, 0.0, 0.0)))
 
 
-def after_lap(bundle: Bundle, before: Situation, call: PlannedLap | None, entry: Entry) -> Situation:
+def after_lap(
+    bundle: Bundle, before: Situation, call: PlannedLap | None, entry: Entry
+) -> Situation:
     """`call` is what was advised for this lap; it fills in whatever the entry leaves out."""
     rules, settings = changed(before.rules, before.settings, entry.changes)
     # The energy is checked further on, where a hint can be given.
@@ -93,8 +99,12 @@ def after_lap(bundle: Bundle, before: Situation, call: PlannedLap | None, entry:
     if entry.flag == "green":
         expected_lap_s = call.lap_time_s if call else rules.typical_lap_s
     clocks = before.clocks.after(rules, entry, expected_lap_s)
-    neutralisations = before.neutralisations.after(entry, entry.lap_time or clocks.now_s - before.clocks.now_s, clocks.now_s)
-    now = replace(before, entry=entry, rules=rules, clocks=clocks, neutralisations=neutralisations, notes=())
+    neutralisations = before.neutralisations.after(
+        entry, entry.lap_time or clocks.now_s - before.clocks.now_s, clocks.now_s
+    )
+    now = replace(
+        before, entry=entry, rules=rules, clocks=clocks, neutralisations=neutralisations, notes=()
+    )
 
     now, action = _attacked(now, call)
     now, used_kwh, boost_kwh = _energy_read(before, now, call)
@@ -135,10 +145,14 @@ def _attacked(now: Situation, call: PlannedLap | None) -> tuple[Situation, Actio
     laps_left, laps_after, notes = now.attack_laps_left, 0.0, []
     if green or not (attack.frozen_when_neutral or entry.flag == "red"):
         slow = not green and attack.splits_s
-        laps_left -= (entry.lap_time or rules.neutralisation.lap_s) / rules.typical_lap_s if slow else 1
+        laps_left -= (
+            (entry.lap_time or rules.neutralisation.lap_s) / rules.typical_lap_s if slow else 1
+        )
     if activated:
         seconds = entry.attack_s or (call and call.attack_s) or _next_attack_s(now)
-        laps_left = laps_after = rules.attack_laps(seconds) if attack.splits_s else rules.usual_attack_laps
+        laps_left = laps_after = (
+            rules.attack_laps(seconds) if attack.splits_s else rules.usual_attack_laps
+        )
         if not now.attacks_left or entry.lap < attack.first_lap or entry.lap in attack.barred_laps:
             notes.append(f"The rules allow no attack on lap {entry.lap}: expect {attack.penalty}.")
         now = replace(now, attacks_taken_s=(*now.attacks_taken_s, seconds))
@@ -146,7 +160,9 @@ def _attacked(now: Situation, call: PlannedLap | None) -> tuple[Situation, Actio
     return now, Action(0.0, 0.0, float(activated), laps_after)
 
 
-def _energy_read(before: Situation, now: Situation, call: PlannedLap | None) -> tuple[Situation, float, float]:
+def _energy_read(
+    before: Situation, now: Situation, call: PlannedLap | None
+) -> tuple[Situation, float, float]:
     """The situation with the reading taken in, the energy that the lap used, and any boost."""
     entry, rules, gauge = now.entry, now.rules, before.energy
     green = entry.flag == "green" and not entry.neutral_time
@@ -156,8 +172,12 @@ def _energy_read(before: Situation, now: Situation, call: PlannedLap | None) -> 
         target_kwh = entry.target_kwh or (call.epl_kwh if call else usual_kwh)
         expected_kwh = target_kwh + before.learned.bias_kwh
     if rules.energy_kwh != before.rules.energy_kwh:
-        gauge = replace(gauge, estimate_kwh=gauge.estimate_kwh + rules.energy_kwh - before.rules.energy_kwh)
-    on_dash_kwh = now.neutralisations.deducted_kwh(rules.neutralisation) * rules.dash_includes_deductions
+        gauge = replace(
+            gauge, estimate_kwh=gauge.estimate_kwh + rules.energy_kwh - before.rules.energy_kwh
+        )
+    on_dash_kwh = (
+        now.neutralisations.deducted_kwh(rules.neutralisation) * rules.dash_includes_deductions
+    )
     reading_kwh = entry.reading_kwh(rules)
     reading_kwh = None if reading_kwh is None else reading_kwh + on_dash_kwh
 
@@ -167,7 +187,10 @@ def _energy_read(before: Situation, now: Situation, call: PlannedLap | None) -> 
             boost_kwh = called_kwh or 0.0
         elif reading_kwh > gauge.estimate_kwh + gauge.step_kwh / 2:
             gained_kwh = reading_kwh - gauge.estimate_kwh + expected_kwh
-            boost_kwh = min((option.kwh for option in rules.pit_boost.options), key=lambda kwh: abs(kwh - gained_kwh))
+            boost_kwh = min(
+                (option.kwh for option in rules.pit_boost.options),
+                key=lambda kwh: abs(kwh - gained_kwh),
+            )
     start_kwh = gauge.estimate_kwh + boost_kwh
 
     slack_kwh = (0.45 if green else 0.9) * usual_kwh + gauge.step_kwh + 4 * gauge.sigma_kwh
@@ -179,7 +202,10 @@ def _energy_read(before: Situation, now: Situation, call: PlannedLap | None) -> 
     notes, readings = now.notes, before.energy_readings
     rose = reading_kwh is not None and reading_kwh > start_kwh + slack_kwh
     if doubt and rose and not entry.confirmed and not before.energy_doubted:
-        reading_kwh, notes = None, (*notes, "The energy cannot have risen, so this reading is set aside.")
+        reading_kwh, notes = (
+            None,
+            (*notes, "The energy cannot have risen, so this reading is set aside."),
+        )
     if reading_kwh is None:
         gauge = gauge.missed(expected_kwh - boost_kwh, green)
     else:
@@ -193,7 +219,10 @@ def _energy_read(before: Situation, now: Situation, call: PlannedLap | None) -> 
     if boost_kwh and (boost := rules.pit_boost):
         arrived = (gauge.estimate_kwh - boost_kwh) / rules.energy_kwh
         if not boost.window[0] <= arrived <= boost.window[1]:
-            notes = (*notes, f"Pit Boost at {arrived:.1%} was outside its window: expect {boost.penalty}.")
+            notes = (
+                *notes,
+                f"Pit Boost at {arrived:.1%} was outside its window: expect {boost.penalty}.",
+            )
     now = replace(
         now,
         energy=gauge,
@@ -215,29 +244,55 @@ def _learned_from(bundle: Bundle, before: Situation, now: Situation, action: Act
     long_race = msgspec.structs.replace(rules, laps=MAX_LAPS + 2)
     charge_kwh = min(max(before.energy.estimate_kwh, 0.0), rules.energy_kwh)
     running = before.attack_laps_left * (1 - action.attack)
-    state = RaceState(*np.array([long_race.laps + 1 - entry.lap, charge_kwh, before.battery_c, ambient_c, 1, running, 0]))
+    state = RaceState(
+        *np.array(
+            [long_race.laps + 1 - entry.lap, charge_kwh, before.battery_c, ambient_c, 1, running, 0]
+        )
+    )
     action = action._replace(q_mode=np.clip(action.q_mode, *car.ranges.q_mode))
     after = step(car, long_race, state, action)
-    heating_c = after.battery_c - state.battery_c + car.cooling_per_lap * (state.battery_c - ambient_c)
+    heating_c = (
+        after.battery_c - state.battery_c + car.cooling_per_lap * (state.battery_c - ambient_c)
+    )
     if entry.flag != "green":
         heating_c *= car.neutral_heat_share(action.epl_kwh)
 
-    ordinary = entry.flag == before.entry.flag == "green" and not (entry.neutral_time or before.entry.neutral_time)
-    seen = now.energy.reading_kwh is not None and before.energy.reading_kwh is not None and not now.doubts
+    ordinary = entry.flag == before.entry.flag == "green" and not (
+        entry.neutral_time or before.entry.neutral_time
+    )
+    seen = (
+        now.energy.reading_kwh is not None
+        and before.energy.reading_kwh is not None
+        and not now.doubts
+    )
     in_range = car.epl_range_kwh[0] - 0.05 <= action.epl_kwh <= car.epl_range_kwh[1] + 0.05
-    clean = ordinary and seen and in_range and entry.lap > 1 and not (entry.traffic or action.boost_kwh or before.driven.boost_kwh)
+    clean = (
+        ordinary
+        and seen
+        and in_range
+        and entry.lap > 1
+        and not (entry.traffic or action.boost_kwh or before.driven.boost_kwh)
+    )
     learning = clean and not before.settings.frozen
 
     thermal = learned.thermal.driven(float(heating_c), car.cooling_per_lap, ambient_c)
     clocks = before.clocks
-    leader_lap_s = now.clocks.now_s - clocks.now_s if entry.leader_clock is not None and clocks.crossings[-1].measured else None
-    doubts = other_doubts(rules, entry, thermal.mean[0], before.unread_laps, before.ambient_c, leader_lap_s)
+    leader_lap_s = (
+        now.clocks.now_s - clocks.now_s
+        if entry.leader_clock is not None and clocks.crossings[-1].measured
+        else None
+    )
+    doubts = other_doubts(
+        rules, entry, thermal.mean[0], before.unread_laps, before.ambient_c, leader_lap_s
+    )
     now = replace(now, battery_c=float(thermal.mean[0]), unread_laps=before.unread_laps + 1)
     if entry.battery_c is not None:
         readings = (*before.battery_readings, entry.battery_c)
         now = replace(now, battery_c=entry.battery_c, battery_readings=readings, unread_laps=0)
         sigma_c = max(now.battery_step_c, 0.12) / 12**0.5
-        thermal = (thermal.measured if learning and not doubts else thermal.restarted)(entry.battery_c, sigma_c)
+        thermal = (thermal.measured if learning and not doubts else thermal.restarted)(
+            entry.battery_c, sigma_c
+        )
     elif not learning:
         thermal = thermal.restarted(now.battery_c, thermal.covariance[0, 0] ** 0.5 + 0.1)
     if learning and entry.lap_time and not doubts:
@@ -247,9 +302,20 @@ def _learned_from(bundle: Bundle, before: Situation, now: Situation, action: Act
         learned = learned.with_consumption(measured_kwh, entry.target_kwh)
 
     other = before.learned_by_wet[not before.settings.wet]
-    pair = replace(learned, thermal=thermal), replace(other, thermal=other.thermal.restarted(now.battery_c, 0.1))
+    pair = (
+        replace(learned, thermal=thermal),
+        replace(other, thermal=other.thermal.restarted(now.battery_c, 0.1)),
+    )
     mode = int(power_mode(state, action))
-    driven = Driven(action.epl_kwh, float(action.q_mode), mode, action.boost_kwh, float(after.race_time_s), float(heating_c), clean)
+    driven = Driven(
+        action.epl_kwh,
+        float(action.q_mode),
+        mode,
+        action.boost_kwh,
+        float(after.race_time_s),
+        float(heating_c),
+        clean,
+    )
     return replace(
         now,
         ambient_c=ambient_c,

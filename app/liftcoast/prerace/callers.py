@@ -33,7 +33,9 @@ class FixedSheet:
 class AdaptingActor:
     def __init__(self, strategy: Strategy) -> None:
         planner, request = strategy.planner, strategy.opening.request
-        self._policy = ActorPolicy(planner.bundle, planner.rules, request.boost_due, request.margins)
+        self._policy = ActorPolicy(
+            planner.bundle, planner.rules, request.boost_due, request.margins
+        )
 
     def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
         return self._policy(state)
@@ -42,7 +44,14 @@ class AdaptingActor:
 class LivePlanner:
     """A pit wall for each race, fed rounded readings and told the official lap count."""
 
-    def __init__(self, bundle: Bundle, grid: Entry, races: int, percent_step: float | None, tick: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        bundle: Bundle,
+        grid: Entry,
+        races: int,
+        percent_step: float | None,
+        tick: Callable[[], None],
+    ) -> None:
         self._bundle, self._percent_step, self._tick = bundle, percent_step, tick
         self._advice = [advise(bundle, on_the_grid(bundle, grid), None)] * races
 
@@ -52,7 +61,9 @@ class LivePlanner:
             self._tick()
             advice = self._advice[race]
             if last:
-                situation = after_lap(self._bundle, advice.situation, advice.call, self._entry(race, last))
+                situation = after_lap(
+                    self._bundle, advice.situation, advice.call, self._entry(race, last)
+                )
                 advice = self._advice[race] = advise(self._bundle, situation, advice.plan)
             if advice.call:
                 actions[race] = lap_action(advice.plan.rules, advice.call)
@@ -60,13 +71,17 @@ class LivePlanner:
 
     def _entry(self, race: int, last: LapReport) -> Entry:
         rules = self._advice[race].situation.rules
-        state, action = (type(fields)(*(float(f[race]) for f in fields)) for fields in (last.state, last.action))
+        state, action = (
+            type(fields)(*(float(f[race]) for f in fields)) for fields in (last.state, last.action)
+        )
         dash_kwh = state.energy_kwh + last.deducted_kwh[race] * (not rules.dash_includes_deductions)
         dash_kwh, step = min(max(float(dash_kwh), 0.0), rules.energy_kwh), self._percent_step
         return Entry(
             lap=last.lap,
             energy_kwh=None if step else min(round(dash_kwh, 2), rules.energy_kwh),
-            energy_pct=round(step * round(100 * dash_kwh / rules.energy_kwh / step), 6) if step else None,
+            energy_pct=round(step * round(100 * dash_kwh / rules.energy_kwh / step), 6)
+            if step
+            else None,
             battery_c=min(round(state.battery_c, 1), 100.0),
             lap_time=round(float(last.lap_time_s[race]), 3),
             flag="sc" if last.neutral[race] else "green",

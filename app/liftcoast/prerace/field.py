@@ -49,7 +49,9 @@ class LapReport(NamedTuple):
 
 
 class Caller(Protocol):
-    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action: ...
+    def __call__(
+        self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None
+    ) -> Action: ...
 
 
 class FieldResult(NamedTuple):
@@ -70,11 +72,15 @@ class FieldResult(NamedTuple):
 def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
     """The energy that each race's safety car costs it, and the laps that it gains or loses."""
     rule = rules.neutralisation
-    cases, inverse = np.unique(100 * draws.safety_car_lap + draws.safety_car_laps, return_inverse=True)
+    cases, inverse = np.unique(
+        100 * draws.safety_car_lap + draws.safety_car_laps, return_inverse=True
+    )
     remedies = []
     for first_lap, laps in zip(*np.divmod(cases, 100), strict=True):
         lasted_s = laps * rule.lap_s
-        ruling = Neutralisations((Period(lasted_s, (first_lap - 1) * rules.typical_lap_s + lasted_s),))
+        ruling = Neutralisations(
+            (Period(lasted_s, (first_lap - 1) * rules.typical_lap_s + lasted_s),)
+        )
         more_laps = ruling.added_laps(rule)[0]
         if rules.clock:
             more_laps = round((ruling.added_s(rule) - lasted_s) / rules.typical_lap_s + laps)
@@ -84,14 +90,22 @@ def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
 
 
 def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
-    rules, rule, base = strategy.planner.rules, strategy.planner.rules.neutralisation, strategy.planner.car.offsets
+    rules, rule, base = (
+        strategy.planner.rules,
+        strategy.planner.rules.neutralisation,
+        strategy.planner.car.offsets,
+    )
     offsets = replace(
         base,
         pace_s=base.pace_s + draws.pace_s,
         heat_scale=base.heat_scale * draws.heat_scale,
         cooling_scale=base.cooling_scale * draws.cooling_scale,
     )
-    car, rng, races = CarModel(strategy.planner.bundle, rules, offsets), np.random.default_rng(draws.seed), len(draws.pace_s)
+    car, rng, races = (
+        CarModel(strategy.planner.bundle, rules, offsets),
+        np.random.default_rng(draws.seed),
+        len(draws.pace_s),
+    )
     state = RaceState(*(np.full(races, value, float) for value in strategy.opening.request.state))
     deduction_kwh, lap_change = _remedies(rules, draws)
     deducted_kwh = np.zeros(races)
@@ -109,7 +123,9 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
         true = state._replace(ambient_c=ambient_c)
         after = step(car, rules, true, action._replace(epl_kwh=action.epl_kwh + miss_kwh))
         if neutral.any():
-            after = RaceState(*np.where(neutral, _behind_safety_car(car, rules, true, action), after))
+            after = RaceState(
+                *np.where(neutral, _behind_safety_car(car, rules, true, action), after)
+            )
         ends = neutral & (since == draws.safety_car_laps - 1)
         deducted_kwh = deducted_kwh + ends * deduction_kwh
         after = after._replace(
@@ -119,32 +135,57 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
         )
         after = RaceState(*np.where(running, after, state))
         if rules.pit_boost:
-            arrived = (after.energy_kwh - action.boost_kwh + ends * deduction_kwh) / rules.energy_kwh
+            arrived = (
+                after.energy_kwh - action.boost_kwh + ends * deduction_kwh
+            ) / rules.energy_kwh
             low, high = rules.pit_boost.window
             boosted |= running & (action.boost_kwh > 0) & (low <= arrived) & (arrived <= high)
         out_of_energy |= after.energy_kwh < 0
         overheated |= after.battery_c > rules.battery_limit_c
         lap_time_s = after.race_time_s - state.race_time_s
-        last = LapReport(lap, after, action, lap_time_s, neutral, ends * draws.safety_car_laps * rule.lap_s, deducted_kwh)
+        last = LapReport(
+            lap,
+            after,
+            action,
+            lap_time_s,
+            neutral,
+            ends * draws.safety_car_laps * rule.lap_s,
+            deducted_kwh,
+        )
         state = after
         fans.append(np.percentile(state[1:3], FAN_PERCENTILES, axis=1))
         progress(min(lap / rules.laps, 1))
 
-    unserved = (state.attacks_left > 0) | ((state.attack_laps_left > 0) & (not rules.attack.may_overrun_flag))
+    unserved = (state.attacks_left > 0) | (
+        (state.attack_laps_left > 0) & (not rules.attack.may_overrun_flag)
+    )
     penalised = unserved | (~boosted & bool(rules.pit_boost))
-    return FieldResult(state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(fans, 2, 0))
+    return FieldResult(
+        state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(fans, 2, 0)
+    )
 
 
 def _behind_safety_car(car: CarModel, rules: Rules, state: RaceState, action: Action) -> RaceState:
     rule, boost = rules.neutralisation, rules.pit_boost
-    cooling_c = car.offsets.cooling_scale * car.cooling_per_lap * (state.battery_c - state.ambient_c)
+    cooling_c = (
+        car.offsets.cooling_scale * car.cooling_per_lap * (state.battery_c - state.ambient_c)
+    )
     heating_c = car(rule.lap_kwh, RACE_MODE, 0.0, *state[1:4]).temp_rise_c + cooling_c
-    timer_laps = 0 if rules.attack.frozen_when_neutral else rule.lap_s / rules.typical_lap_s if rules.attack.splits_s else 1
+    timer_laps = (
+        0
+        if rules.attack.frozen_when_neutral
+        else rule.lap_s / rules.typical_lap_s
+        if rules.attack.splits_s
+        else 1
+    )
     boost_c = boost.heat_c_per_kwh * action.boost_kwh if boost else 0.0
     return state._replace(
         laps_left=state.laps_left - 1,
         energy_kwh=state.energy_kwh - rule.lap_kwh + action.boost_kwh,
-        battery_c=state.battery_c + car.neutral_heat_share(rule.lap_kwh) * heating_c - cooling_c + boost_c,
+        battery_c=state.battery_c
+        + car.neutral_heat_share(rule.lap_kwh) * heating_c
+        - cooling_c
+        + boost_c,
         attack_laps_left=np.maximum(state.attack_laps_left - timer_laps, 0),
         race_time_s=state.race_time_s + rule.lap_s + action.pit_loss_s,
     )

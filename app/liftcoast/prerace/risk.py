@@ -16,12 +16,16 @@ from liftcoast.strategy.rounding import plan_actions, rounded
 
 MOST_RACES = 200_000
 MOST_LIVE_RACES = 2000
-FIXED_SHEET, ACTOR, LIVE = "Fixed sheet", "Actor, adapting each lap", "Live planner, learning the car"
+FIXED_SHEET, ACTOR, LIVE = (
+    "Fixed sheet",
+    "Actor, adapting each lap",
+    "Live planner, learning the car",
+)
 
 _Sigma = Annotated[float, Meta(ge=0, le=25)]
 
 
-class Assumptions(Record):
+class Assumptions(Record, frozen=True):
     """Each spread is one standard deviation of a normal distribution. The defaults are estimates."""
 
     races: Annotated[int, Meta(ge=1, le=MOST_RACES)] = 10_000
@@ -39,7 +43,9 @@ class Assumptions(Record):
         rng = np.random.default_rng(self.seed)
         ambient, heat, cooling, pace, bias = rng.standard_normal((races, 5)).clip(-3.5, 3.5).T
         first_lap = rng.integers(min(3, laps), max(laps - 2, 4), races)
-        neutral_laps = np.minimum(rng.integers(1, self.safety_car_most_laps + 1, races), laps - first_lap).clip(min=0)
+        neutral_laps = np.minimum(
+            rng.integers(1, self.safety_car_most_laps + 1, races), laps - first_lap
+        ).clip(min=0)
         return Draws(
             ambient_c=self.ambient_sigma_c * ambient,
             drift_c=np.zeros(races),
@@ -76,26 +82,45 @@ class Risk(NamedTuple):
 def _risk(name: str, strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> Risk:
     field = race_field(strategy, draws, caller, progress)
     groups = field.finished & (draws.safety_car_laps == 0), field.finished
-    spreads = (tuple(np.percentile(field.race_time_s[g], [5, 50, 95]).tolist()) if g.any() else None for g in groups)
+    spreads = (
+        tuple(np.percentile(field.race_time_s[g], [5, 50, 95]).tolist()) if g.any() else None
+        for g in groups
+    )
     return Risk(name, field, *spreads)
 
 
-def batch_risk(strategy: Strategy, assumptions: Assumptions, progress: Progress = lambda _: None) -> list[Risk]:
+def batch_risk(
+    strategy: Strategy, assumptions: Assumptions, progress: Progress = lambda _: None
+) -> list[Risk]:
     """The same races twice: once to the printed sheet, and once with the actor calling each lap."""
     draws = assumptions.draw(assumptions.races, strategy.planner.rules.laps)
-    sheet = FixedSheet(strategy.planner.rules, plan_actions(rounded(strategy.planner, strategy.opening)))
+    sheet = FixedSheet(
+        strategy.planner.rules, plan_actions(rounded(strategy.planner, strategy.opening))
+    )
     return [
         _risk(FIXED_SHEET, strategy, draws, sheet, lambda share: progress(share / 2)),
-        _risk(ACTOR, strategy, draws, AdaptingActor(strategy), lambda share: progress((1 + share) / 2)),
+        _risk(
+            ACTOR, strategy, draws, AdaptingActor(strategy), lambda share: progress((1 + share) / 2)
+        ),
     ]
 
 
 def live_risk(
-    strategy: Strategy, changes: dict[str, Any], assumptions: Assumptions, races: int, progress: Progress = lambda _: None
+    strategy: Strategy,
+    changes: dict[str, Any],
+    assumptions: Assumptions,
+    races: int,
+    progress: Progress = lambda _: None,
 ) -> Risk:
     """Races called by the Live tab's own planner and learning, which takes a plan a lap."""
     require_count("the number of Live races", races, 1, MOST_LIVE_RACES)
     laps, plans = strategy.planner.rules.laps, itertools.count()
     grid = grid_entry(strategy.scenario or Scenario(name=strategy.name), changes)
-    caller = LivePlanner(strategy.planner.bundle, grid, races, None, lambda: progress(min(next(plans) / (races * laps), 1)))
+    caller = LivePlanner(
+        strategy.planner.bundle,
+        grid,
+        races,
+        None,
+        lambda: progress(min(next(plans) / (races * laps), 1)),
+    )
     return _risk(LIVE, strategy, assumptions.draw(races, laps), caller, lambda _: None)

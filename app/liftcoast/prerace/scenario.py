@@ -16,7 +16,7 @@ SCENARIOS_FORMAT = 1
 MOST_SCENARIOS = 1000
 
 
-class Scenario(Record, omit_defaults=True):
+class Scenario(Record, frozen=True, omit_defaults=True):
     """What is None is as the event, or the set's own `changes`, has it."""
 
     name: Annotated[str, Meta(min_length=1, max_length=80)]
@@ -42,7 +42,7 @@ class Scenario(Record, omit_defaults=True):
         return {name: value for name, value in named.items() if value is not None}
 
 
-class ScenarioSet(Record):
+class ScenarioSet(Record, frozen=True):
     format: int = SCENARIOS_FORMAT
     event: str = ""
     ambients_c: Annotated[tuple[float, ...], Meta(max_length=MOST_RANGE_VALUES)] = ()
@@ -56,7 +56,12 @@ class ScenarioSet(Record):
 
     def sweep(self) -> list[Scenario]:
         return [
-            Scenario(name=f"{ambient_c:g} °C" + (f", {laps} laps" if laps else ""), ambient_c=ambient_c, battery_c=self.battery_c, laps=laps)
+            Scenario(
+                name=f"{ambient_c:g} °C" + (f", {laps} laps" if laps else ""),
+                ambient_c=ambient_c,
+                battery_c=self.battery_c,
+                laps=laps,
+            )
             for laps in self.race_lengths or [None]
             for ambient_c in self.ambients_c
         ]

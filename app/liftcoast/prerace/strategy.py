@@ -5,19 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import msgspec
-
 from liftcoast.errors import InputError, require_count
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.entry import Entry, Settings, changed
 from liftcoast.pitwall.situation import after_lap, on_the_grid
 from liftcoast.prerace.scenario import Scenario, ScenarioSet
 from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.car import CarOffsets
 from liftcoast.strategy.explain import with_other_length
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import Margins, grid_request
+from liftcoast.strategy.request import grid_request
 from liftcoast.strategy.rounding import rounded
 
 Progress = Callable[[float], None]
@@ -47,7 +44,10 @@ class Strategy:
 
     @cached_property
     def printed(self) -> Plan:
-        return self._joined(rounded(self.planner, self.opening, self.bias_kwh), self.restart and self.restart.printed)
+        return self._joined(
+            rounded(self.planner, self.opening, self.bias_kwh),
+            self.restart and self.restart.printed,
+        )
 
     @cached_property
     def one_more_kwh(self) -> dict[int, float]:
@@ -71,7 +71,9 @@ class Strategy:
 
 
 def from_advice(advice: Advice) -> Strategy:
-    return Strategy(f"From lap {advice.lap + 1}", advice.planner, advice.plan, advice.situation.learned.bias_kwh)
+    return Strategy(
+        f"From lap {advice.lap + 1}", advice.planner, advice.plan, advice.situation.learned.bias_kwh
+    )
 
 
 def grid_entry(scenario: Scenario, changes: dict[str, Any]) -> Entry:
@@ -83,11 +85,17 @@ def plan_scenario(bundle: Bundle, scenario: Scenario, changes: dict[str, Any]) -
     try:
         rules, settings = changed(bundle.event.rules, Settings(), changes | scenario.changes)
         planner = Planner(bundle, rules, settings.offsets())
-        request = settings.applied_to(grid_request(bundle.event, rules, scenario.ambient_c, scenario.battery_c), 0)
-        strategy = Strategy(scenario.name, planner, planner.plan(request), settings.bias_kwh, scenario)
+        request = settings.applied_to(
+            grid_request(bundle.event, rules, scenario.ambient_c, scenario.battery_c), 0
+        )
+        strategy = Strategy(
+            scenario.name, planner, planner.plan(request), settings.bias_kwh, scenario
+        )
         if scenario.safety_car_lap is None:
             return strategy
-        require_count("safety_car_lap", scenario.safety_car_lap, 1, rules.laps - scenario.safety_car_laps)
+        require_count(
+            "safety_car_lap", scenario.safety_car_lap, 1, rules.laps - scenario.safety_car_laps
+        )
         return _with_safety_car(strategy, scenario, grid_entry(scenario, changes))
     except InputError as error:
         raise InputError(f"scenario {scenario.name!r}: {error}") from error
@@ -100,26 +108,52 @@ def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Str
     rule, situation, clock_s = rules.neutralisation, on_the_grid(bundle, grid), 0.0
     for lap in strategy.opening.laps[: scenario.safety_car_lap - 1]:
         clock_s += lap.lap_time_s
-        readings = {"energy_kwh": max(lap.energy_kwh, 0.0), "battery_c": lap.battery_c, "leader_clock": clock_s}
+        readings = {
+            "energy_kwh": max(lap.energy_kwh, 0.0),
+            "battery_c": lap.battery_c,
+            "leader_clock": clock_s,
+        }
         entry = Entry(lap=lap.lap, traffic=True, boost_kwh=lap.boost_kwh or 0.0, **readings)  # type: ignore[arg-type]
         situation = after_lap(bundle, situation, lap, entry)
     neutral_laps = []
     for count in range(1, scenario.safety_car_laps + 1):
         lasted_s = count * rule.lap_s if count == scenario.safety_car_laps else None
         lap_number = scenario.safety_car_lap + count - 1
-        entry = Entry(lap=lap_number, flag="sc", leader_clock=clock_s + count * rule.lap_s, neutral_time=lasted_s)
+        entry = Entry(
+            lap=lap_number,
+            flag="sc",
+            leader_clock=clock_s + count * rule.lap_s,
+            neutral_time=lasted_s,
+        )
         situation = after_lap(bundle, situation, None, entry)
         left_kwh = situation.energy.left_kwh - situation.neutralisations.deducted_kwh(rule)
-        neutral_laps.append(PlannedLap(lap_number, rule.lap_kwh, 0.0, 1, rule.lap_s, left_kwh, situation.battery_c, flag="sc"))
+        neutral_laps.append(
+            PlannedLap(
+                lap_number,
+                rule.lap_kwh,
+                0.0,
+                1,
+                rule.lap_s,
+                left_kwh,
+                situation.battery_c,
+                flag="sc",
+            )
+        )
 
     # In a scenario nothing is in doubt: the projected readings are true and the count is official.
     situation = replace(situation, energy=replace(situation.energy, sigma_kwh=0.0), unread_laps=0)
     official = Entry(lap=entry.lap, official_laps=advise(bundle, situation, None).count.likeliest)
-    situation = replace(situation, neutralisations=situation.neutralisations.after(official, 0.0, 0.0))
-    return replace(strategy, neutral_laps=tuple(neutral_laps), restart=advise(bundle, situation, None))
+    situation = replace(
+        situation, neutralisations=situation.neutralisations.after(official, 0.0, 0.0)
+    )
+    return replace(
+        strategy, neutral_laps=tuple(neutral_laps), restart=advise(bundle, situation, None)
+    )
 
 
-def plan_scenarios(bundle: Bundle, scenarios: ScenarioSet, progress: Progress = lambda _: None) -> list[Strategy]:
+def plan_scenarios(
+    bundle: Bundle, scenarios: ScenarioSet, progress: Progress = lambda _: None
+) -> list[Strategy]:
     everything, strategies = scenarios.everything(), []
     for scenario in everything:
         strategies.append(plan_scenario(bundle, scenario, scenarios.changes))

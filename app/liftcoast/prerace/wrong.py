@@ -52,4 +52,8 @@ def heat_binds_above_c(strategy: Strategy) -> float | None:
     plan = planner.plan(replace(request, energy_only=True))
     peaks_c = _driven_at(planner, plan, ambients_c).battery_c.max(axis=0)
     ceiling_c = planner.rules.battery_limit_c - request.margins.battery_c
-    return float(np.interp(ceiling_c, peaks_c, ambients_c)) if peaks_c[0] <= ceiling_c <= peaks_c[-1] else None
+    return (
+        float(np.interp(ceiling_c, peaks_c, ambients_c))
+        if peaks_c[0] <= ceiling_c <= peaks_c[-1]
+        else None
+    )

@@ -12,7 +12,7 @@ from liftcoast.race.schema import Positive, Record, read_document
 LINE_FORMAT = 1
 
 
-class RacingLine(Record):
+class RacingLine(Record, frozen=True):
     format: int
     name: str
     credit: str

@@ -22,7 +22,7 @@ EVENT_FORMAT = 1
 PositiveShare = Annotated[float, Meta(gt=0, le=1)]
 
 
-class Circuit(Record):
+class Circuit(Record, frozen=True):
     """A shipped circuit's name, or an outline or racing line file beside the event."""
 
     file: str
@@ -33,7 +33,7 @@ class Circuit(Record):
     credit: str = ""
 
 
-class Car(Record):
+class Car(Record, frozen=True):
     mass_kg: Positive
     race_power_kw: Positive
     attack_power_kw: Positive
@@ -48,7 +48,7 @@ class Car(Record):
     regen_axle_load: PositiveShare
 
 
-class Battery(Record):
+class Battery(Record, frozen=True):
     """The pack of the paper's equation D1. The three curves are given at the points of `soc`."""
 
     cells_in_series: Annotated[int, Meta(ge=1)]
@@ -69,14 +69,14 @@ class Battery(Record):
             raise ValueError("soc must rise")
 
 
-class Grid(Record):
+class Grid(Record, frozen=True):
     """The temperatures that a race starts from unless others are given."""
 
     battery_c: Celsius
     ambient_c: Celsius
 
 
-class Ranges(Record):
+class Ranges(Record, frozen=True):
     """What the lap model covers. Energy left runs from zero to the allowance."""
 
     epl_kwh: tuple[Positive, Positive]
@@ -91,17 +91,17 @@ class Ranges(Record):
                 raise ValueError(f"{name} runs from low to high")
 
 
-class RaceTarget(Record):
+class RaceTarget(Record, frozen=True):
     ambient_c: Celsius
     time_s: Positive
 
 
-class LapTarget(Record):
+class LapTarget(Record, frozen=True):
     epl_kwh: Positive
     time_s: Positive
 
 
-class Fit(Record):
+class Fit(Record, frozen=True):
     """The figures that `liftcoast-train fit` may move, and the times it moves them towards."""
 
     figures: tuple[str, ...] = ()
@@ -109,12 +109,12 @@ class Fit(Record):
     laps: tuple[LapTarget, ...] = ()
 
 
-class Source(Record):
+class Source(Record, frozen=True):
     basis: Literal["published", "unverified", "fitted", "estimated"]
     note: str
 
 
-class Event(Record):
+class Event(Record, frozen=True):
     format: int
     title: str
     circuit: Circuit

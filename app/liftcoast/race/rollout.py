@@ -20,7 +20,9 @@ class Trace(NamedTuple):
     actions: Action
 
 
-def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps: int | None = None) -> Trace:
+def drive(
+    model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps: int | None = None
+) -> Trace:
     """Run a race, or a batch of them. A race that ends before the others stays as it finished."""
     states = [RaceState(*np.array(np.broadcast_arrays(*start), float))]
     actions = []
@@ -30,7 +32,9 @@ def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps:
         state = states[-1]
         actions.append(policy(state))
         after = step(model, rules, state, actions[-1])
-        states.append(after if lap < shortest else RaceState(*np.where(state.laps_left > 0, after, state)))
+        states.append(
+            after if lap < shortest else RaceState(*np.where(state.laps_left > 0, after, state))
+        )
     shape = states[0].laps_left.shape
     if shape:
         actions = [Action(*(np.broadcast_to(field, shape) for field in a)) for a in actions]
@@ -38,7 +42,9 @@ def drive(model: LapModel, rules: Rules, start: RaceState, policy: Policy, laps:
     return Trace(RaceState(*np.array(states).swapaxes(0, 1)), Action(*by_lap.swapaxes(0, 1)))
 
 
-def drive_fixed(model: LapModel, rules: Rules, start: RaceState, actions: Action, guess: tuple[Array, Array]) -> Trace:
+def drive_fixed(
+    model: LapModel, rules: Rules, start: RaceState, actions: Action, guess: tuple[Array, Array]
+) -> Trace:
     """`drive` for one race whose actions are known, given a guess of its energy and temperature.
 
     It steps all laps at once and feeds each result to the lap after, until nothing changes. That
@@ -55,7 +61,9 @@ def drive_fixed(model: LapModel, rules: Rules, start: RaceState, actions: Action
         running = race.attack_laps_left[lap] = max(running - 1, 0.0) + added
     before = RaceState(*states[:, :-1])
     for _ in range(laps):
-        settled = states[:, :1] + (np.array(step(model, rules, before, actions)) - states[:, :-1]).cumsum(axis=1)
+        settled = states[:, :1] + (
+            np.array(step(model, rules, before, actions)) - states[:, :-1]
+        ).cumsum(axis=1)
         change = abs(settled[1:3] - states[1:3, 1:]).max()
         states[[1, 2, 4, 6], 1:] = settled[[1, 2, 4, 6]]
         if change < _SETTLED:

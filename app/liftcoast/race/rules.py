@@ -14,7 +14,7 @@ MAX_ATTACKS = 3
 LapNumber = Annotated[int, Meta(ge=1, le=MAX_LAPS)]
 
 
-class Attack(Record):
+class Attack(Record, frozen=True):
     """Attack mode. An activation lasts `laps` laps, or one of the times of a split."""
 
     count: Annotated[int, Meta(ge=0, le=MAX_ATTACKS)]
@@ -35,14 +35,14 @@ class Attack(Record):
             raise ValueError(f"each split needs {self.count} times, one for each activation")
 
 
-class StandingStart(Record):
+class StandingStart(Record, frozen=True):
     """What lap 1 costs over a flying lap."""
 
     extra_s: NonNegative = 0.0
     extra_kwh: Annotated[float, Meta(ge=0, le=2)] = 0.0
 
 
-class Clock(Record):
+class Clock(Record, frozen=True):
     """A timed race: when time is up the leader finishes the lap, then runs `extra_laps`."""
 
     duration_s: Positive
@@ -50,7 +50,7 @@ class Clock(Record):
     stops_under_red: bool = True
 
 
-class Neutralisation(Record):
+class Neutralisation(Record, frozen=True):
     """What race control does after a safety car or a full-course yellow."""
 
     remedy: Literal["none", "energy", "time", "laps"] = "none"
@@ -64,12 +64,12 @@ class Neutralisation(Record):
     lap_kwh: NonNegative = 0.5
 
 
-class BoostOption(Record):
+class BoostOption(Record, frozen=True):
     kwh: Positive
     stop_s: NonNegative
 
 
-class PitBoost(Record):
+class PitBoost(Record, frozen=True):
     """A compulsory charge, taken at the end of a lap with the energy left inside `window`."""
 
     options: Annotated[tuple[BoostOption, ...], Meta(min_length=1, max_length=6)]
@@ -89,14 +89,18 @@ def _settle_attack(attack: dict[str, Any], changes: dict[str, Any]) -> None:
         attack["splits_s"] = ()
     elif (splits := changes.get("attack.splits_s")) and "attack.laps" not in changes:
         attack["laps"] = None
-        if "attack.count" not in changes and isinstance(splits, list | tuple) and isinstance(splits[0], list | tuple):
+        if (
+            "attack.count" not in changes
+            and isinstance(splits, list | tuple)
+            and isinstance(splits[0], list | tuple)
+        ):
             attack["count"] = len(splits[0])
     elif attack["splits_s"] and (count := changes.get("attack.count")) in range(1, MAX_ATTACKS + 1):
         if count != len(usual := attack["splits_s"][0]):
             attack["splits_s"] = [[sum(usual) / count] * int(count)]
 
 
-class Rules(Record):
+class Rules(Record, frozen=True):
     laps: LapNumber
     energy_kwh: Annotated[float, Meta(ge=1, le=150)]
     battery_limit_c: Celsius

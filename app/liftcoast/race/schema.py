@@ -21,7 +21,7 @@ Span = tuple[float, float]
 T = TypeVar("T")
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An immutable table of a file. A misspelt key is an error, never a silent default."""
 
 

@@ -25,5 +25,7 @@ def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
     for row in rows:
         with row.located():
             values = [row.need(name, parse_number, unit) for name, unit in _UNITS.items()]
-            state = RaceState(*values)._replace(attack_laps_left=row.get("attack_laps_left", parse_number) or 0.0)
+            state = RaceState(*values)._replace(
+                attack_laps_left=row.get("attack_laps_left", parse_number) or 0.0
+            )
         yield row, state

@@ -64,7 +64,9 @@ def _key(heading: str) -> str:
 
 def read_table(path: Path, layout: Layout) -> list[Row]:
     data = read_bytes(path, layout.most_bytes)
-    names = {_key(alias): name for name, aliases in layout.columns.items() for alias in (name, *aliases)}
+    names = {
+        _key(alias): name for name, aliases in layout.columns.items() for alias in (name, *aliases)
+    }
     lacking = list(layout.required)
     try:
         for rows in _readings(path, data, layout):
@@ -78,7 +80,9 @@ def read_table(path: Path, layout: Layout) -> list[Row]:
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}") from error
     wanted = ", ".join(" or ".join(group) for group in lacking)
-    raise InputError(f"{path} has no header row with {wanted}; a {layout.kind} needs one, in UTF-8 CSV or XLSX")
+    raise InputError(
+        f"{path} has no header row with {wanted}; a {layout.kind} needs one, in UTF-8 CSV or XLSX"
+    )
 
 
 def _readings(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tuple[int, list[str]]]]:
@@ -88,7 +92,9 @@ def _readings(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tupl
         return
     text = data.decode("utf-8-sig", errors="replace")
     for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
         yield ((reader.line_num, cells) for cells in reader)
 
 
@@ -118,11 +124,17 @@ def _check_header(path: Path, cells: list[str], found: list[str | None], layout:
             raise InputError(f"{path} has two columns for {name}; keep one")
         near = [] if name else difflib.get_close_matches(_key(cell), unused, 1, 0.85)
         if near:
-            raise InputError(f"{path} has a column {cell.strip()!r}; rename it, to {unused[near[0]]} if that is meant")
+            raise InputError(
+                f"{path} has a column {cell.strip()!r}; rename it, to {unused[near[0]]} if that is meant"
+            )
 
 
 def _body(
-    path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], found: list[str | None], layout: Layout
+    path: Path,
+    rows: Iterator[tuple[int, list[str]]],
+    header: list[str],
+    found: list[str | None],
+    layout: Layout,
 ) -> list[Row]:
     width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
     body: list[Row] = []
@@ -135,7 +147,15 @@ def _body(
                 f"{path}, line {line}: more cells than the header has; with decimal commas, separate by semicolons"
             )
         if len(body) == layout.most_rows:
-            raise InputError(f"{path} has more than the {layout.most_rows:,} rows that a {layout.kind} may have")
+            raise InputError(
+                f"{path} has more than the {layout.most_rows:,} rows that a {layout.kind} may have"
+            )
         known = zip(found, cells, strict=False)
-        body.append(Row(path, line, {name: "" if cell.lower() in _MISSING else cell for name, cell in known if name}))
+        body.append(
+            Row(
+                path,
+                line,
+                {name: "" if cell.lower() in _MISSING else cell for name, cell in known if name},
+            )
+        )
     return body

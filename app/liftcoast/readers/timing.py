@@ -9,12 +9,24 @@ from liftcoast.readers.values import parse_count, parse_number, parse_seconds, p
 
 _LAPS = Layout(
     "lap analysis",
-    dict.fromkeys(("number", "lap_number", "lap_time", "elapsed", "crossing_finish_line_in_pit", "attack_mode"), ()),
+    dict.fromkeys(
+        (
+            "number",
+            "lap_number",
+            "lap_time",
+            "elapsed",
+            "crossing_finish_line_in_pit",
+            "attack_mode",
+        ),
+        (),
+    ),
     required=[("number",), ("lap_number",), ("lap_time",), ("elapsed",)],
     most_rows=20_000,
     most_bytes=8_000_000,
 )
-_WEATHER = Layout("weather report", {"air_temp": ()}, [("air_temp",)], most_rows=20_000, most_bytes=4_000_000)
+_WEATHER = Layout(
+    "weather report", {"air_temp": ()}, [("air_temp",)], most_rows=20_000, most_bytes=4_000_000
+)
 
 
 class TimedLap(NamedTuple):
@@ -33,9 +45,14 @@ class Timing(NamedTuple):
     def laps_of(self, car: str | None) -> dict[int, TimedLap]:
         """One car's laps by number; with no car named, those of the first to the greatest distance."""
         if car is None:
-            return max(self.cars.values(), key=lambda laps: (max(laps), -(laps[max(laps)].elapsed_s or 1e9)))
+            return max(
+                self.cars.values(),
+                key=lambda laps: (max(laps), -(laps[max(laps)].elapsed_s or 1e9)),
+            )
         if (number := _car_number(car)) not in self.cars:
-            raise InputError(f"car {car!r} is not in {self.path}; allowed is one of {', '.join(self.cars)}")
+            raise InputError(
+                f"car {car!r} is not in {self.path}; allowed is one of {', '.join(self.cars)}"
+            )
         return self.cars[number]
 
     def leader_clock_s(self, lap: int) -> float | None:
@@ -62,7 +79,9 @@ def read_timing(path: Path) -> Timing:
             require_between("lap_time", lap.lap_time_s or 0, 0, 86_400, "s")
             car = row.need("number", _car_number)
             if cars.setdefault(car, {}).setdefault(lap.lap, lap) != lap:
-                raise InputError(f"car {car} has two different laps numbered {lap.lap}; keep one session a file")
+                raise InputError(
+                    f"car {car} has two different laps numbered {lap.lap}; keep one session a file"
+                )
     if not cars:
         raise InputError(f"{path} has no laps")
     return Timing(path, cars)

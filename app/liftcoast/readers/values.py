@@ -50,7 +50,9 @@ def parse_yes_no(text: str, name: str) -> bool:
 
 def parse_list(text: str, name: str) -> tuple[float, ...]:
     """Numbers apart by spaces, semicolons, or a comma and a space."""
-    return tuple(parse_number(part, name) for part in re.split(r",\s+|[;\s]+", text.strip()) if part)
+    return tuple(
+        parse_number(part, name) for part in re.split(r",\s+|[;\s]+", text.strip()) if part
+    )
 
 
 def parse_laps(text: str, name: str) -> tuple[int, ...]:
@@ -67,5 +69,7 @@ def parse_range(text: str, name: str) -> tuple[float, ...]:
         raise InputError(f"{name} is {text!r}; allowed is first:last:step, rising, such as 20:35:1")
     count = int((last - first) / step + 1e-9) + 1
     if count > MOST_RANGE_VALUES:
-        raise InputError(f"{name} {text!r} has {count} values; allowed is up to {MOST_RANGE_VALUES}")
+        raise InputError(
+            f"{name} {text!r} has {count} values; allowed is up to {MOST_RANGE_VALUES}"
+        )
     return tuple(round(first + step * index, 9) for index in range(count))

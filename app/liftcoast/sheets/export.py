@@ -12,15 +12,27 @@ from liftcoast.sheets.tables import LAP_COLUMNS, Cell, strategy_table
 
 SHEET_FORMAT = 1
 SUFFIXES = (".pdf", ".xlsx", ".csv")
-LONG_COLUMNS = ("scenario", "ambient_c", *(c.key for c in LAP_COLUMNS), "feasible", "problem", "event", "bundle")
+LONG_COLUMNS = (
+    "scenario",
+    "ambient_c",
+    *(c.key for c in LAP_COLUMNS),
+    "feasible",
+    "problem",
+    "event",
+    "bundle",
+)
 
 
 def require_sheet_path(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"cannot export to {path.name!r}; allowed is a name ending in {', '.join(SUFFIXES)}")
+        raise InputError(
+            f"cannot export to {path.name!r}; allowed is a name ending in {', '.join(SUFFIXES)}"
+        )
 
 
-def export(path: Path, strategies: Sequence[Strategy], card: int = 0, progress: Progress = lambda _: None) -> None:
+def export(
+    path: Path, strategies: Sequence[Strategy], card: int = 0, progress: Progress = lambda _: None
+) -> None:
     """`card` is the strategy whose driver card ends a PDF."""
     require_sheet_path(path)
     if not all(strategy.plan.laps for strategy in strategies):
@@ -42,17 +54,26 @@ def export(path: Path, strategies: Sequence[Strategy], card: int = 0, progress: 
     replace_file(path, data)
 
 
-def long_rows(strategies: Sequence[Strategy], progress: Progress = lambda _: None) -> list[list[Cell]]:
+def long_rows(
+    strategies: Sequence[Strategy], progress: Progress = lambda _: None
+) -> list[list[Cell]]:
     """A row for each lap of each strategy, under `LONG_COLUMNS`."""
     rows: list[list[Cell]] = []
     for done, strategy in enumerate(strategies, 1):
         plan, bundle = strategy.printed, strategy.planner.bundle
         about = [plan.feasible, plan.problem, bundle.event.label, bundle.identity]
-        rows += [[strategy.name, strategy.ambient_c, *lap, *about] for lap in strategy_table(strategy, power_mode=True).rows]
+        rows += [
+            [strategy.name, strategy.ambient_c, *lap, *about]
+            for lap in strategy_table(strategy, power_mode=True).rows
+        ]
         progress(done / len(strategies))
     return rows
 
 
 def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        else cell
+    )

@@ -11,7 +11,11 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from liftcoast.sheets.tables import Table
 
 UNITS_A_MM = 10
-LEFT, RIGHT, CENTRE = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignHCenter
+LEFT, RIGHT, CENTRE = (
+    Qt.AlignmentFlag.AlignLeft,
+    Qt.AlignmentFlag.AlignRight,
+    Qt.AlignmentFlag.AlignHCenter,
+)
 _SHADE = QColor(222, 222, 222)
 
 
@@ -35,13 +39,22 @@ class Page:
         self._font.setBold(bold)
         self._painter.setFont(self._font)
 
-    def text(self, box: Box, text: str, size_mm: float, align: Qt.AlignmentFlag = LEFT, bold: bool = False) -> None:
+    def text(
+        self,
+        box: Box,
+        text: str,
+        size_mm: float,
+        align: Qt.AlignmentFlag = LEFT,
+        bold: bool = False,
+    ) -> None:
         """One line, in smaller type if that is what it takes to fit."""
         self._use_font(size_mm, bold)
         needed_mm = self._painter.fontMetrics().horizontalAdvance(text) / UNITS_A_MM
         if needed_mm > box.width:
             self._use_font(0.95 * size_mm * box.width / needed_mm, bold)
-        self._painter.drawText(box.rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
+        self._painter.drawText(
+            box.rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text
+        )
 
     def paragraph(self, box: Box, text: str, size_mm: float, bold: bool = False) -> float:
         """Returns the height that it took."""
@@ -56,16 +69,34 @@ class Page:
     def _pen(self, width_mm: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
         self._painter.setPen(QPen(Qt.GlobalColor.black, UNITS_A_MM * width_mm, style))
 
-    def rule(self, x: float, y: float, width: float, width_mm: float = 0.2, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
+    def rule(
+        self,
+        x: float,
+        y: float,
+        width: float,
+        width_mm: float = 0.2,
+        style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+    ) -> None:
         self._pen(width_mm, style)
         self._painter.drawLine(QLineF(*(UNITS_A_MM * v for v in (x, y, x + width, y))))
 
-    def table(self, box: Box, table: Table, widths: Sequence[float], shaded: Sequence[bool], row_mm: float, bold: int = 0) -> None:
+    def table(
+        self,
+        box: Box,
+        table: Table,
+        widths: Sequence[float],
+        shaded: Sequence[bool],
+        row_mm: float,
+        bold: int = 0,
+    ) -> None:
         """The first `bold` columns are in bold type."""
         edges = box.x + box.width * np.append(0, np.cumsum(widths)) / sum(widths)
         head_mm = 8.0
         row_mm = min(row_mm, (box.height - head_mm) / len(table.rows))
-        lines = [(box.y, 4.0, 2.8, [c.heading for c in table.columns]), (box.y + 3.6, 4.0, 2.5, [c.unit for c in table.columns])]
+        lines = [
+            (box.y, 4.0, 2.8, [c.heading for c in table.columns]),
+            (box.y + 3.6, 4.0, 2.5, [c.unit for c in table.columns]),
+        ]
         for index, cells in enumerate(table.texts()):
             y = box.y + head_mm + index * row_mm
             lines.append((y, row_mm, 0.64 * row_mm if row_mm > 4 else 0.8 * row_mm, cells))
@@ -76,7 +107,13 @@ class Page:
         for y, height, size_mm, cells in lines:
             for index, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
                 cell_box = Box(edges[index] + 1, y, edges[index + 1] - edges[index] - 1.5, height)
-                self.text(cell_box, cell, size_mm, LEFT if column.decimals is None else RIGHT, index < bold)
+                self.text(
+                    cell_box,
+                    cell,
+                    size_mm,
+                    LEFT if column.decimals is None else RIGHT,
+                    index < bold,
+                )
 
     def plot(
         self,
@@ -97,10 +134,14 @@ class Page:
             return float(np.interp(value, [x_ticks[0], x_ticks[-1]], [area.x, area.x + area.width]))
 
         def down(value: float) -> float:
-            return float(np.interp(value, [y_ticks[0], y_ticks[-1]], [area.y + area.height, area.y]))
+            return float(
+                np.interp(value, [y_ticks[0], y_ticks[-1]], [area.y + area.height, area.y])
+            )
 
         for lap in bands:
-            self.shade(Box(across(lap - 0.5), area.y, across(lap + 0.5) - across(lap - 0.5), area.height))
+            self.shade(
+                Box(across(lap - 0.5), area.y, across(lap + 0.5) - across(lap - 0.5), area.height)
+            )
         for tick in x_ticks:
             self.text(Box(across(tick) - 6, area.y + area.height, 12, 4), f"{tick:g}", 2.3, CENTRE)
         for tick in y_ticks:
@@ -108,7 +149,9 @@ class Page:
             self.text(Box(box.x, down(tick) - 2, 9, 4), f"{tick:g}", 2.3, RIGHT)
         if limit is not None:
             self.rule(area.x, down(limit), area.width, 0.35, Qt.PenStyle.DashLine)
-        points = [QPointF(UNITS_A_MM * across(a), UNITS_A_MM * down(b)) for a, b in zip(x, y, strict=True)]
+        points = [
+            QPointF(UNITS_A_MM * across(a), UNITS_A_MM * down(b)) for a, b in zip(x, y, strict=True)
+        ]
         self._pen(0.45)
         if joined and len(points) > 1:
             self._painter.drawPolyline(points)
@@ -121,6 +164,9 @@ def _ticks(values: Sequence[float], least_span: float) -> list[float]:
     """Round numbers that enclose the values."""
     low, span = min(values), max(max(values) - min(values), least_span)
     power = 10.0 ** math.floor(math.log10(span / 5))
-    step = max(next(power * f for f in (1, 2, 5, 10) if span / (power * f) <= 6), least_span / 2 if least_span < 1 else 1)
+    step = max(
+        next(power * f for f in (1, 2, 5, 10) if span / (power * f) <= 6),
+        least_span / 2 if least_span < 1 else 1,
+    )
     first, last = math.floor(low / step + 1e-9), math.ceil((low + span) / step - 1e-9)
     return [round(index * step, 6) for index in range(first, last + 1)]

@@ -32,10 +32,21 @@ def risk_table(risks: Sequence[Risk]) -> Table:
 
 
 def wrong_weather_table(wrong: WrongWeather) -> Table:
-    columns = [Column("planned", "Plan for", "°C", 1), *(Column(f"{c:g}", f"{c:g}", "°C", 1) for c in wrong.ambients_c)]
+    columns = [
+        Column("planned", "Plan for", "°C", 1),
+        *(Column(f"{c:g}", f"{c:g}", "°C", 1) for c in wrong.ambients_c),
+    ]
     rows: list[list[Cell]] = [
-        [ambient_c, *(f"lap {lap:.0f}" if lap else lost_s for lost_s, lap in zip(losses_s, laps, strict=True))]
-        for ambient_c, losses_s, laps in zip(wrong.ambients_c, wrong.lost_s.tolist(), wrong.overheats_on_lap, strict=True)
+        [
+            ambient_c,
+            *(
+                f"lap {lap:.0f}" if lap else lost_s
+                for lost_s, lap in zip(losses_s, laps, strict=True)
+            ),
+        ]
+        for ambient_c, losses_s, laps in zip(
+            wrong.ambients_c, wrong.lost_s.tolist(), wrong.overheats_on_lap, strict=True
+        )
     ]
     return Table.of(columns, rows)
 
@@ -44,6 +55,10 @@ def practice_lines(fit: PracticeFit) -> list[str]:
     lines = [", ".join(f"{name} = {value:g}" for name, value in fit.figures.items())]
     for residuals in fit.residuals:
         shown = list(residuals.values.items())
-        each = " ".join(f"{number}:{value:+.2f}" for number, value in shown[:: -(-len(shown) // 40)])
-        lines.append(f"{residuals.name}: {residuals.rms:.3f} {residuals.unit} rms over {len(shown)}; measured less fitted {each}")
+        each = " ".join(
+            f"{number}:{value:+.2f}" for number, value in shown[:: -(-len(shown) // 40)]
+        )
+        lines.append(
+            f"{residuals.name}: {residuals.rms:.3f} {residuals.unit} rms over {len(shown)}; measured less fitted {each}"
+        )
     return lines

@@ -41,10 +41,15 @@ class Table(NamedTuple):
                 return cell
             return round(cell, column.decimals) + 0.0 if column.decimals else round(cell)
 
-        return cls(columns, [[shown(*pair) for pair in zip(columns, row, strict=True)] for row in rows])
+        return cls(
+            columns, [[shown(*pair) for pair in zip(columns, row, strict=True)] for row in rows]
+        )
 
     def texts(self) -> list[list[str]]:
-        return [[column.text(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows]
+        return [
+            [column.text(cell) for column, cell in zip(self.columns, row, strict=True)]
+            for row in self.rows
+        ]
 
     def values(self, key: str) -> list[Cell]:
         index = [column.key for column in self.columns].index(key)
@@ -54,7 +59,10 @@ class Table(NamedTuple):
         lines = [[c.heading for c in self.columns], [c.unit for c in self.columns], *self.texts()]
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
         aligns = [str.ljust if column.decimals is None else str.rjust for column in self.columns]
-        padded = ("  ".join(align(*pair) for align, *pair in zip(aligns, line, widths, strict=True)) for line in lines)
+        padded = (
+            "  ".join(align(*pair) for align, *pair in zip(aligns, line, widths, strict=True))
+            for line in lines
+        )
         return "\n".join(line.rstrip() for line in padded)
 
 
@@ -84,7 +92,9 @@ SUMMARY_COLUMNS = (
 )
 
 
-def lap_table(printed: Plan, one_more_kwh: dict[int, float], thermal: bool = True, power_mode: bool = False) -> Table:
+def lap_table(
+    printed: Plan, one_more_kwh: dict[int, float], thermal: bool = True, power_mode: bool = False
+) -> Table:
     """`power_mode` adds the mode as a number, for files that programs read."""
     columns = LAP_COLUMNS if power_mode else LAP_COLUMNS[:-1]
     rows: list[list[Cell]] = [
@@ -106,7 +116,12 @@ def lap_table(printed: Plan, one_more_kwh: dict[int, float], thermal: bool = Tru
 
 
 def strategy_table(strategy: Strategy, power_mode: bool = False) -> Table:
-    return lap_table(strategy.printed, strategy.one_more_kwh, strategy.planner.bundle.manifest.thermal, power_mode)
+    return lap_table(
+        strategy.printed,
+        strategy.one_more_kwh,
+        strategy.planner.bundle.manifest.thermal,
+        power_mode,
+    )
 
 
 def summary_table(strategies: Sequence[Strategy]) -> Table:
@@ -122,7 +137,9 @@ def summary_table(strategies: Sequence[Strategy]) -> Table:
                 plan.race_time_s,
                 plan.race_time_s - strategies[0].plan.race_time_s,
                 plan.laps[-1].energy_kwh,
-                max(lap.battery_c for lap in plan.laps) if strategy.planner.bundle.manifest.thermal else None,
+                max(lap.battery_c for lap in plan.laps)
+                if strategy.planner.bundle.manifest.thermal
+                else None,
                 max(lap.q_mode for lap in plan.laps),
                 " & ".join(map(str, plan.attack_laps)),
                 limited_by(plan) if plan.feasible else "NOT FEASIBLE",
@@ -139,12 +156,23 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         ("Event", bundle.event.label),
         ("Verdict", " ".join([verdict(strategy.printed).removesuffix(".") + ".", *plan.warnings])),
         ("Race time", f"{plan.race_time_s:.2f} s over {len(plan.laps)} laps"),
-        ("From", f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, ambient {start.ambient_c:.1f} °C"),
+        (
+            "From",
+            f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, ambient {start.ambient_c:.1f} °C",
+        ),
         ("Rules", rules_summary(plan.rules)),
-        ("Margins", f"{margins.reserve_kwh:.2f} kWh in reserve, {margins.battery_c:.2f} °C under the limit"),
+        (
+            "Margins",
+            f"{margins.reserve_kwh:.2f} kWh in reserve, {margins.battery_c:.2f} °C under the limit",
+        ),
         ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
     ]
     if offsets != type(offsets)() or strategy.bias_kwh:
         scales = f"heating × {offsets.heat_scale:.2f}, cooling × {offsets.cooling_scale:.2f}"
-        found.append(("Car", f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, driver {strategy.bias_kwh:+.3f} kWh"))
+        found.append(
+            (
+                "Car",
+                f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, driver {strategy.bias_kwh:+.3f} kWh",
+            )
+        )
     return found

@@ -55,10 +55,17 @@ def attack_advice(plan: Plan, explanation: Explanation) -> str:
 
 def prices(plan: Plan, explanation: Explanation) -> str:
     gain_s, actor = explanation.gain_over_even_split_s, explanation.actor_call
-    parts = [f"even split {explanation.even_split_kwh:.2f}" + ("" if gain_s is None else f" ({signed(gain_s, 2)} s)")]
-    parts.append(f"the actor's own {actor.epl_kwh:.2f} Q {actor.q_mode:.2f}" + " attack" * actor.attack)
+    parts = [
+        f"even split {explanation.even_split_kwh:.2f}"
+        + ("" if gain_s is None else f" ({signed(gain_s, 2)} s)")
+    ]
+    parts.append(
+        f"the actor's own {actor.epl_kwh:.2f} Q {actor.q_mode:.2f}" + " attack" * actor.attack
+    )
     if plan.feasible and not any("gives way" in warning for warning in plan.warnings):
-        parts.append(f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C {explanation.s_per_c:.2f} s")
+        parts.append(
+            f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C {explanation.s_per_c:.2f} s"
+        )
     return DOT.join(parts)
 
 
@@ -73,7 +80,9 @@ def other_length(label: str, plan: Plan, other: Plan | None) -> str:
 
 def race_position(advice: Advice) -> str:
     count, lap = advice.count, advice.lap
-    to_go = f"{count.likeliest - lap}" + (f" to {count.covered - lap}" if count.covered > count.likeliest else "")
+    to_go = f"{count.likeliest - lap}" + (
+        f" to {count.covered - lap}" if count.covered > count.likeliest else ""
+    )
     text = f"lap {lap} done, {to_go} to go" if lap else f"on the grid, {to_go} laps"
     if count.margin_s is not None and count.margin_to is not None and count.likeliest > lap:
         text += f" ({count.margin_s:.1f} s from {max(count.margin_to - lap, 0)})"
@@ -100,7 +109,9 @@ def rules_summary(rules: Rules) -> str:
     attack, length = rules.attack, f"{rules.laps} laps"
     if rules.clock:
         length = f"{rules.clock.duration_s / 60:g} min + {rules.clock.extra_laps} lap, planned as {length}"
-    splits = " or ".join("+".join(f"{seconds / 60:g}" for seconds in split) for split in attack.splits_s)
+    splits = " or ".join(
+        "+".join(f"{seconds / 60:g}" for seconds in split) for split in attack.splits_s
+    )
     attacks = f"{attack.count} attacks of " + (f"{splits} min" if splits else f"{attack.laps} laps")
     parts = [length, f"{rules.energy_kwh:g} kWh", f"battery limit {rules.battery_limit_c:g} °C"]
     parts.append(f"{attacks} from lap {attack.first_lap}" if attack.count else "no attack mode")

@@ -24,7 +24,10 @@ def xlsx_bytes(strategies: Sequence[Strategy], progress: Progress) -> bytes:
         _chart(book, sheet, summary, "ambient_c", "race_time_s", len(about) + 1, joined=False)
         for number, strategy in enumerate(strategies, 1):
             name = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", f"{number} {strategy.name}")[:24].strip()
-            table, about = strategy_table(strategy, power_mode=True), [("Scenario", strategy.name), *facts(strategy)]
+            table, about = (
+                strategy_table(strategy, power_mode=True),
+                [("Scenario", strategy.name), *facts(strategy)],
+            )
             sheet = _sheet(book, name, table, about)
             for index, key in enumerate(("epl_kwh", "energy_kwh", "battery_c")):
                 _chart(book, sheet, table, "lap", key, len(about) + 1 + 11 * index, joined=True)
@@ -36,13 +39,20 @@ def _sheet(book: Any, name: str, table: Table, about: list[tuple[str, str]]) -> 
     sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
     heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "align": "center"})
     for index, column in enumerate(table.columns):
-        style = book.add_format({"num_format": "@" if column.decimals is None else f"{0:.{column.decimals}f}"})
+        style = book.add_format(
+            {"num_format": "@" if column.decimals is None else f"{0:.{column.decimals}f}"}
+        )
         sheet.set_column(index, index, 20 if column.decimals is None else 10)
         sheet.write_string(0, index, column.title, heading)
         for row, cell in enumerate(table.values(column.key), 1):
             if cell is not None:
-                (sheet.write_string if isinstance(cell, str) else sheet.write_number)(row, index, cell, style)
-    beside, wrapped = len(table.columns) + 1, book.add_format({"text_wrap": True, "font_size": 8, "valign": "vcenter"})
+                (sheet.write_string if isinstance(cell, str) else sheet.write_number)(
+                    row, index, cell, style
+                )
+    beside, wrapped = (
+        len(table.columns) + 1,
+        book.add_format({"text_wrap": True, "font_size": 8, "valign": "vcenter"}),
+    )
     sheet.set_column(beside, beside, 10)
     sheet.set_column(beside + 1, beside + 1, 75)
     for row, (label, text) in enumerate(about):
@@ -56,11 +66,16 @@ def _sheet(book: Any, name: str, table: Table, about: list[tuple[str, str]]) -> 
     return sheet
 
 
-def _chart(book: Any, sheet: Any, table: Table, x_key: str, y_key: str, row: int, joined: bool) -> None:
+def _chart(
+    book: Any, sheet: Any, table: Table, x_key: str, y_key: str, row: int, joined: bool
+) -> None:
     keys = [column.key for column in table.columns]
     x, y = keys.index(x_key), keys.index(y_key)
     chart = book.add_chart({"type": "scatter", **({"subtype": "straight"} if joined else {})})
-    cells = {part: [sheet.name, 1, c, len(table.rows), c] for part, c in (("categories", x), ("values", y))}
+    cells = {
+        part: [sheet.name, 1, c, len(table.rows), c]
+        for part, c in (("categories", x), ("values", y))
+    }
     chart.add_series(cells | ({"line": {"color": "black", "width": 1.5}} if joined else {}))
     chart.set_x_axis({"name": table.columns[x].title})
     chart.set_y_axis({"name": table.columns[y].title})

@@ -20,7 +20,12 @@ class ActorPolicy:
     """Drives one race or one batch of races, since it remembers who has stopped."""
 
     def __init__(
-        self, bundle: Bundle, rules: Rules, boost_due: Array, margins: Margins = NO_MARGINS, network: Callable[..., Array] | None = None
+        self,
+        bundle: Bundle,
+        rules: Rules,
+        boost_due: Array,
+        margins: Margins = NO_MARGINS,
+        network: Callable[..., Array] | None = None,
     ) -> None:
         self._network = network or bundle.actor
         self._rules, self._trained = rules, bundle.event.rules
@@ -35,7 +40,10 @@ class ActorPolicy:
         battery_c = state.battery_c + self._warmer_c
         if boost := rules.pit_boost:
             coming_kwh = usual_boost(rules).kwh * self._boost_due
-            energy_kwh, battery_c = energy_kwh + coming_kwh, battery_c + boost.heat_c_per_kwh * coming_kwh
+            energy_kwh, battery_c = (
+                energy_kwh + coming_kwh,
+                battery_c + boost.heat_c_per_kwh * coming_kwh,
+            )
         epl_kwh, q_mode, wanted = self._network(
             state.laps_left,
             energy_kwh + start_extra_kwh(trained, state.laps_left),
@@ -45,7 +53,9 @@ class ActorPolicy:
             state.attack_laps_left,
         )
         epl_kwh = epl_kwh + extra_kwh - start_extra_kwh(trained, state.laps_left)
-        action = Action(epl_kwh, q_mode, 1.0 * legal_attack(rules, state, wanted > 0.5), rules.usual_attack_laps)
+        action = Action(
+            epl_kwh, q_mode, 1.0 * legal_attack(rules, state, wanted > 0.5), rules.usual_attack_laps
+        )
         if not boost:
             return action
         left = (state.energy_kwh - epl_kwh) / rules.energy_kwh

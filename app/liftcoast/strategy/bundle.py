@@ -53,7 +53,9 @@ class Bundle:
 
     def _verified(self, name: str) -> bytes:
         if Path(name).name != name:
-            raise InputError(f"{self.folder / files.MANIFEST_FILE} lists {name}, outside the bundle")
+            raise InputError(
+                f"{self.folder / files.MANIFEST_FILE} lists {name}, outside the bundle"
+            )
         data = read_bytes(self.folder / name, MAX_FILE_BYTES)
         if checksum(data) != self.manifest.checksums[name]:
             raise InputError(

@@ -69,7 +69,9 @@ class CarModel:
         ambient_c: Array,
     ) -> Lap:
         offsets, charge_kwh = self.offsets, energy_kwh * self._charge_scale
-        lap = self._surrogate(epl_kwh / self._untowed, power_mode, q_mode, charge_kwh, battery_c, ambient_c)
+        lap = self._surrogate(
+            epl_kwh / self._untowed, power_mode, q_mode, charge_kwh, battery_c, ambient_c
+        )
         cooling_c = self.cooling_per_lap * (battery_c - ambient_c)
         heating_c = (lap.temp_rise_c + cooling_c) * self._untowed
         return Lap(

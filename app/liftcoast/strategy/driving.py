@@ -23,14 +23,20 @@ class Driving(NamedTuple):
 
 
 def driving_at(bundle: Bundle, epl_kwh: float, power_mode: int, top_q: bool) -> Driving:
-    laps = [lap for lap in bundle.sample_laps if lap.power_mode == power_mode and bool(lap.q_mode) == top_q]
+    laps = [
+        lap
+        for lap in bundle.sample_laps
+        if lap.power_mode == power_mode and bool(lap.q_mode) == top_q
+    ]
     position = float(np.interp(epl_kwh, [lap.epl_kwh for lap in laps], range(len(laps))))
     phases, richer = (_phases(laps[index]) for index in (math.floor(position), math.ceil(position)))
     # Where the richer sample stays on the power for longer, the lift moves along in proportion.
     later = (richer == _POWER) & (phases != _POWER)
     for first, end in np.flatnonzero(np.diff(later, prepend=False, append=False)).reshape(-1, 2):
         phases[first : first + round((end - first) * (position % 1))] = _POWER
-    coasts = np.all([np.roll(phases, -ahead) == _COAST for ahead in range(_SHORTEST_COAST_STEPS)], axis=0)
+    coasts = np.all(
+        [np.roll(phases, -ahead) == _COAST for ahead in range(_SHORTEST_COAST_STEPS)], axis=0
+    )
     return Driving(phases, np.flatnonzero(coasts & (np.roll(phases, 1) == _POWER)))
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from liftcoast.errors import InputError
 from liftcoast.race.rollout import drive, replaying
 from liftcoast.race.rules import MAX_LAPS
+from liftcoast.race.transition import Action
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.schedules import Schedules, legal_schedules
-from liftcoast.strategy.stint import Floats, PitStop, Stint
 from liftcoast.strategy.pricing import LapCosts
 from liftcoast.strategy.refine import refine
-from liftcoast.race.transition import Action
+from liftcoast.strategy.schedules import Schedules, legal_schedules
+from liftcoast.strategy.stint import Floats, PitStop, Stint
 
 _BINDS_ABOVE_S = 0.005
 _RUNGS = 48
@@ -98,7 +98,9 @@ def attack_timing_costs_s(planner: Planner, plan: Plan) -> Floats:
     if schedules.starts.size:
         path, attack_laps = plan.path()
         row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
-        times_s = LapCosts(refine(stint.with_attacks(schedules.attacks(row)), path), schedules).times_s(row)
+        times_s = LapCosts(
+            refine(stint.with_attacks(schedules.attacks(row)), path), schedules
+        ).times_s(row)
         cells = (*schedules.starts.T, 0)[:2]
         np.fmin.at(costs_s, cells, times_s - times_s.min())
     return costs_s
@@ -129,7 +131,9 @@ class EvenSplit(NamedTuple):
 def even_split(planner: Planner, plan: Plan) -> EvenSplit:
     """The same energy on every lap, attacks first, and the lowest constant Q mode that survives."""
     stint, ladder = _even_split_ladder(planner, plan)
-    start = stint.start._replace(energy_kwh=np.full(ladder.epl_kwh.shape[1], stint.start.energy_kwh))
+    start = stint.start._replace(
+        energy_kwh=np.full(ladder.epl_kwh.shape[1], stint.start.energy_kwh)
+    )
     states = drive(stint.model, planner.rules, start, replaying(ladder)).states
     over_c, times_s = states.battery_c[1:].max(axis=0) - stint.ceiling_c, states.race_time_s[-1]
     rung = int((over_c <= 0).argmax()) if over_c.min() <= 0 else -1
@@ -143,7 +147,9 @@ def with_other_length(planner: Planner, plan: Plan, more_laps: int) -> Plan | No
     laps, state = planner.rules.laps + more_laps, plan.request.state
     if state.laps_left + more_laps < 1 or laps > MAX_LAPS:
         return None
-    request = replace(plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep_attacks=None)
+    request = replace(
+        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep_attacks=None
+    )
     other = planner.for_laps(laps)
     try:
         return other.plan(request)

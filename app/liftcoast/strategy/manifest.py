@@ -21,7 +21,7 @@ def work_folder(bundle_folder: Path) -> Path:
     return Path(f"{bundle_folder.resolve()}.work")
 
 
-class Accuracy(Record):
+class Accuracy(Record, frozen=True):
     """The surrogates' root-mean-square error on laps that they were not fitted to."""
 
     energy_kwh: float
@@ -31,7 +31,7 @@ class Accuracy(Record):
     held_out_rows: int
 
 
-class Regret(Record):
+class Regret(Record, frozen=True):
     """The actor's own loss against the planner, on the states that chose its checkpoint."""
 
     grid_worst_s: float
@@ -39,13 +39,13 @@ class Regret(Record):
     mid_race_p90_s: float
 
 
-class Figure(Record):
+class Figure(Record, frozen=True):
     value: Any
     basis: str
     note: str
 
 
-class Manifest(Record):
+class Manifest(Record, frozen=True):
     format: int
     name: str
     checksums: dict[str, str]
@@ -58,7 +58,7 @@ class Manifest(Record):
     """False if it was made from a table without temperatures."""
 
 
-class SampleLap(Record):
+class SampleLap(Record, frozen=True):
     """One optimal lap, a value for each step of the racing line."""
 
     epl_kwh: float
@@ -69,6 +69,6 @@ class SampleLap(Record):
     brake_kw: tuple[int, ...]
 
 
-class SampleLaps(Record):
+class SampleLaps(Record, frozen=True):
     format: int
     laps: tuple[SampleLap, ...]

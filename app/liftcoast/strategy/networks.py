@@ -31,7 +31,9 @@ class Network:
             self._run(np.ones((1, 6), np.float32))
         except Exception as error:  # onnxruntime's errors share no narrower base
             reason = str(error).splitlines()[0]
-            raise InputError(f"not a network from {input_name} to {output_names}: {reason}") from error
+            raise InputError(
+                f"not a network from {input_name} to {output_names}: {reason}"
+            ) from error
 
     def _run(self, rows: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         return self._session.run(self._outputs, {self._input: rows})  # type: ignore[no-any-return]

@@ -72,7 +72,10 @@ class Plan:
     def path(self) -> tuple[Path, list[int]]:
         """As the refinement takes it, with the attack laps counted from now."""
         controls = np.array([self.column("epl_kwh"), self.column("q_mode")])
-        states = (np.append(getattr(self.request.state, name), self.column(name)) for name in Path._fields[1:])
+        states = (
+            np.append(getattr(self.request.state, name), self.column(name))
+            for name in Path._fields[1:]
+        )
         return Path(controls, *states), [lap - self.laps[0].lap for lap in self.attack_laps]
 
     def to_json(self) -> dict[str, Any]:
@@ -109,14 +112,18 @@ def verified(
         PlannedLap._make((*row, attack_s.get(index), boost_kwh or None, None))
         for index, (row, boost_kwh) in enumerate(zip(rows, actions.boost_kwh.tolist(), strict=True))
     )
-    problems = _broken_rules(rules, request, trace, laps) + _outside_model(car, rules, request, trace)
+    problems = _broken_rules(rules, request, trace, laps) + _outside_model(
+        car, rules, request, trace
+    )
     warnings = [] if problems else _margins_given(rules, request, laps)
     if request.energy_only:
         warnings.append("Planned on energy alone: the battery temperature is not being managed.")
     return Plan(rules, request, laps, " ".join(problems) or None, tuple(warnings))
 
 
-def _broken_rules(rules: Rules, request: Request, trace: Trace, laps: tuple[PlannedLap, ...]) -> list[str]:
+def _broken_rules(
+    rules: Rules, request: Request, trace: Trace, laps: tuple[PlannedLap, ...]
+) -> list[str]:
     problems = []
     states, limit_c = trace.states, rules.battery_limit_c
     if empty := next((lap for lap in laps if lap.energy_kwh < 0), None):
@@ -141,7 +148,9 @@ def _broken_rules(rules: Rules, request: Request, trace: Trace, laps: tuple[Plan
         problems.append(f"An attack is still running at the flag: expect {rules.attack.penalty}.")
     if request.boost_due and (boost := rules.pit_boost):
         low_kwh, high_kwh = (share * rules.energy_kwh for share in boost.window)
-        if not any(lap.boost_kwh and low_kwh <= lap.energy_kwh - lap.boost_kwh <= high_kwh for lap in laps):
+        if not any(
+            lap.boost_kwh and low_kwh <= lap.energy_kwh - lap.boost_kwh <= high_kwh for lap in laps
+        ):
             problems.append(
                 f"Pit Boost cannot be taken between {high_kwh:.1f} and {low_kwh:.1f} kWh: "
                 f"expect {boost.penalty}."
@@ -157,7 +166,9 @@ def _outside_model(car: CarModel, rules: Rules, request: Request, trace: Trace) 
     epl_kwh = actions.epl_kwh - start_extra_kwh(rules, states.laps_left[:-1])
     lowest_kwh = car.epl_range_kwh[0]
     if epl_kwh.min() < lowest_kwh - 1e-6:
-        needed_kwh = lowest_kwh * len(epl_kwh) + (actions.epl_kwh - epl_kwh - actions.boost_kwh).sum()
+        needed_kwh = (
+            lowest_kwh * len(epl_kwh) + (actions.epl_kwh - epl_kwh - actions.boost_kwh).sum()
+        )
         empty_after = min(int(states.energy_kwh[0] / lowest_kwh), len(epl_kwh) - 1)
         problems.append(
             f"At the model's lowest target of {lowest_kwh:.2f} kWh the energy runs out on lap "
@@ -188,6 +199,11 @@ def _margins_given(rules: Rules, request: Request, laps: tuple[PlannedLap, ...])
             "is left at the flag."
         )
     peak = max(laps, key=lambda lap: lap.battery_c)
-    if peak.battery_c > rules.battery_limit_c - margins.battery_c + 1e-3 and not request.energy_only:
-        warnings.append(f"The temperature margin gives way: {peak.battery_c:.2f} °C on lap {peak.lap}.")
+    if (
+        peak.battery_c > rules.battery_limit_c - margins.battery_c + 1e-3
+        and not request.energy_only
+    ):
+        warnings.append(
+            f"The temperature margin gives way: {peak.battery_c:.2f} °C on lap {peak.lap}."
+        )
     return warnings

@@ -26,7 +26,9 @@ _MOST_REPAIRS = 3
 class Planner:
     """Plans races for one bundle, under its own rules or edited ones, for its car or a corrected one."""
 
-    def __init__(self, bundle: Bundle, rules: Rules | None = None, offsets: CarOffsets | None = None) -> None:
+    def __init__(
+        self, bundle: Bundle, rules: Rules | None = None, offsets: CarOffsets | None = None
+    ) -> None:
         self.bundle, self.rules = bundle, rules or bundle.event.rules
         self.car = CarModel(bundle, self.rules, offsets)
 
@@ -44,7 +46,9 @@ class Planner:
             request = replace(request, energy_only=True)
         if not request.state.laps_left:
             return self.actor_plan(request)
-        refined = best_race(self.car, self.rules, request, *(near.path() if near else self._proposal(request)))
+        refined = best_race(
+            self.car, self.rules, request, *(near.path() if near else self._proposal(request))
+        )
         if request.q_positions and not request.energy_only:
             refined = on_switch_positions(refined, request.q_positions)
         trace = self._drive(refined)
@@ -52,7 +56,10 @@ class Planner:
             # The last Newton step is taken on trust; on the rare lap that belies it, go on.
             states, path = trace.states, refined.path
             missed_kwh = path.energy_kwh[-1] - states.energy_kwh[-1]
-            if missed_kwh < 0.8 * GUARD_KWH and (states.battery_c - path.battery_c).max() < 0.8 * GUARD_C:
+            if (
+                missed_kwh < 0.8 * GUARD_KWH
+                and (states.battery_c - path.battery_c).max() < 0.8 * GUARD_C
+            ):
                 break
             refined = refine(refined.stint, Path(path.controls, *states[1:3]), refined.prices)
             trace = self._drive(refined)
@@ -73,7 +80,9 @@ class Planner:
         policy = ActorPolicy(self.bundle, self.rules, request.boost_due)
         trace = drive(self.car, self.rules, request.state, policy, laps)
         split = self.rules.attack.splits_s[0] if self.rules.attack.splits_s else ()
-        attack_s = {int(i): sum(split) / len(split) for i in np.flatnonzero(trace.actions.attack) if split}
+        attack_s = {
+            int(i): sum(split) / len(split) for i in np.flatnonzero(trace.actions.attack) if split
+        }
         return verified(self.car, self.rules, request, trace, attack_s)
 
     def _proposal(self, request: Request) -> tuple[Path, list[int]]:
@@ -95,4 +104,6 @@ class Planner:
 
     def _drive(self, refined: Refined) -> Trace:
         stint, (controls, energy_kwh, battery_c) = refined.stint, refined.path
-        return drive_fixed(stint.model, self.rules, stint.start, stint.actions(controls), (energy_kwh, battery_c))
+        return drive_fixed(
+            stint.model, self.rules, stint.start, stint.actions(controls), (energy_kwh, battery_c)
+        )

@@ -33,7 +33,9 @@ class LapCosts:
         every_kind = replace(stint, attack=1.0 * (kinds < 0), attack_laps_left=kinds.clip(min=0))
 
         def cost_s(controls: Floats) -> Floats:
-            return prices.cost_s(every_kind.outcomes(controls, path.energy_kwh[:-1], path.battery_c[:-1]))
+            return prices.cost_s(
+                every_kind.outcomes(controls, path.energy_kwh[:-1], path.battery_c[:-1])
+            )
 
         def newton(controls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
             """A step's end and its predicted cost, the cost before it, and the cost at the lowest EPL."""
@@ -44,25 +46,41 @@ class LapCosts:
             slope, curvature = stint.derivatives(values_s, shift)
             curvature = stint.convex(curvature)
             wanted = controls + np.minimum(np.maximum(-slope / curvature, -reach), reach)
-            move = np.minimum(np.maximum(wanted, stint.lowest[:, None]), stint.highest[:, None]) - controls
+            move = (
+                np.minimum(np.maximum(wanted, stint.lowest[:, None]), stint.highest[:, None])
+                - controls
+            )
             predicted_s = values_s[5] + ((slope + curvature * move / 2) * move).sum(axis=0)
             return controls + move, predicted_s, values_s[5], values_s[6]
 
         # Each kind of lap starts from the plan, shifted as that kind is where the plan has it.
         self._laps, self._planned_kinds = np.arange(len(stint.laps_left)), self._kind_indexes(stint)
-        reach, planned = _REACH_STEPS * stint.stencil_step[:, None], (self._planned_kinds, self._laps)
+        reach, planned = (
+            _REACH_STEPS * stint.stencil_step[:, None],
+            (self._planned_kinds, self._laps),
+        )
         has_kind = self._planned_kinds == np.arange(len(kinds))[:, None]
-        usual_kwh = ((path.controls[0] - stint.lowest[0]) @ has_kind.T + 1e-9 * (path.controls[0] - stint.lowest[0]).mean()) / (has_kind.sum(axis=1) + 1e-9)
+        usual_kwh = (
+            (path.controls[0] - stint.lowest[0]) @ has_kind.T
+            + 1e-9 * (path.controls[0] - stint.lowest[0]).mean()
+        ) / (has_kind.sum(axis=1) + 1e-9)
         controls = path.controls[:, None].repeat(len(kinds), axis=1)
-        controls[0] = (controls[0] + usual_kwh[:, None] - usual_kwh[self._planned_kinds]).clip(stint.lowest[0], stint.highest[0])
+        controls[0] = (controls[0] + usual_kwh[:, None] - usual_kwh[self._planned_kinds]).clip(
+            stint.lowest[0], stint.highest[0]
+        )
         self._controls, self._cheapest_s, started_s, lowest_s = newton(controls)
         self._planned_s = started_s[planned]
-        if (started_s - self._cheapest_s).max() < _SETTLED_S and (lowest_s - self._cheapest_s).min() > _OTHER_VALLEY_S:
+        if (started_s - self._cheapest_s).max() < _SETTLED_S and (
+            lowest_s - self._cheapest_s
+        ).min() > _OTHER_VALLEY_S:
             return
 
         # Heat falls away steeply at low EPL, so a hot lap can have two valleys: scan for the lower.
         scan = np.repeat(self._controls[:, None], len(_GRID) + 2, axis=1)
-        scan[:, 1], scan[0, 2:] = controls, stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0])
+        scan[:, 1], scan[0, 2:] = (
+            controls,
+            stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0]),
+        )
         scanned_s = cost_s(scan)
         controls = np.take_along_axis(scan, scanned_s.argmin(axis=0)[None, None], 1)[:, 0]
         polished = newton(newton(controls)[0])[0]

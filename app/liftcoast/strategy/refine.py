@@ -16,7 +16,9 @@ from liftcoast.strategy.stint import Floats, Path, Stint
 _CONVERGED_S = 2e-4
 _Q_RELUCTANCE_S = 5e-4  # Q mode's cost starts flat; this keeps it at exactly 0 when heat is free
 _MOST_ITERATIONS = 40
-_NUDGES = np.array([[0.2], [1.0]])  # of the energy and of the temperature, after the stencil's points
+_NUDGES = np.array(
+    [[0.2], [1.0]]
+)  # of the energy and of the temperature, after the stencil's points
 _ENERGY_NUDGES, _BATTERY_NUDGES = (_NUDGES * np.eye(2, 8, 6))[..., None]
 
 
@@ -74,13 +76,19 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         via_charge = (rise_per_kwh / kept).cumsum()
         reach = _lower_triangle(laps) * kept[:, None]
         heat_of_rise, heat_of_used = reach / kept, reach * (via_charge - via_charge[:, None])
-        heat_rows = (heat_of_rise[:, None] * rise_slope + heat_of_used[:, None] * used_slope).reshape(laps, -1)
+        heat_rows = (
+            heat_of_rise[:, None] * rise_slope + heat_of_used[:, None] * used_slope
+        ).reshape(laps, -1)
 
         curvature = damping * stint.convex(prices.cost_s(curvatures.swapaxes(0, 1)))
-        linear = Linearised(controls, time_slope, curvature, heat_rows, battery_after, used_slope, energy_after)
+        linear = Linearised(
+            controls, time_slope, curvature, heat_rows, battery_after, used_slope, energy_after
+        )
         move, heat_prices, energy_price, breach_s = program.solve(linear)
         s_per_kwh = energy_price + heat_prices @ heat_of_used
-        prices = Prices(s_per_kwh, heat_prices @ heat_of_rise, energy_price, float(heat_prices.sum()))
+        prices = Prices(
+            s_per_kwh, heat_prices @ heat_of_rise, energy_price, float(heat_prices.sum())
+        )
 
         controls = np.minimum(np.maximum(controls + move, stint.lowest), stint.highest)
         states[0, 1:] = energy_after - (used_slope * move).sum(axis=0).cumsum()

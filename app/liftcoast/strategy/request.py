@@ -28,7 +28,7 @@ NO_MARGINS = Margins(0.0, 0.0)
 @dataclass(frozen=True)
 class Request:
     state: RaceState
-    margins: Margins = Margins()  # noqa: RUF009  (frozen)
+    margins: Margins = Margins()
     attack_on: tuple[int, ...] = ()
     """Laps on which an attack must be activated."""
     no_attack_on: tuple[int, ...] = ()
@@ -90,5 +90,7 @@ def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) 
     """
     boost = rules.pit_boost
     if boost and boost_due is None:
-        boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(o.kwh for o in boost.options)
+        boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(
+            o.kwh for o in boost.options
+        )
     return Request(state, boost_due=bool(boost and boost_due))

@@ -48,8 +48,16 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     steps = np.diff(np.floor(_STEPS_A_KWH * actions.epl_kwh.cumsum() + 1e-6), prepend=0)
     q_mode = actions.q_mode
     if not plan.request.q_positions:
-        q_mode = np.minimum(np.ceil(_STEPS_A_Q_MODE * q_mode - 0.02) / _STEPS_A_Q_MODE, planner.car.ranges.q_mode[1]) + 0.0
-    floor_kwh = planner.car.epl_range_kwh[0] + start_extra_kwh(plan.rules, start.laps_left - np.arange(len(steps)))
+        q_mode = (
+            np.minimum(
+                np.ceil(_STEPS_A_Q_MODE * q_mode - 0.02) / _STEPS_A_Q_MODE,
+                planner.car.ranges.q_mode[1],
+            )
+            + 0.0
+        )
+    floor_kwh = planner.car.epl_range_kwh[0] + start_extra_kwh(
+        plan.rules, start.laps_left - np.arange(len(steps))
+    )
     attack_s = {index: lap.attack_s for index, lap in enumerate(plan.laps)}
     guess = plan.path()[0][1:]
     for _ in range(_MOST_TRIMS):
@@ -62,5 +70,7 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
         if not plan.feasible or not too_hot.any() or not len(trimmable):
             break
         steps[trimmable[-1]] -= 1  # with no margin, moving a hundredth between laps can overheat
-    laps = tuple(lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2)) for lap in result.laps)
+    laps = tuple(
+        lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2)) for lap in result.laps
+    )
     return replace(plan, laps=laps, problem=plan.problem or result.problem)

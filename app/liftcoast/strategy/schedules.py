@@ -61,7 +61,9 @@ class Schedules(NamedTuple):
         return earliest(0, len(times_s), 0)
 
 
-def remaining_splits_s(rules: Rules, attacks_left: int, taken_s: tuple[float, ...]) -> set[tuple[float, ...]]:
+def remaining_splits_s(
+    rules: Rules, attacks_left: int, taken_s: tuple[float, ...]
+) -> set[tuple[float, ...]]:
     """The orders in which the rest of the attack time may be taken."""
     splits = rules.attack.splits_s
     if attacks_left == 0:
@@ -96,7 +98,9 @@ def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None
     # Timed attacks cut short by the flag are still a lesser offence than attacks never taken.
     overruns = (False, True) if attack.splits_s or attack.may_overrun_flag else (False,)
     attempts = (
-        _placements(frozenset(order[:count] for order in orders), open_laps, end, pit_index, overrun)
+        _placements(
+            frozenset(order[:count] for order in orders), open_laps, end, pit_index, overrun
+        )
         for count in range(owed, -1, -1)
         for overrun in overruns
         for end in ((laps,) if overrun else (laps - request.spare_laps, laps))

@@ -19,7 +19,9 @@ _MOST_SCHEDULES = 12
 _MOST_VALLEY_MOVES = 6
 
 
-def best_race(car: CarModel, rules: Rules, request: Request, path: Path, attack_laps: list[int]) -> Refined:
+def best_race(
+    car: CarModel, rules: Rules, request: Request, path: Path, attack_laps: list[int]
+) -> Refined:
     """The best plan, starting from a proposed path that attacks on laps `attack_laps` from now."""
     stops = _pit_laps(rules, request)
     if not stops or rules.pit_boost is None:
@@ -65,7 +67,9 @@ def best_race(car: CarModel, rules: Rules, request: Request, path: Path, attack_
         misses, position = 0, stops.index(best.lap_index) + direction
         while 0 <= position < len(stops) and misses < 2:
             pit = PitStop(stops[position], best.option)
-            misses = 0 if rank(pit) < rank(best) else misses + 1 + (rank(pit)[1] > rank(best)[1] + 0.5)
+            misses = (
+                0 if rank(pit) < rank(best) else misses + 1 + (rank(pit)[1] > rank(best)[1] + 0.5)
+            )
             best = min(best, pit, key=rank)
             position += direction
     return found[best]
@@ -98,7 +102,11 @@ def _best_schedule(
 ) -> Refined:
     """Refine one schedule, price all the others from it, and repeat while any looks better."""
     count = schedules.starts.shape[1]
-    row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin()) if len(attack_laps) == count else 0
+    row = (
+        int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
+        if len(attack_laps) == count
+        else 0
+    )
     kept = _kept_row(stint, schedules, request)
     if kept is not None:
         row = kept
@@ -130,7 +138,12 @@ def _timing_is_free(refined: Refined, schedules: Schedules) -> bool:
     """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
     stint = refined.stint
     whole = all(index + length.span <= len(stint.laps_left) for index, length in stint.attacks)
-    return refined.prices.limit_s_per_c == 0 and len(schedules.lengths) < 2 and stint.pit is None and whole
+    return (
+        refined.prices.limit_s_per_c == 0
+        and len(schedules.lengths) < 2
+        and stint.pit is None
+        and whole
+    )
 
 
 def _kept_row(stint: Stint, schedules: Schedules, request: Request) -> int | None:
@@ -152,7 +165,9 @@ def _lowest_valley(refined: Refined, schedules: Schedules) -> tuple[Refined, Lap
         missed_s = costs.missed_s()
         if missed_s.max() < _WORTH_TRYING_S:
             break
-        moved = refine(refined.stint, costs.path_for(refined.stint, missed_s == missed_s.max()), refined.prices)
+        moved = refine(
+            refined.stint, costs.path_for(refined.stint, missed_s == missed_s.max()), refined.prices
+        )
         if moved.cost_s > refined.cost_s - _WORTH_TRYING_S / 2:
             break
         refined, costs = moved, LapCosts(moved, schedules)

@@ -43,7 +43,10 @@ class StepProgram:
         stint, laps = self._stint, len(race.battery_c)
         matrix, limits = self._constraints(race)
         slope, curvature = race.time_slope.ravel(), race.curvature.ravel()
-        upper, lower = (stint.highest - race.controls).ravel(), (stint.lowest - race.controls).ravel()
+        upper, lower = (
+            (stint.highest - race.controls).ravel(),
+            (stint.lowest - race.controls).ravel(),
+        )
         found, multipliers = self._minimise(curvature, slope, matrix, limits, upper, lower)
         breach_s = 0.0
         if found is None:
@@ -63,7 +66,12 @@ class StepProgram:
             if found is None:  # the solver gave up: head for the coolest, most frugal laps
                 found = np.concatenate([lower[:laps], upper[laps:], np.ones(laps + 2)])
             breach_s = float(slack_s @ found[2 * laps :])
-        return Step(found[: 2 * laps].reshape(2, laps), multipliers[:laps], float(multipliers[laps]), breach_s)
+        return Step(
+            found[: 2 * laps].reshape(2, laps),
+            multipliers[:laps],
+            float(multipliers[laps]),
+            breach_s,
+        )
 
     def _constraints(self, race: Linearised) -> tuple[Floats, Floats]:
         """Each lap's temperature, the energy at the flag, and the two ends of the Pit Boost window."""
@@ -72,20 +80,38 @@ class StepProgram:
         room = [stint.ceiling_c - race.battery_c, race.energy_kwh[-1:] - stint.reserve_kwh]
         if stint.pit and stint.rules.pit_boost:
             index, option = stint.pit
-            before_stop = (race.used_slope * (np.arange(len(race.battery_c)) <= index)).reshape(1, -1)
-            low_kwh, high_kwh = (share * stint.rules.energy_kwh for share in stint.rules.pit_boost.window)
-            arriving_kwh, inset_kwh = race.energy_kwh[index] - option.kwh, max(stint.reserve_kwh, GUARD_KWH)
+            before_stop = (race.used_slope * (np.arange(len(race.battery_c)) <= index)).reshape(
+                1, -1
+            )
+            low_kwh, high_kwh = (
+                share * stint.rules.energy_kwh for share in stint.rules.pit_boost.window
+            )
+            arriving_kwh, inset_kwh = (
+                race.energy_kwh[index] - option.kwh,
+                max(stint.reserve_kwh, GUARD_KWH),
+            )
             rows += [before_stop, -before_stop]
             room.append(np.array([arriving_kwh - low_kwh, high_kwh - arriving_kwh]) - inset_kwh)
         return np.concatenate(rows), np.minimum(np.concatenate(room), _UNBOUNDED)
 
     def _minimise(
-        self, curvature: Floats, slope: Floats, matrix: Floats, limits: Floats, upper: Floats, lower: Floats
+        self,
+        curvature: Floats,
+        slope: Floats,
+        matrix: Floats,
+        limits: Floats,
+        upper: Floats,
+        lower: Floats,
     ) -> tuple[Floats | None, Floats]:
         size = len(slope)
-        bounds = np.concatenate([upper, limits]), np.concatenate([lower, np.full(len(limits), -_UNBOUNDED)])
+        bounds = (
+            np.concatenate([upper, limits]),
+            np.concatenate([lower, np.full(len(limits), -_UNBOUNDED)]),
+        )
         warm = self._multipliers.pop(size, None)
-        found, _, status, info = daqp.solve(np.diag(curvature), slope, matrix, *bounds, dual_start=warm, primal_tol=1e-7)
+        found, _, status, info = daqp.solve(
+            np.diag(curvature), slope, matrix, *bounds, dual_start=warm, primal_tol=1e-7
+        )
         if status > 0:
             self._multipliers[size] = info["lam"]
             return found, info["lam"][size:]

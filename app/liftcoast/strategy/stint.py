@@ -65,7 +65,9 @@ class Stint:
     attacks: tuple[tuple[int, AttackLength], ...] = ()
 
     @classmethod
-    def of(cls, car: CarModel, rules: Rules, request: Request, pit: PitStop | None = None) -> "Stint":
+    def of(
+        cls, car: CarModel, rules: Rules, request: Request, pit: PitStop | None = None
+    ) -> "Stint":
         start, margins = request.state, request.margins
         laps_left = np.arange(start.laps_left, 0.0, -1)
         zeros = np.zeros_like(laps_left)
@@ -137,7 +139,9 @@ class Stint:
             self.laps_left, energy_kwh, battery_c, self.start.ambient_c, 0.0, self.attack_laps_left
         )
         after = step(self.model, self.rules, before, self.actions(controls))
-        return np.array([after.race_time_s, energy_kwh - after.energy_kwh, after.battery_c - battery_c])
+        return np.array(
+            [after.race_time_s, energy_kwh - after.energy_kwh, after.battery_c - battery_c]
+        )
 
     def stencil(self, controls: Floats) -> tuple[Floats, Floats]:
         """Five points about each lap's controls, and how far their centre had to move inwards.

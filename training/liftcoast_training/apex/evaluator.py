@@ -21,7 +21,10 @@ class Evaluator:
         self._planner = planner = Planner(bundle)
         grid, mid_race = (
             [plan for plan in map(planner.plan, requests) if plan.feasible]
-            for requests in (grid_requests(planner), random_requests(planner, mid_race_states, _STATES_SEED))
+            for requests in (
+                grid_requests(planner),
+                random_requests(planner, mid_race_states, _STATES_SEED),
+            )
         )
         if not grid or not mid_race:
             problem = planner.plan(grid_requests(planner)[0]).problem
@@ -42,9 +45,15 @@ class Evaluator:
         boost_due = np.array([request.boost_due for request in self._requests])
         policy = ActorPolicy(planner.bundle, planner.rules, boost_due, network=network)
         trace = drive(planner.car, planner.rules, stacked(self._requests), policy)
-        grid_s, mid_race_s = np.split(loss_s(planner.rules, trace, self._optimum_s), [self._grid_races])
+        grid_s, mid_race_s = np.split(
+            loss_s(planner.rules, trace, self._optimum_s), [self._grid_races]
+        )
         median_s, p90_s = np.percentile(mid_race_s, [50, 90]).round(4).tolist()
-        return Regret(grid_worst_s=round(float(grid_s.max()), 4), mid_race_median_s=median_s, mid_race_p90_s=p90_s)
+        return Regret(
+            grid_worst_s=round(float(grid_s.max()), 4),
+            mid_race_median_s=median_s,
+            mid_race_p90_s=p90_s,
+        )
 
 
 def score_s(regret: Regret) -> float:

@@ -51,7 +51,10 @@ class EvenSplit:
         self.rules = rules = bundle.event.rules
         self.ranges = ranges = bundle.event.ranges
         self._cooling = max(cooling_per_lap(bundle.surrogate, ranges), 1e-4)
-        self.middle_kwh, self.half_range_kwh = sum(ranges.epl_kwh) / 2, np.ptp(ranges.epl_kwh).item() / 2
+        self.middle_kwh, self.half_range_kwh = (
+            sum(ranges.epl_kwh) / 2,
+            np.ptp(ranges.epl_kwh).item() / 2,
+        )
         self._top_q = ranges.q_mode[1]
 
         levels, charges = np.linspace(-1, 1, 41), np.linspace(0.02, 1, 41)
@@ -59,7 +62,9 @@ class EvenSplit:
         q_modes = np.array([0, self._top_q, self._top_q])[:, None, None]
         epl_kwh = self.middle_kwh + self.half_range_kwh * levels[:, None]
         still_c = ranges.ambient_c[1]  # with the battery at ambient, the rise is all heat
-        laps = bundle.surrogate(epl_kwh, modes, q_modes, charges * rules.energy_kwh, still_c, still_c)
+        laps = bundle.surrogate(
+            epl_kwh, modes, q_modes, charges * rules.energy_kwh, still_c, still_c
+        )
         # The slight slope keeps a model without heat invertible.
         free_c, cooled_c, attack_c = laps.temp_rise_c.clip(min=0) + 1e-3 * (levels[:, None] + 2)
 
@@ -71,12 +76,18 @@ class EvenSplit:
         # one scale for laps that spend the energy, and one for the coolest laps.
         typical_c = cooled_c.mean(axis=1)
         spending = int(abs(epl_kwh[:, 0] - rules.energy_kwh / rules.laps).argmin())
-        self._by_charge = [_Polynomial(charges, cooled_c[row] / typical_c[row], 5) for row in (spending, 0)]
-        self._attack_heat = [float(attack_c[row].mean() / typical_c[row]) - 1 for row in (spending, 0)]
+        self._by_charge = [
+            _Polynomial(charges, cooled_c[row] / typical_c[row], 5) for row in (spending, 0)
+        ]
+        self._attack_heat = [
+            float(attack_c[row].mean() / typical_c[row]) - 1 for row in (spending, 0)
+        ]
         self._heat_span_c = float(typical_c[0]), float(typical_c.max())
         self._heat_c = _Polynomial(levels, typical_c, 5)
         times_s = laps.lap_time_s[1, :, 0]
-        self._mixing_level = float(levels[1:][((times_s[0] - times_s[1:]) / (typical_c[1:] - typical_c[0])).argmax()])
+        self._mixing_level = float(
+            levels[1:][((times_s[0] - times_s[1:]) / (typical_c[1:] - typical_c[0])).argmax()]
+        )
         self._coolest_lap_s = float(laps.lap_time_s[0, 0, 0]) - self.base_lap_s
         self._level = _Polynomial(typical_c / self._heat_span_c[1], levels, 3)
 
@@ -101,9 +112,14 @@ class EvenSplit:
         late_weight = 0.5 + 0.144 * self._cooling * laps.clip(max=2 / self._cooling)
         burns_kwh = self.middle_kwh + self.half_range_kwh * in_range, self.ranges.epl_kwh[0]
         spending_scale, coolest_scale = (
-            torch.lerp(*by_charge(((energy_kwh - burn_kwh * laps_on) / rules.energy_kwh).clip(0, 1)), late_weight)
+            torch.lerp(
+                *by_charge(((energy_kwh - burn_kwh * laps_on) / rules.energy_kwh).clip(0, 1)),
+                late_weight,
+            )
             * (1 + attack_heat * attack_share)
-            for by_charge, attack_heat, burn_kwh in zip(self._by_charge, self._attack_heat, burns_kwh, strict=True)
+            for by_charge, attack_heat, burn_kwh in zip(
+                self._by_charge, self._attack_heat, burns_kwh, strict=True
+            )
         )
         (least_c, most_c), spending_c = self._heat_span_c, self._heat_c(in_range)
         over_coolest_c = allowed_c / coolest_scale - least_c
@@ -114,7 +130,9 @@ class EvenSplit:
         spare = budget_c.clip(min=least_c / 2) / spending_c
         q_needed = self._top_q + spare.log() / self._log_heat_per_q
         spare_c = (budget_c - least_c).relu()
-        even_level, all_now_level = self._level((torch.stack([spare_c, spare_c * laps]) + least_c).clip(max=most_c) / most_c).unbind()
+        even_level, all_now_level = self._level(
+            (torch.stack([spare_c, spare_c * laps]) + least_c).clip(max=most_c) / most_c
+        ).unbind()
         level = torch.minimum(in_range, even_level.clip(min=self._mixing_level))
         mixing_c = self._heat_c(level.clip(max=self._mixing_level)) - least_c
         return Split(
@@ -131,4 +149,8 @@ class EvenSplit:
     def lap_time_s(self, split: Split) -> Tensor:
         """Over `base_lap_s`."""
         pace_s = self._pace_s(split.level)
-        return pace_s + split.coolest_share * (self._coolest_lap_s - pace_s) + self._q_cost_s * split.q_mode.square()
+        return (
+            pace_s
+            + split.coolest_share * (self._coolest_lap_s - pace_s)
+            + self._q_cost_s * split.q_mode.square()
+        )

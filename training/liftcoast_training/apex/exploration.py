@@ -23,5 +23,9 @@ def explore(recipe: Recipe, actor: Actor, state: RaceState, noise: Tensor) -> tu
     greedy, random_attack, coin = torch.rand(3, len(noise))
     noise = noise * (greedy >= recipe.greedy_lap_share)
     encoded = actor.encode(state)
-    attack = actor.choose(state, torch.where(random_attack < noise, coin < 0.5, encoded.attack_logit > 0))
-    return actor.controls(state, encoded, attack, noise[:, None] * torch.randn(len(noise), 3)), attack
+    attack = actor.choose(
+        state, torch.where(random_attack < noise, coin < 0.5, encoded.attack_logit > 0)
+    )
+    return actor.controls(
+        state, encoded, attack, noise[:, None] * torch.randn(len(noise), 3)
+    ), attack

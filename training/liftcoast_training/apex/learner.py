@@ -33,7 +33,9 @@ class Learner:
     def __init__(self, task: Task, recipe: Recipe, device: torch.device) -> None:
         self.task, self.recipe = task.to(device), recipe
         self.networks = Networks(task, recipe.width).to(device)
-        self._neighbourhood = torch.tensor([0, _NEIGHBOUR_KWH, _NEIGHBOUR_C, 0, 0, 0], device=device)
+        self._neighbourhood = torch.tensor(
+            [0, _NEIGHBOUR_KWH, _NEIGHBOUR_C, 0, 0, 0], device=device
+        )
         self._groups = [list(network.parameters()) for network in self.networks.online]
         self._targets = list(self.networks.target.parameters())
         self._first_rates = recipe.actor_learning_rate, recipe.critic_learning_rate
@@ -59,7 +61,9 @@ class Learner:
 
         # The actor acts on the critic's slopes, so each state is paired with a near neighbour.
         neighbours = afters + self._neighbourhood * torch.randn_like(afters)
-        td_errors_s, beside_s = self.networks.td_error_s(task, unpack(torch.cat([afters, neighbours]))).chunk(2)
+        td_errors_s, beside_s = self.networks.td_error_s(
+            task, unpack(torch.cat([afters, neighbours]))
+        ).chunk(2)
         slope_errors_s = self.recipe.slope_weight * (beside_s - td_errors_s)
         critic_loss = (weights * (_huber(td_errors_s) + _huber(slope_errors_s))).mean()
 
@@ -68,10 +72,16 @@ class Learner:
         encoded = actor.encode(unpack(states))
         both = RaceState(*states.T.repeat(1, 2))
         attack = actor.choose(both, torch.arange(2 * len(rows), device=rows.device) >= len(rows))
-        wishes, coolest_logit = actor.wishes(both, Encoded(*(torch.cat([part, part]) for part in encoded)), attack)
+        wishes, coolest_logit = actor.wishes(
+            both, Encoded(*(torch.cat([part, part]) for part in encoded)), attack
+        )
         bounds = actor.bounds(both)
         controls = wishes.detach().clip(*bounds).requires_grad_()
-        tried = RaceState(*states.T.repeat(1, 4)), torch.cat([controls, coolest(*bounds)]), attack.repeat(2)
+        tried = (
+            RaceState(*states.T.repeat(1, 4)),
+            torch.cat([controls, coolest(*bounds)]),
+            attack.repeat(2),
+        )
         q_s = critic.q_s(task, *tried)
         (slope,) = torch.autograd.grad(q_s.sum(), controls)
         own_s, coolest_s = q_s.detach().chunk(2)
@@ -83,7 +93,9 @@ class Learner:
         actor_loss += _choice_loss(coolest_logit, own_s - coolest_s)
         hold_s, attack_s = torch.minimum(own_s, coolest_s).chunk(2)
         free = attack[len(rows) :] - attack[: len(rows)]
-        actor_loss += _choice_loss(encoded.attack_logit, free * (hold_s - attack_s + self.recipe.attack_patience_s))
+        actor_loss += _choice_loss(
+            encoded.attack_logit, free * (hold_s - attack_s + self.recipe.attack_patience_s)
+        )
 
         self.optimiser.zero_grad()
         (critic_loss + actor_loss).backward()

@@ -19,7 +19,9 @@ class Metrics(NamedTuple):
     mid_race_p90_s: float
 
     @classmethod
-    def of(cls, updates: int, seconds: float, laps: int, td_error_s: float, regret: Regret) -> "Metrics":
+    def of(
+        cls, updates: int, seconds: float, laps: int, td_error_s: float, regret: Regret
+    ) -> "Metrics":
         losses_s = regret.grid_worst_s, regret.mid_race_median_s, regret.mid_race_p90_s
         return cls(updates, seconds, laps, round(td_error_s, 5), *losses_s)
 

@@ -79,7 +79,9 @@ class Actor(nn.Module):
     def choose(self, state: RaceState, wanted: Tensor) -> Tensor:
         return legal_attack(self.even_split.rules, state, wanted).float()  # type: ignore[no-any-return]
 
-    def wishes(self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def wishes(
+        self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """EPL and Q mode before their bounds apply, and the logit of the coolest lap instead."""
         even = self.even_split
         output = self.control_head(torch.cat([encoded.hidden, attack.unsqueeze(-1)], dim=-1))
@@ -87,7 +89,9 @@ class Actor(nn.Module):
         epl_kwh = even.middle_kwh + even.half_range_kwh * (encoded.level + _EPL_SCALE * offset)
         if even.rules.start.extra_kwh:
             epl_kwh = epl_kwh + start_extra_kwh(even.rules, state.laps_left)
-        return torch.stack([epl_kwh, encoded.q_mode + even.ranges.q_mode[1] / 2 * q_offset], dim=-1), coolest_logit - 1
+        return torch.stack(
+            [epl_kwh, encoded.q_mode + even.ranges.q_mode[1] / 2 * q_offset], dim=-1
+        ), coolest_logit - 1
 
     def bounds(self, state: RaceState) -> tuple[Tensor, Tensor]:
         """The model's ranges, with EPL capped so that the flag always stays within reach."""
@@ -98,13 +102,17 @@ class Actor(nn.Module):
         if rules.min_lap_kwh:
             lowest = lowest.maximum(charged_minimum_kwh(rules, state.laps_left))
         to_keep_kwh = (state.laps_left - 1) * max(ranges.epl_kwh[0], rules.min_lap_kwh) + 1e-5
-        highest = (state.energy_kwh - to_keep_kwh).minimum(extra_kwh + ranges.epl_kwh[1]).maximum(lowest)
+        highest = (
+            (state.energy_kwh - to_keep_kwh).minimum(extra_kwh + ranges.epl_kwh[1]).maximum(lowest)
+        )
         return (
             torch.stack([lowest, zeros + ranges.q_mode[0]], dim=-1),
             torch.stack([highest, zeros + ranges.q_mode[1]], dim=-1),
         )
 
-    def controls(self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None) -> Tensor:
+    def controls(
+        self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None
+    ) -> Tensor:
         wishes, coolest_logit = self.wishes(state, encoded, attack, noise)
         bounds = self.bounds(state)
         return torch.where(coolest_logit.unsqueeze(-1) > 0, coolest(*bounds), wishes.clip(*bounds))

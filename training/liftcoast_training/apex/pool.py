@@ -25,7 +25,9 @@ from liftcoast_training.apex.worker import Worker
 from liftcoast_training.processes import ChildDiedError, follow_parent
 
 
-def _serve(folder: Path, recipe: Recipe, seed: int, weights: Tensor, laps: Tensor, pipe: Connection) -> None:
+def _serve(
+    folder: Path, recipe: Recipe, seed: int, weights: Tensor, laps: Tensor, pipe: Connection
+) -> None:
     follow_parent()
     torch.set_num_threads(1)
     torch.manual_seed(seed)
@@ -64,7 +66,9 @@ class WorkerPool:
             self._pipes.append(ours)
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         for process, pipe in zip(self._processes, self._pipes, strict=True):
             process.kill()
             process.join()
@@ -89,4 +93,6 @@ class WorkerPool:
         try:
             yield
         except (EOFError, ConnectionError) as error:
-            raise ChildDiedError("a worker process died; --resume goes on from the last checkpoint") from error
+            raise ChildDiedError(
+                "a worker process died; --resume goes on from the last checkpoint"
+            ) from error

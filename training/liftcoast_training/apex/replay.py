@@ -30,7 +30,9 @@ class Replay(nn.Module):
 
     def add(self, rows: Tensor, td_errors_s: Tensor) -> None:
         device = self.rows.device
-        indexes = torch.arange(self.inserted, self.inserted + len(rows), device=device) % len(self.rows)
+        indexes = torch.arange(self.inserted, self.inserted + len(rows), device=device) % len(
+            self.rows
+        )
         self.rows[indexes] = rows.to(device)
         self.prioritise(indexes, td_errors_s.to(device))
         self.inserted += len(rows)

@@ -13,13 +13,18 @@ from liftcoast_training.apex.trainer import Trainer
 from liftcoast_training.publish import publish
 
 
-def make_actor_bundle(bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool) -> None:
+def make_actor_bundle(
+    bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool
+) -> None:
     trainer = Trainer(bundle, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
     actor, regret, last = trainer.run()
     run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
-    made = {**bundle.manifest.made, "actor": {**run, "laps_driven": last.laps_driven, **asdict(recipe)}}
+    made = {
+        **bundle.manifest.made,
+        "actor": {**run, "laps_driven": last.laps_driven, **asdict(recipe)},
+    }
     manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
     publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
     print(

@@ -32,7 +32,14 @@ class Task(nn.Module):
         self.even_split = EvenSplit(bundle)
         self.overheating_s_per_c = overheating_s_per_c
 
-    def _lap(self, epl_kwh: Tensor, mode: Tensor, q_mode: Tensor, energy_kwh: Tensor, *temperatures: Tensor) -> Lap:
+    def _lap(
+        self,
+        epl_kwh: Tensor,
+        mode: Tensor,
+        q_mode: Tensor,
+        energy_kwh: Tensor,
+        *temperatures: Tensor,
+    ) -> Lap:
         if self.rules.pit_boost:
             energy_kwh = energy_kwh.clip(max=self.rules.energy_kwh)
         return self.surrogate(epl_kwh, mode, q_mode, energy_kwh, *temperatures)  # type: ignore[no-any-return]
@@ -51,7 +58,14 @@ class Task(nn.Module):
     def grid_states(self, count: int) -> Tensor:
         rules, boost = self.rules, usual_boost(self.rules)
         boost_c = rules.pit_boost.heat_c_per_kwh * boost.kwh if rules.pit_boost else 0.0
-        grid = [rules.laps, rules.energy_kwh + boost.kwh, self.event.grid.battery_c + boost_c, 0, rules.attack.count, 0]
+        grid = [
+            rules.laps,
+            rules.energy_kwh + boost.kwh,
+            self.event.grid.battery_c + boost_c,
+            0,
+            rules.attack.count,
+            0,
+        ]
         states = torch.tensor(grid, dtype=torch.float32).repeat(count, 1)
         states[:, 3].uniform_(*self.event.ranges.ambient_c)
         return states
@@ -63,10 +77,14 @@ class Task(nn.Module):
         size = (2 * size).clip(max=1)
         least_kwh = state.laps_left * max(ranges.epl_kwh[0], rules.min_lap_kwh)
         # Now and then a far larger knock, as after a deduction or laps behind the safety car.
-        energy_kwh = state.energy_kwh * (1 + (2 * energy - 1) * torch.where(size < 0.2, 0.35, 0.13 * size))
+        energy_kwh = state.energy_kwh * (
+            1 + (2 * energy - 1) * torch.where(size < 0.2, 0.35, 0.13 * size)
+        )
         battery_c = state.battery_c + 5 * size * (2 * heat - 1)
         room = (state.laps_left - state.attack_laps_left.ceil()) // attack_span(rules)
-        most_owed = room.clip(min=0).minimum(rules.attack.count - (state.attack_laps_left > 0).float())
+        most_owed = room.clip(min=0).minimum(
+            rules.attack.count - (state.attack_laps_left > 0).float()
+        )
         owed = (attacks * (most_owed + 1)).floor()
         jolted = torch.stack(
             [

@@ -42,11 +42,15 @@ def choose_device(name: str) -> torch.device:
 class Trainer:
     def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
         torch.set_num_threads(1)  # these matrices are too small to share out
-        torch.set_flush_denormal(True)  # a settled choice has gradients small enough to halve the speed
+        torch.set_flush_denormal(
+            True
+        )  # a settled choice has gradients small enough to halve the speed
         torch.manual_seed(recipe.seed)
         self._bundle, self._recipe, self._work = bundle, recipe, work
         self._learner = Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)
-        self._replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s).to(device)
+        self._replay = Replay(
+            recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s
+        ).to(device)
         self._best = Actor(self._learner.task.even_split, recipe.width)
         self._history: list[Metrics] = []
         self._parts: dict[str, Any] = {
@@ -69,7 +73,9 @@ class Trainer:
             raise InputError(f"{path} cannot be resumed: {str(error).splitlines()[0]}") from error
         for name, value in self._identity.items():
             if saved["identity"].get(name) != value:
-                raise InputError(f"{path} was made with {name} {saved['identity'].get(name)}, not {value}")
+                raise InputError(
+                    f"{path} was made with {name} {saved['identity'].get(name)}, not {value}"
+                )
         # The groups hold this device's settings; only the moments carry over.
         saved["optimiser"]["param_groups"] = self._learner.optimiser.state_dict()["param_groups"]
         for name, part in self._parts.items():
@@ -94,18 +100,27 @@ class Trainer:
                 self._replay.add(*pool.finish_round())
                 done += recipe.updates_a_round
                 bar.update(recipe.updates_a_round)
-                if done % recipe.updates_between_evaluations < recipe.updates_a_round or done >= recipe.updates:
+                if (
+                    done % recipe.updates_between_evaluations < recipe.updates_a_round
+                    or done >= recipe.updates
+                ):
                     regret = evaluator.regret(self._learner.networks.actor)
                     seconds = round(time.perf_counter() - began, 1)
-                    self._record(Metrics.of(done, seconds, self._replay.inserted, float(td_error_s), regret))
-                    bar.set_postfix_str(f"loss {regret.grid_worst_s:.2f} s from the grid, {regret.mid_race_median_s:.2f} s mid-race")
+                    self._record(
+                        Metrics.of(done, seconds, self._replay.inserted, float(td_error_s), regret)
+                    )
+                    bar.set_postfix_str(
+                        f"loss {regret.grid_worst_s:.2f} s from the grid, {regret.mid_race_median_s:.2f} s mid-race"
+                    )
         plot_learning_curve(self._work, history)
         return Trained(self._best, min((row.regret for row in history), key=score_s), history[-1])
 
     def _learn(self, progress: float) -> torch.Tensor:
         recipe = self._recipe
         first = recipe.first_importance_exponent
-        sample = self._replay.sample(recipe.updates_a_round, recipe.batch_size, first + (1 - first) * progress)
+        sample = self._replay.sample(
+            recipe.updates_a_round, recipe.batch_size, first + (1 - first) * progress
+        )
         self._learner.set_progress(progress)
         td_errors_s = torch.stack(list(map(self._learner.update, sample.rows, sample.weights)))
         self._replay.prioritise(sample.indexes, td_errors_s)
@@ -117,6 +132,9 @@ class Trainer:
         self._history.append(metrics)
         saved = {name: part.state_dict() for name, part in self._parts.items()}
         buffer = io.BytesIO()
-        torch.save({**saved, "identity": self._identity, "history": list(map(tuple, self._history))}, buffer)
+        torch.save(
+            {**saved, "identity": self._identity, "history": list(map(tuple, self._history))},
+            buffer,
+        )
         replace_file(self._work / CHECKPOINT_FILE, buffer.getvalue())
         write_metrics(self._work, self._history)

@@ -25,7 +25,9 @@ class Worker:
     @torch.no_grad()
     def _lap(self) -> Tensor:
         state = unpack(self._states)
-        after, _ = self._task.drive(state, *explore(self._recipe, self._networks.actor, state, self._noise))
+        after, _ = self._task.drive(
+            state, *explore(self._recipe, self._networks.actor, state, self._noise)
+        )
         return torch.stack(after[:6], dim=1)
 
     @torch.no_grad()

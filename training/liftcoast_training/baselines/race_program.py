@@ -5,6 +5,7 @@ so agreement with them is evidence.
 """
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import casadi as ca
@@ -112,7 +113,9 @@ class RaceProgram:
         options: dict[str, float | str] = {"tol": 1e-7, "mu_init": 1e-3, "bound_push": 1e-3}
         if warm:
             options |= {"tol": 1e-6, "mu_init": 1e-4}
-        self._solver = ipopt(problem, nlp_scaling_method="none", bound_relax_factor=0, **options)
+        self._solver = cache(
+            partial(ipopt, problem, nlp_scaling_method="none", bound_relax_factor=0, **options)
+        )
 
     def solve(
         self,
@@ -159,7 +162,7 @@ class RaceProgram:
             return np.concatenate([tiled, states.ravel(), [breach] * 2, choices])
 
         limits_c = np.full(laps, rules.battery_limit_c)
-        result = self._solver(
+        arguments = dict(
             x0=guess,
             p=np.concatenate([start[1:4], mix.ravel()]),
             lbx=bounds(lowest, low_states, 0, choice_bounds[0]),
@@ -167,12 +170,17 @@ class RaceProgram:
             lbg=np.concatenate([jumps.ravel(), [0], limits_c - np.inf, choice_bounds[2]]),
             ubg=np.concatenate([jumps.ravel(), [np.inf], limits_c, choice_bounds[3]]),
         )
+        for strategy in ("monotone", "adaptive"):
+            solver = self._solver(mu_strategy=strategy)
+            result = solver(**arguments)
+            if solver.stats()["success"]:
+                break
         point = np.array(result["x"]).ravel()
         breach, choices = np.split(point[2 * laps * (self._kinds + 1) :], [2])
-        status = self._solver.stats()["return_status"]
+        status = solver.stats()["return_status"]
         if status == "Infeasible_Problem_Detected":
             return Solution(np.inf, False, choices, point)
-        if not self._solver.stats()["success"]:
+        if not solver.stats()["success"]:
             raise RuntimeError(f"IPOPT ended with {status} from {start}")
         s_per_c = float(np.array(result["lam_g"])[2 * laps + 1 : 3 * laps + 1].sum())
         legal = bool(breach.max() < _BREACH_TOLERANCE)

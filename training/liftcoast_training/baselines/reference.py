@@ -81,7 +81,9 @@ class Reference:
             for split in splits
         }
 
-    def allowed(self, start: Start, attacks: tuple[Placement, ...], pit: PitStop | None = None) -> bool:
+    def allowed(
+        self, start: Start, attacks: tuple[Placement, ...], pit: PitStop | None = None
+    ) -> bool:
         free_from = math.ceil(start.attack_laps_left)
         if pit and pit.index < free_from:
             return False
@@ -96,7 +98,9 @@ class Reference:
 
     def earliest_schedule(self, start: Start) -> tuple[Placement, ...]:
         attacks: tuple[Placement, ...] = ()
-        for laps_after in min(self.attack_lengths(start.attacks_left), key=lambda lengths: max(lengths, default=0)):
+        for laps_after in min(
+            self.attack_lengths(start.attacks_left), key=lambda lengths: max(lengths, default=0)
+        ):
             trials = ((*attacks, Placement(index, laps_after)) for index in range(start.laps_left))
             attacks = next(trial for trial in trials if self.allowed(start, trial))
         return attacks
@@ -114,7 +118,9 @@ class Reference:
             pattern = _pattern(laps_after)
             kinds[index : index + len(pattern)] = pattern
         program = self._one_schedule(start.laps_left, guess is not None)
-        return program.solve(start, np.array(kinds[: start.laps_left]), pit, guess=guess, saving_laps=saving_laps)
+        return program.solve(
+            start, np.array(kinds[: start.laps_left]), pit, guess=guess, saving_laps=saving_laps
+        )
 
     def optimum(self, start: Start, boost_due: bool = False) -> Optimum | None:
         """The quickest legal race from `start`, or None if there is none."""
@@ -181,11 +187,18 @@ class Reference:
                 effect[kinds.index(_PLAIN), lap, column] -= 1
         occupied = -effect[kinds.index(_PLAIN)]
         counted = [[p.laps_after == n for p in placements] for n in sorted(set(lengths))]
-        mixture = Mixture(base.ravel(), effect.reshape(base.size, -1), np.vstack([occupied, counted]))
+        mixture = Mixture(
+            base.ravel(), effect.reshape(base.size, -1), np.vstack([occupied, counted])
+        )
         return RaceProgram(*self._model, laps, mixture), np.repeat(kinds, laps, axis=0), placements
 
     def _branch_and_bound(
-        self, start: Start, lengths: tuple[float, ...], pit: PitStop | None, best: Optimum | None, saving_laps: int
+        self,
+        start: Start,
+        lengths: tuple[float, ...],
+        pit: PitStop | None,
+        best: Optimum | None,
+        saving_laps: int,
     ) -> Optimum | None:
         def improved(attacks: tuple[Placement, ...]) -> Optimum | None:
             if len(attacks) < len(lengths) or not self.allowed(start, attacks, pit):
@@ -196,9 +209,14 @@ class Reference:
 
         if not lengths:
             return improved(())
-        if math.ceil(start.attack_laps_left) + sum(len(_pattern(n)) for n in lengths) > start.laps_left:
+        if (
+            math.ceil(start.attack_laps_left) + sum(len(_pattern(n)) for n in lengths)
+            > start.laps_left
+        ):
             return best
-        program, mix, placements = self._relaxation(start.laps_left, start.attack_laps_left, lengths)
+        program, mix, placements = self._relaxation(
+            start.laps_left, start.attack_laps_left, lengths
+        )
         wanted = Counter(lengths)
         counts = [wanted[laps_after] for laps_after in sorted(wanted)]
         row_bounds = [np.array([bound] * start.laps_left + counts) for bound in (-np.inf, 1 + 1e-8)]
@@ -218,7 +236,9 @@ class Reference:
             rounded: tuple[Placement, ...] = ()
             for column in np.argsort(-relaxed.choices):
                 trial = (*rounded, placements[column])
-                if Counter(p.laps_after for p in trial) <= wanted and self.allowed(start, trial, pit):
+                if Counter(p.laps_after for p in trial) <= wanted and self.allowed(
+                    start, trial, pit
+                ):
                     rounded = trial
             best = improved(rounded)
             doubt = np.where(lower < upper, relaxed.choices * (1 - relaxed.choices), -1)

@@ -10,8 +10,8 @@ from liftcoast.strategy.explain import even_split
 from liftcoast.strategy.plan import Plan
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import NO_MARGINS, grid_request
-from liftcoast_training.benchmarks.setting import Setting, start_of
 from liftcoast_training.baselines.reference import Placement
+from liftcoast_training.benchmarks.setting import Setting, start_of
 from liftcoast_training.states import grid_requests
 
 
@@ -20,7 +20,10 @@ def measure(setting: Setting) -> Iterator[str]:
     for target in event.fit.races:
         request = grid_request(event, planner.rules, target.ambient_c, margins=NO_MARGINS)
         yield f"best race at {target.ambient_c:g} °C: {setting.optima_s([request])[0]:.2f} s, fitted to {target.time_s} s"
-    cool_s, hot_s = (planner.plan(grid_request(event, planner.rules, c, margins=NO_MARGINS)).race_time_s for c in (26, 34))
+    cool_s, hot_s = (
+        planner.plan(grid_request(event, planner.rules, c, margins=NO_MARGINS)).race_time_s
+        for c in (26, 34)
+    )
     yield f"34 °C costs {hot_s - cool_s:.2f} s over 26 °C"
 
     optima_s = setting.optima_s(setting.states)
@@ -32,7 +35,9 @@ def measure(setting: Setting) -> Iterator[str]:
         f"called infeasible, {sum(plan.feasible and not _legal(setting, plan) for plan in plans)} illegal"
     )
     yield f"planner over the reference: {np.median(gaps_s):+.4f} s at the median, {gaps_s.max():+.4f} s at worst, {gaps_s.min():+.4f} s at best"
-    followed = [_moved_by_following(planner, plan) for plan in plans if plan.feasible and len(plan.laps) > 1]
+    followed = [
+        _moved_by_following(planner, plan) for plan in plans if plan.feasible and len(plan.laps) > 1
+    ]
     moved_kwh = np.array([kwh for _, kwh in followed])
     yield (
         f"after following a plan for a lap: {sum(changed for changed, _ in followed)} of {len(followed)} schedules change; "
@@ -47,10 +52,21 @@ def measure(setting: Setting) -> Iterator[str]:
 def _legal(setting: Setting, plan: Plan) -> bool:
     """Judged by the reference's own statement of the attack rules."""
     rules, start = plan.rules, start_of(plan.request)
-    lengths = {lap.lap: rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps for lap in plan.laps if lap.attack}
-    attacks = tuple(Placement(lap - plan.laps[0].lap, laps_after) for lap, laps_after in lengths.items())
-    within = plan.column("energy_kwh").min() >= 0 and plan.column("battery_c").max() <= rules.battery_limit_c
-    return within and len(attacks) == start.attacks_left and setting.reference.allowed(start, attacks)
+    lengths = {
+        lap.lap: rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
+        for lap in plan.laps
+        if lap.attack
+    }
+    attacks = tuple(
+        Placement(lap - plan.laps[0].lap, laps_after) for lap, laps_after in lengths.items()
+    )
+    within = (
+        plan.column("energy_kwh").min() >= 0
+        and plan.column("battery_c").max() <= rules.battery_limit_c
+    )
+    return (
+        within and len(attacks) == start.attacks_left and setting.reference.allowed(start, attacks)
+    )
 
 
 def _moved_by_following(planner: Planner, plan: Plan) -> tuple[bool, float]:
@@ -58,8 +74,22 @@ def _moved_by_following(planner: Planner, plan: Plan) -> tuple[bool, float]:
     running = max(state.attack_laps_left - 1, 0)
     if lap.attack:
         running = rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
-    after = RaceState(state.laps_left - 1, lap.energy_kwh, lap.battery_c, state.ambient_c, state.attacks_left - lap.attack, running)
+    after = RaceState(
+        state.laps_left - 1,
+        lap.energy_kwh,
+        lap.battery_c,
+        state.ambient_c,
+        state.attacks_left - lap.attack,
+        running,
+    )
     taken_s = (lap.attack_s,) if lap.attack_s else ()
-    rest = planner.plan(replace(plan.request, state=after, attacks_taken_s=taken_s, boost_due=plan.request.boost_due and not lap.boost_kwh))
+    rest = planner.plan(
+        replace(
+            plan.request,
+            state=after,
+            attacks_taken_s=taken_s,
+            boost_due=plan.request.boost_due and not lap.boost_kwh,
+        )
+    )
     changed = rest.attack_laps != plan.attack_laps[lap.attack :]
     return changed, float(abs(rest.column("epl_kwh") - plan.column("epl_kwh")[1:]).max())

@@ -26,7 +26,18 @@ _PERCENT_STEPS = {"0.01 kWh": None, "0.1 %": 0.1, "1 %": 1.0}
 def _draws(races: int, seed: int) -> Draws:
     drift, heat, cooling = np.random.default_rng(seed).uniform(-1, 1, (3, races))
     zeros, never = np.zeros(races), np.zeros(races, np.int64)
-    return Draws(zeros, 2 * drift, 1 + 0.08 * heat, 1 + 0.15 * cooling, zeros, zeros, 0.015, never, never, seed + 1)
+    return Draws(
+        zeros,
+        2 * drift,
+        1 + 0.08 * heat,
+        1 + 0.15 * cooling,
+        zeros,
+        zeros,
+        0.015,
+        never,
+        never,
+        seed + 1,
+    )
 
 
 def _true_car_times_s(strategy: Strategy, draws: Draws) -> Floats:
@@ -36,13 +47,23 @@ def _true_car_times_s(strategy: Strategy, draws: Draws) -> Floats:
     """
     planner, request, times_s = strategy.planner, strategy.opening.request, []
     laps = np.arange(1, planner.rules.laps + 1)
-    for drift_c, heat, cooling in zip(draws.drift_c, draws.heat_scale, draws.cooling_scale, strict=True):
+    for drift_c, heat, cooling in zip(
+        draws.drift_c, draws.heat_scale, draws.cooling_scale, strict=True
+    ):
         true = Planner(planner.bundle, offsets=CarOffsets(0.0, heat, cooling))
         # The steady ambient that leaves the battery where the drifting one would.
-        felt = np.average(laps / laps[-1], weights=(1 - cooling * true.car.cooling_per_lap) ** -laps)
-        known = replace(request, state=request.state._replace(ambient_c=strategy.ambient_c + drift_c * felt))
+        felt = np.average(
+            laps / laps[-1], weights=(1 - cooling * true.car.cooling_per_lap) ** -laps
+        )
+        known = replace(
+            request, state=request.state._replace(ambient_c=strategy.ambient_c + drift_c * felt)
+        )
         plan = true.plan(known)
-        times_s.append(plan.race_time_s if plan.feasible or true.plan(replace(known, margins=NO_MARGINS)).feasible else np.nan)
+        times_s.append(
+            plan.race_time_s
+            if plan.feasible or true.plan(replace(known, margins=NO_MARGINS)).feasible
+            else np.nan
+        )
     return np.array(times_s)
 
 
@@ -50,7 +71,10 @@ def _from_readings(caller: Caller, allowance_kwh: float, percent_step: float | N
     step_kwh = percent_step * allowance_kwh / 100 if percent_step else 0.01
 
     def call(lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
-        read = state._replace(energy_kwh=step_kwh * (state.energy_kwh / step_kwh).round(), battery_c=state.battery_c.round(1))
+        read = state._replace(
+            energy_kwh=step_kwh * (state.energy_kwh / step_kwh).round(),
+            battery_c=state.battery_c.round(1),
+        )
         return caller(lap, read, neutral, last)
 
     return call
@@ -66,14 +90,22 @@ def measure(setting: Setting) -> Iterator[str]:
         best_s = _true_car_times_s(strategy, draws)
         callers: dict[str, Caller] = {
             "fixed sheet": FixedSheet(rules, plan_actions(strategy.printed)),
-            "even split, fixed": FixedSheet(rules, even_split(strategy.planner, strategy.opening).actions),
+            "even split, fixed": FixedSheet(
+                rules, even_split(strategy.planner, strategy.opening).actions
+            ),
         }
         for name, step in _PERCENT_STEPS.items():
-            callers[f"Live, readings of {name}"] = LivePlanner(bundle, grid, races, step, lambda: None)
-            callers[f"actor alone, readings of {name}"] = _from_readings(AdaptingActor(strategy), rules.energy_kwh, step)
+            callers[f"Live, readings of {name}"] = LivePlanner(
+                bundle, grid, races, step, lambda: None
+            )
+            callers[f"actor alone, readings of {name}"] = _from_readings(
+                AdaptingActor(strategy), rules.energy_kwh, step
+            )
         for name, caller in callers.items():
             field = race_field(strategy, draws, caller, lambda _: None)
-            outcomes.setdefault(name, []).append(np.array([field.finished, field.race_time_s - best_s])[:, ~np.isnan(best_s)])
+            outcomes.setdefault(name, []).append(
+                np.array([field.finished, field.race_time_s - best_s])[:, ~np.isnan(best_s)]
+            )
     for name, parts in sorted(outcomes.items()):
         finished, behind_s = np.hstack(parts)
         yield (

@@ -18,7 +18,9 @@ def measure(setting: Setting) -> Iterator[str]:
         for seed in range(first, first + 3):
             bundle, folder = setting.bundle, Path(scratch, str(seed))
             if seed != first:
-                make_actor_bundle(bundle, Recipe(seed=seed), choose_device("auto"), folder, resume=False)
+                make_actor_bundle(
+                    bundle, Recipe(seed=seed), choose_device("auto"), folder, resume=False
+                )
                 bundle = Bundle(folder)
             yield f"seed {seed} trained for {bundle.manifest.made['actor']['seconds']:.0f} s"
             yield from setting.actor_lines(bundle)

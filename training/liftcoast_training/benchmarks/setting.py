@@ -27,15 +27,23 @@ STATES_SEED = 2718
 
 def start_of(request: Request) -> Start:
     laps_left, energy_kwh, battery_c, ambient_c, attacks_left, running, _ = request.state
-    return Start(int(laps_left), energy_kwh, battery_c, ambient_c, int(attacks_left), float(running))
+    return Start(
+        int(laps_left), energy_kwh, battery_c, ambient_c, int(attacks_left), float(running)
+    )
 
 
 class Setting:
     def __init__(self, bundle: Bundle, count: int | None, cache: Path | None) -> None:
         self.bundle, self.count, self._cache = bundle, count, cache
         self.planner = Planner(bundle)
-        self.reference = Reference(surrogate_function(bundle.files[SURROGATE_FILE]), self.planner.rules, bundle.event.ranges)
-        self._known: dict[str, float | None] = json.loads(cache.read_text()) if cache and cache.exists() else {}
+        self.reference = Reference(
+            surrogate_function(bundle.files[SURROGATE_FILE]),
+            self.planner.rules,
+            bundle.event.ranges,
+        )
+        self._known: dict[str, float | None] = (
+            json.loads(cache.read_text()) if cache and cache.exists() else {}
+        )
 
     @cached_property
     def states(self) -> list[Request]:
@@ -43,9 +51,15 @@ class Setting:
 
     def optima_s(self, requests: Sequence[Request]) -> Floats:
         """NaN where the reference finds no legal finish."""
-        model = "".join(self.bundle.manifest.checksums[name][:12] for name in (SURROGATE_FILE, EVENT_FILE))
-        keys = [f"{model} {request.boost_due} {list(map(float, request.state))}" for request in requests]
-        for key, request in zip(keys, tqdm(requests, "reference", leave=False, disable=None), strict=True):
+        model = "".join(
+            self.bundle.manifest.checksums[name][:12] for name in (SURROGATE_FILE, EVENT_FILE)
+        )
+        keys = [
+            f"{model} {request.boost_due} {list(map(float, request.state))}" for request in requests
+        ]
+        for key, request in zip(
+            keys, tqdm(requests, "reference", leave=False, disable=None), strict=True
+        ):
             if key not in self._known:
                 optimum = self.reference.optimum(start_of(request), request.boost_due)
                 self._known[key] = optimum.race_time_s if optimum else None
@@ -58,9 +72,15 @@ class Setting:
         rules, found = self.planner.rules, []
         for requests in (grid_requests(self.planner), self.states):
             optima_s = self.optima_s(requests)
-            policy = ActorPolicy(bundle, rules, np.array([request.boost_due for request in requests]))
+            policy = ActorPolicy(
+                bundle, rules, np.array([request.boost_due for request in requests])
+            )
             trace = drive(self.planner.car, rules, stacked(requests), policy)
-            figures = loss_s(rules, trace, optima_s), overheating_c(rules, trace), overspend_kwh(trace)
+            figures = (
+                loss_s(rules, trace, optima_s),
+                overheating_c(rules, trace),
+                overspend_kwh(trace),
+            )
             found.append(np.array(figures)[:, ~np.isnan(optima_s)])
         (loss, over_c, over_kwh), mid_race_s = found[0].max(axis=1), found[1][0]
         return [

@@ -23,7 +23,9 @@ def simulated_laps(bundle: Bundle) -> LapModel:
 
     def model(epl_kwh: Array, power_mode: Array, q_mode: Array, *conditions: Array) -> Lap:
         lap = solver.solve(float(epl_kwh), int(power_mode), float(q_mode))
-        rise_c = temperature_rise_c(bundle.event, lap, *(np.array([value], float) for value in conditions))
+        rise_c = temperature_rise_c(
+            bundle.event, lap, *(np.array([value], float) for value in conditions)
+        )
         return Lap(lap.energy_kwh, lap.lap_time_s, rise_c[0])
 
     return model
@@ -34,7 +36,9 @@ def replanning(planner: Planner, request: Request) -> Policy:
         nonlocal request
         call = planner.plan(replace(request, state=state)).laps[0]
         taken_s = (*request.attacks_taken_s, *filter(None, [call.attack_s]))
-        request = replace(request, attacks_taken_s=taken_s, boost_due=request.boost_due and not call.boost_kwh)
+        request = replace(
+            request, attacks_taken_s=taken_s, boost_due=request.boost_due and not call.boost_kwh
+        )
         return lap_action(planner.rules, call)
 
     return policy
@@ -51,7 +55,11 @@ def measure(setting: Setting) -> Iterator[str]:
         actor = ActorPolicy(bundle, rules, request.boost_due, request.margins)
         for name, policy in (("planner", replanning(planner, request)), ("actor", actor)):
             states = drive(model, rules, request.state, policy).states
-            legal = states.energy_kwh.min() >= 0 and states.battery_c.max() <= rules.battery_limit_c and not states.attacks_left[-1]
+            legal = (
+                states.energy_kwh.min() >= 0
+                and states.battery_c.max() <= rules.battery_limit_c
+                and not states.attacks_left[-1]
+            )
             yield (
                 f"{name} at {ambient_c} °C: {'legal' if legal else 'ILLEGAL'}, {states.race_time_s[-1]:.2f} s, "
                 f"{states.energy_kwh[-1]:.3f} kWh left, peak {states.battery_c.max():.2f} °C"

@@ -18,7 +18,11 @@ def measure(setting: Setting) -> Iterator[str]:
         yield "the peer does not place Pit Boost, so it is not timed on this event"
         return
     # In rising order, so that the peer always starts from the answer to a near-identical race.
-    ambients_c = np.sort(np.random.default_rng(STATES_SEED).uniform(*event.ranges.ambient_c, (setting.count or 500) + _WARM_UPS))
+    ambients_c = np.sort(
+        np.random.default_rng(STATES_SEED).uniform(
+            *event.ranges.ambient_c, (setting.count or 500) + _WARM_UPS
+        )
+    )
     guess, runs = None, []
     for ambient_c in ambients_c.tolist():
         request = grid_request(event, planner.rules, ambient_c, margins=NO_MARGINS)
@@ -26,7 +30,13 @@ def measure(setting: Setting) -> Iterator[str]:
         plan = planner.plan(request)
         planned = time.perf_counter()
         peer = local_search(setting.reference, start_of(request), guess)
-        runs.append((planned - began, time.perf_counter() - planned, peer.race_time_s - plan.race_time_s if plan.feasible else 0))
+        runs.append(
+            (
+                planned - began,
+                time.perf_counter() - planned,
+                peer.race_time_s - plan.race_time_s if plan.feasible else 0,
+            )
+        )
         guess = peer.race.point
     ours_s, peer_s, behind_s = np.array(runs[_WARM_UPS:]).T
     for name, times_s in (("planner", ours_s), ("IPOPT with local search", peer_s)):

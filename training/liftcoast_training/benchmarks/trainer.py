@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 import torch
 
 from liftcoast_training.apex.learner import Learner
+from liftcoast_training.apex.networks import Networks
 from liftcoast_training.apex.pool import WorkerPool
 from liftcoast_training.apex.recipe import Recipe
 from liftcoast_training.apex.replay import Replay
-from liftcoast_training.apex.networks import Networks
 from liftcoast_training.apex.task import Task
 from liftcoast_training.apex.trainer import choose_device
 from liftcoast_training.apex.worker import Worker
@@ -30,13 +30,18 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
 def measure(setting: Setting) -> Iterator[str]:
     torch.set_num_threads(1)
     recipe, device, bundle = Recipe(), choose_device("auto"), setting.bundle
-    task, learner = Task(bundle, recipe.overheating_s_per_c), Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)
+    task, learner = (
+        Task(bundle, recipe.overheating_s_per_c),
+        Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device),
+    )
     worker = Worker(task, recipe, Networks(task, recipe.width))
     rows, errors_s = worker.collect()
     collect_s = _seconds(worker.collect, 20)
     yield f"a worker drives {len(rows) / collect_s:,.0f} laps a second, priorities included"
 
-    replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s).to(device)
+    replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s).to(
+        device
+    )
     while replay.inserted < recipe.replay_rows:
         replay.add(rows, errors_s)
     sample = replay.sample(recipe.updates_a_round, recipe.batch_size, 0.5)

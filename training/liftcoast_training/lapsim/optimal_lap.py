@@ -120,7 +120,9 @@ class LapSolver:
 
     def _solve(self, epl_kwh: float, power_mode: int, q_mode: float, heat_cap: float) -> OptimalLap:
         steps, car = self._steps, self._car
-        attacking = (power_mode == ATTACK_MODE) | (self._past_zone & (power_mode == ACTIVATION_MODE))
+        attacking = (power_mode == ATTACK_MODE) | (
+            self._past_zone & (power_mode == ACTIVATION_MODE)
+        )
         power_cap = np.where(attacking, car.attack_power_kw / car.race_power_kw, 1.0)
         upper = np.concatenate(
             [np.zeros(steps), np.ones(2 * steps), power_cap, np.ones(steps), [epl_kwh, heat_cap]]

@@ -54,9 +54,15 @@ def read_outline(path: Path) -> Outline:
     suffix, widths = path.suffix.lower(), None
     try:
         if suffix in (".json", ".geojson"):
-            points = _metres(path, max(_json_lines(msgspec.json.decode(read_text(path, _CSV.most_bytes))), key=len))
+            points = _metres(
+                path,
+                max(_json_lines(msgspec.json.decode(read_text(path, _CSV.most_bytes))), key=len),
+            )
         elif suffix in (".gpx", ".kml"):
-            points = _metres(path, max(_xml_lines(ElementTree.fromstring(read_bytes(path, _CSV.most_bytes))), key=len))
+            points = _metres(
+                path,
+                max(_xml_lines(ElementTree.fromstring(read_bytes(path, _CSV.most_bytes))), key=len),
+            )
         else:
             points, widths = _table_points(path)
     except InputError:
@@ -87,7 +93,10 @@ def _json_lines(node: Any) -> Iterator[list[list[float]]]:
 
 def _xml_lines(root: ElementTree.Element) -> Iterator[list[list[float]]]:
     for tag in ("trkpt", "rtept"):
-        yield [[float(p.attrib["lon"]), float(p.attrib["lat"])] for p in root.iterfind(f".//{{*}}{tag}")]
+        yield [
+            [float(p.attrib["lon"]), float(p.attrib["lat"])]
+            for p in root.iterfind(f".//{{*}}{tag}")
+        ]
     yield [list(map(float, (p.text or "").split()[:2])) for p in root.iterfind(".//{*}coord")]
     for element in root.iterfind(".//{*}coordinates"):
         positions = (element.text or "").replace(", ", ",").split()
@@ -98,15 +107,23 @@ def _table_points(path: Path) -> tuple[Floats, Floats | None]:
     rows = read_table(path, _CSV)
     has = rows[0].cells.keys() if rows else {"x_m", "y_m"}
     position = ["x_m", "y_m"] if {"x_m", "y_m"} <= has else ["lon", "lat"]
-    sides = ["right_m", "left_m"] if {"right_m", "left_m"} & has else ["width_m"] * 2 * ("width_m" in has)
+    sides = (
+        ["right_m", "left_m"]
+        if {"right_m", "left_m"} & has
+        else ["width_m"] * 2 * ("width_m" in has)
+    )
     values = np.empty((len(rows), 2 + len(sides)))
     for index, row in enumerate(rows):
         with row.located():
             values[index] = [row.need(name, parse_number, "m") for name in position + sides]
     widths = values[:, 2:] / (2 if "width_m" in sides else 1) if sides else None
     if widths is not None and not (0 <= widths.min() <= widths.max() <= 50):
-        raise InputError(f"{path} has widths from {widths.min():g} to {widths.max():g}; allowed is 0 to 50 m a side")
-    return (values[:, :2] if position[0] == "x_m" else _metres(path, values[:, :2].tolist())), widths
+        raise InputError(
+            f"{path} has widths from {widths.min():g} to {widths.max():g}; allowed is 0 to 50 m a side"
+        )
+    return (
+        values[:, :2] if position[0] == "x_m" else _metres(path, values[:, :2].tolist())
+    ), widths
 
 
 def _metres(path: Path, lon_lat: list[list[float]]) -> Floats:
@@ -116,13 +133,17 @@ def _metres(path: Path, lon_lat: list[list[float]]) -> Floats:
     if not (abs(degrees) <= [180, 90]).all():
         raise InputError(f"{path} has positions that are not a longitude and a latitude in degrees")
     middle = degrees.mean(axis=0)
-    return np.asarray(np.radians(degrees - middle) * _EARTH_RADIUS_M * [np.cos(np.radians(middle[1])), 1])
+    return np.asarray(
+        np.radians(degrees - middle) * _EARTH_RADIUS_M * [np.cos(np.radians(middle[1])), 1]
+    )
 
 
 def _one_lap(path: Path, outline: Outline) -> Outline:
     points = outline.centre_m
     if not 8 <= len(points) <= _CSV.most_rows:
-        raise InputError(f"{path} has {len(points)} distinct points; allowed is 8 to {_CSV.most_rows:,}")
+        raise InputError(
+            f"{path} has {len(points)} distinct points; allowed is 8 to {_CSV.most_rows:,}"
+        )
     span_m = np.ptp(points, axis=0).max()
     if not LENGTHS_M[0] / 5 <= span_m <= LENGTHS_M[1] / 2:
         raise InputError(
@@ -133,7 +154,9 @@ def _one_lap(path: Path, outline: Outline) -> Outline:
     # A recorded trace may run on past its start: cut it where it first comes by in the same direction.
     from_start_m = np.linalg.norm(points - points[0], axis=1)
     away = points[(from_start_m > 20).argmax()] - points[0]
-    along_m, across_m = ((points - points[0]) @ [[away[0], -away[1]], [away[1], away[0]]]).T / np.hypot(*away)
+    along_m, across_m = (
+        (points - points[0]) @ [[away[0], -away[1]], [away[1], away[0]]]
+    ).T / np.hypot(*away)
     passes = (along_m[:-1] < -1e-6) & (along_m[1:] >= -1e-6) & (abs(across_m[1:]) < 10)
     passes &= np.maximum.accumulate(from_start_m)[1:] > span_m / 3
     if passes.any():
@@ -141,7 +164,11 @@ def _one_lap(path: Path, outline: Outline) -> Outline:
 
     gap = points[0] - points[-1]
     steps = np.diff(points, axis=0)
-    straight_on = all(gap @ step > 0.8 * np.hypot(*gap) * np.hypot(*step) for step in steps[[0, -1]])
-    if from_start_m[-1] > _CLOSED_WITHIN_M and not (straight_on and from_start_m[-1] < 2 * np.hypot(*steps.T).max()):
+    straight_on = all(
+        gap @ step > 0.8 * np.hypot(*gap) * np.hypot(*step) for step in steps[[0, -1]]
+    )
+    if from_start_m[-1] > _CLOSED_WITHIN_M and not (
+        straight_on and from_start_m[-1] < 2 * np.hypot(*steps.T).max()
+    ):
         raise InputError(f"{path} is open: it ends {from_start_m[-1]:.0f} m from where it starts")
     return outline

@@ -20,18 +20,27 @@ def draw_preview(path: Path, event: Event, line: RacingLine, outline: Outline | 
     points = line.positions_m()
     if outline:
         centre = outline.centre_m + points.mean(axis=0) - outline.centre_m.mean(axis=0)
-        axes.fill(*centre.T, fill=False, edgecolor="0.85", linewidth=9, joinstyle="round", label="track")
+        axes.fill(
+            *centre.T, fill=False, edgecolor="0.85", linewidth=9, joinstyle="round", label="track"
+        )
     axes.fill(*points.T, fill=False, edgecolor="tab:blue", label="racing line")
     for distance_m in np.arange(_MARK_EVERY_M, line.length_m - 50, _MARK_EVERY_M):
         mark = points[int(distance_m / line.step_m)]
         axes.plot(*mark, "k.")
         axes.annotate(f"{distance_m:.0f} m", mark, (5, 5), textcoords="offset points", fontsize=8)
     axes.plot(*points[0], "ks", label="start line")
-    axes.annotate("", points[0] + 12 * (points[1] - points[0]), points[0], arrowprops={"width": 2, "color": "k"})
+    axes.annotate(
+        "",
+        points[0] + 12 * (points[1] - points[0]),
+        points[0],
+        arrowprops={"width": 2, "color": "k"},
+    )
     zone = points[int(event.rules.attack.zone * (len(points) - 1))]
     axes.plot(*zone, "m^", markersize=10, label="attack zone")
     turning = "anticlockwise" if sum(line.curvature_per_m) > 0 else "clockwise"
-    axes.set_title(f"{event.title}: {line.length_m:,.0f} m racing line, {turning}", parse_math=False)
+    axes.set_title(
+        f"{event.title}: {line.length_m:,.0f} m racing line, {turning}", parse_math=False
+    )
     axes.set(xlabel="east (m)", ylabel="north (m)")
     axes.axis("equal")
     axes.legend()

@@ -33,7 +33,13 @@ def clean_outline(outline: Outline, circuit: Circuit) -> Outline:
     if circuit.reverse:
         table = np.roll(table[::-1, [0, 1, 3, 2]], 1, axis=0)
     if circuit.length_m:
-        require_between("circuit.length_m", circuit.length_m, round(0.8 * length_m), round(1.25 * length_m), "m for this outline")
+        require_between(
+            "circuit.length_m",
+            circuit.length_m,
+            round(0.8 * length_m),
+            round(1.25 * length_m),
+            "m for this outline",
+        )
         table[:, :2] *= circuit.length_m / length_m
     return Outline(*np.hsplit(_resample(table, _NODE_SPACING_M), 2))
 
@@ -67,7 +73,9 @@ def _resample(table: Floats, spacing_m: float) -> Floats:
     """Rows at even distances round the loop that the first two columns trace."""
     along_m = distances_m(table[:, :2])
     if along_m[-1] > 10 * LENGTHS_M[1]:
-        raise InputError(f"the outline is {along_m[-1] / 1000:,.0f} km long; its points are out of order")
+        raise InputError(
+            f"the outline is {along_m[-1] / 1000:,.0f} km long; its points are out of order"
+        )
     even_m = np.linspace(0, along_m[-1], round(along_m[-1] / spacing_m), endpoint=False)
     return np.column_stack([np.interp(even_m, along_m, np.append(c, c[0])) for c in table.T])
 

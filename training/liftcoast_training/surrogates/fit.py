@@ -75,9 +75,15 @@ def fit_surrogate(table: LapTable, steps: int, seed: int) -> tuple[TorchSurrogat
     _least_squares(_Error(time_error, pace, q_cost), solves, 2 * steps, "lap time")
     _least_squares(_Error(heat_error, heat), all_rows, steps, "temperature")
 
-    first = torch.cat(
-        [nn.functional.pad(n[0].weight, (0, NETWORK_INPUTS - n[0].in_features)) for n in networks]
-    ) / spread[:NETWORK_INPUTS]
+    first = (
+        torch.cat(
+            [
+                nn.functional.pad(n[0].weight, (0, NETWORK_INPUTS - n[0].in_features))
+                for n in networks
+            ]
+        )
+        / spread[:NETWORK_INPUTS]
+    )
     biases = [torch.cat([network[layer].bias for network in networks]) for layer in (0, 2, 4)]
     middle, last = (torch.block_diag(*(n[layer].weight for n in networks)) for layer in (2, 4))
     surrogate = TorchSurrogate(

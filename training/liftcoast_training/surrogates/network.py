@@ -30,7 +30,9 @@ def q_cost_s(raw: Tensor, q_mode: Tensor) -> Tensor:
     return SOFTPLUS_SCALE * softplus(raw) * (q_mode * q_mode)
 
 
-def shape_lap(raw: Tensor, epl_kwh: Tensor, q_mode: Tensor, battery_c: Tensor, ambient_c: Tensor) -> Lap:
+def shape_lap(
+    raw: Tensor, epl_kwh: Tensor, q_mode: Tensor, battery_c: Tensor, ambient_c: Tensor
+) -> Lap:
     unused, pace_s, q_cost, heat_c, per_battery_c, per_ambient_c = raw.unbind(-1)
     return Lap(
         epl_kwh - unused_energy_kwh(unused),

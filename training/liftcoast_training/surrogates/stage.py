@@ -17,7 +17,9 @@ from liftcoast_training.surrogates.table import LapTable
 from liftcoast_training.surrogates.team_table import read_team_table
 
 
-def make_surrogate_bundle(event_path: Path, laps_path: Path, out: Path, name: str, steps: int, seed: int) -> None:
+def make_surrogate_bundle(
+    event_path: Path, laps_path: Path, out: Path, name: str, steps: int, seed: int
+) -> None:
     event, text = read_event(event_path), read_text(event_path)
     made: dict[str, Any]
     if laps_path.suffix == ".npz":
@@ -32,7 +34,9 @@ def make_surrogate_bundle(event_path: Path, laps_path: Path, out: Path, name: st
         document: Any = tomlkit.parse(text)
         document["ranges"].update({key: list(span) for key, span in ranges.items()})
         text, files = tomlkit.dumps(document), {}
-        event = msgspec.structs.replace(event, ranges=msgspec.structs.replace(event.ranges, **ranges))
+        event = msgspec.structs.replace(
+            event, ranges=msgspec.structs.replace(event.ranges, **ranges)
+        )
         made = {"source": f"lap table {laps_path.name}", "coverage": coverage}
 
     surrogate, accuracy = fit_surrogate(table, steps, seed)
@@ -40,6 +44,8 @@ def make_surrogate_bundle(event_path: Path, laps_path: Path, out: Path, name: st
         f"Surrogates miss {accuracy.held_out_rows:,} held-out rows by {accuracy.energy_kwh:.4f} kWh, "
         f"{accuracy.lap_time_s:.4f} s and {accuracy.temp_rise_c:.4f} °C rms."
     )
-    manifest = new_manifest(name, event, accuracy, {"surrogates": {**made, "steps": steps, "seed": seed}})
+    manifest = new_manifest(
+        name, event, accuracy, {"surrogates": {**made, "steps": steps, "seed": seed}}
+    )
     files |= {EVENT_FILE: text.encode(), SURROGATE_FILE: surrogate.to_onnx()}
     publish(out, msgspec.structs.replace(manifest, thermal=thermal), files)

@@ -85,10 +85,16 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
     used_kwh = given["energy_kwh" if "energy_kwh" in given else "epl_kwh"]
     defaults = {"power_mode": 1, "q_mode": 0, "energy_left_kwh": event.rules.energy_kwh / 2}
     defaults |= {"battery_c": np.mean(event.ranges.battery_c), "ambient_c": event.grid.ambient_c}
-    inputs = np.column_stack(np.broadcast_arrays(used_kwh, *(given.get(n, d) for n, d in defaults.items())))
-    outputs = np.column_stack([used_kwh, given["lap_time_s"], given.get("temp_rise_c", 0 * used_kwh)])
+    inputs = np.column_stack(
+        np.broadcast_arrays(used_kwh, *(given.get(n, d) for n, d in defaults.items()))
+    )
+    outputs = np.column_stack(
+        [used_kwh, given["lap_time_s"], given.get("temp_rise_c", 0 * used_kwh)]
+    )
 
-    by_mode = {mode: inputs[:, 1] == mode for mode in (1, 2, 3) if mode == 1 or mode in inputs[:, 1]}
+    by_mode = {
+        mode: inputs[:, 1] == mode for mode in (1, 2, 3) if mode == 1 or mode in inputs[:, 1]
+    }
     targets = {mode: np.unique(used_kwh[rows].round(3)) for mode, rows in by_mode.items()}
     held_out = np.zeros(len(inputs), bool)
     for mode, levels in targets.items():
@@ -98,7 +104,9 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
             )
         held_out |= by_mode[mode] & np.isin(used_kwh.round(3), levels[2:-1:7])
 
-    ranges = {"epl_kwh": (max(t[0] for t in targets.values()), max(t[-1] for t in targets.values()))}
+    ranges = {
+        "epl_kwh": (max(t[0] for t in targets.values()), max(t[-1] for t in targets.values()))
+    }
     for column, name in ((2, "q_mode"), (4, "battery_c"), (5, "ambient_c")):
         if np.ptp(inputs[:, column]):
             ranges[name] = inputs[:, column].min(), inputs[:, column].max()
@@ -108,12 +116,17 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
     smooth = np.random.default_rng(seed).uniform(*np.transpose(spans), (_SMOOTHED_ROWS, 6))
     smooth[:, 1] = smooth[:, 1].round()
 
-    models = {mode: _regression(inputs[rows & ~held_out], outputs[rows & ~held_out]) for mode, rows in by_mode.items()}
+    models = {
+        mode: _regression(inputs[rows & ~held_out], outputs[rows & ~held_out])
+        for mode, rows in by_mode.items()
+    }
     predicted = {mode: model(smooth) for mode, model in models.items()}
     predicted.setdefault(3, predicted[1])
     zone = event.rules.attack.zone
     predicted.setdefault(2, zone * predicted[1] + (1 - zone) * predicted[3])
-    smooth_outputs = np.choose(smooth[:, 1:2].astype(int) - 1, [predicted[mode] for mode in (1, 2, 3)])
+    smooth_outputs = np.choose(
+        smooth[:, 1:2].astype(int) - 1, [predicted[mode] for mode in (1, 2, 3)]
+    )
     if "q_mode" not in ranges:
         smooth_outputs[:, 1] += _NOMINAL_Q_COST_S * smooth[:, 2] ** 2
 
@@ -123,7 +136,12 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
         np.arange(_SMOOTHED_ROWS + held_out.sum()) >= _SMOOTHED_ROWS,
     )
     thermal = "temp_rise_c" in given
-    return TeamTable(table, ranges, thermal, _coverage(event, len(inputs), targets, ranges, given.keys() & _LIMITS))
+    return TeamTable(
+        table,
+        ranges,
+        thermal,
+        _coverage(event, len(inputs), targets, ranges, given.keys() & _LIMITS),
+    )
 
 
 def _regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:
@@ -134,12 +152,32 @@ def _regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:
     def terms(rows: Floats, order: int, thermal: bool) -> Floats:
         bounded = np.column_stack([rows[:, :4].clip(low[:4], high[:4]), rows[:, 4:]])
         scaled = 2 * (bounded - low) / np.maximum(high - low, 1e-9) - 1
-        scaled[:, 0] = np.interp(-1 / bounded[:, 0], [-1 / low[0], -1 / high[0]], [-1, 1])  # pace goes as 1 / EPL
-        degrees = [min(order, distinct[0] - 1), 0, min(3, distinct[2] - 1), min(5, distinct[3] - 1) * thermal]
+        scaled[:, 0] = np.interp(
+            -1 / bounded[:, 0], [-1 / low[0], -1 / high[0]], [-1, 1]
+        )  # pace goes as 1 / EPL
+        degrees = [
+            min(order, distinct[0] - 1),
+            0,
+            min(3, distinct[2] - 1),
+            min(5, distinct[3] - 1) * thermal,
+        ]
         epl, _, q, charge = (chebvander(scaled[:, i], degree) for i, degree in enumerate(degrees))
-        crossed = [epl[:, 1:3] * other[:, [i]] for other in (q, charge) for i in range(1, min(3, other.shape[1]))]
+        crossed = [
+            epl[:, 1:3] * other[:, [i]]
+            for other in (q, charge)
+            for i in range(1, min(3, other.shape[1]))
+        ]
         linear = [scaled[:, [i]] for i in (4, 5) if thermal and distinct[i] > 1]
-        return np.hstack([epl, q[:, 1:], charge[:, 1:], q[:, 1:2].sum(axis=1, keepdims=True) * charge[:, 1:3], *crossed, *linear])
+        return np.hstack(
+            [
+                epl,
+                q[:, 1:],
+                charge[:, 1:],
+                q[:, 1:2].sum(axis=1, keepdims=True) * charge[:, 1:3],
+                *crossed,
+                *linear,
+            ]
+        )
 
     def best(values: Floats, thermal: bool) -> Callable[[Floats], Floats]:
         fits = []
@@ -147,7 +185,9 @@ def _regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:
             design = terms(inputs, order, thermal)
             weights, _, rank, _ = np.linalg.lstsq(design, values, rcond=1e-8)
             spare = max(len(values) - rank, 1e-9)
-            fits.append(((np.sum((design @ weights - values) ** 2) + 1e-9) / spare**2, order, weights))
+            fits.append(
+                ((np.sum((design @ weights - values) ** 2) + 1e-9) / spare**2, order, weights)
+            )
         _, order, weights = min(fits, key=lambda fit: fit[:2])  # generalised cross-validation
         return lambda rows: terms(rows, order, thermal) @ weights
 
@@ -155,14 +195,20 @@ def _regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:
     return lambda rows: np.column_stack([rows[:, 0].clip(max=high[0]), time_s(rows), rise_c(rows)])
 
 
-def _coverage(event: Event, rows: int, targets: dict[int, Floats], ranges: dict[str, Span], given: set[str]) -> list[str]:
-    lines = [f"{rows:,} rows; the race's even split is {event.rules.energy_kwh / event.rules.laps:.2f} kWh a lap"]
+def _coverage(
+    event: Event, rows: int, targets: dict[int, Floats], ranges: dict[str, Span], given: set[str]
+) -> list[str]:
+    lines = [
+        f"{rows:,} rows; the race's even split is {event.rules.energy_kwh / event.rules.laps:.2f} kWh a lap"
+    ]
     for mode, levels in targets.items():
         lines.append(
             f"power mode {mode}: {len(levels)} energy levels from {levels[0]:.2f} to {levels[-1]:.2f} kWh, "
             f"widest gap {np.diff(levels).max():.2f} kWh"
         )
-    lines += [f"{name}: {low:g} to {high:g}" for name, (low, high) in ranges.items() if name != "epl_kwh"]
+    lines += [
+        f"{name}: {low:g} to {high:g}" for name, (low, high) in ranges.items() if name != "epl_kwh"
+    ]
     gaps = {
         "no power mode 3: attack mode is taken to gain nothing": 3 not in targets,
         "no power mode 2: it is blended from modes 1 and 3": 3 in targets and 2 not in targets,

@@ -49,15 +49,28 @@ class RiskView(QWidget):
         self.run = button("Run sheet and actor", self.batch_wanted.emit)
         self.run_live = button(f"Run {LIVE_RACES} with Live's planner", self.live_wanted.emit)
         self.caption, self.table = Text("Choose a scenario in the table, and run."), TableView()
-        self.energy, self.battery = Plot("Energy over the plan (kWh), 5 to 95 %", "lap"), Plot("Battery (°C), 5 to 95 %", "lap")
+        self.energy, self.battery = (
+            Plot("Energy over the plan (kWh), 5 to 95 %", "lap"),
+            Plot("Battery (°C), 5 to 95 %", "lap"),
+        )
         self.strategy: Strategy | None = None
         self.risks: list[Risk] = []
-        results = split((column(self.caption, self.table), 32), (split((self.energy, 1), (self.battery, 1)), 68), upright=True)
-        fill(self, split((scrolling(column(self.form, self.run, self.run_live, None)), 22), (results, 78)), 4)
+        results = split(
+            (column(self.caption, self.table), 32),
+            (split((self.energy, 1), (self.battery, 1)), 68),
+            upright=True,
+        )
+        fill(
+            self,
+            split((scrolling(column(self.form, self.run, self.run_live, None)), 22), (results, 78)),
+            4,
+        )
 
     def _assumed(self, name: str, value: Any) -> None:
         try:
-            self.assumptions = validated(msgspec.to_builtins(self.assumptions) | {name: value}, Assumptions, "risk")
+            self.assumptions = validated(
+                msgspec.to_builtins(self.assumptions) | {name: value}, Assumptions, "risk"
+            )
         except InputError as error:
             self.refused.emit(str(error))
         else:
@@ -67,8 +80,15 @@ class RiskView(QWidget):
     def show_risks(self, strategy: Strategy | None, risks: list[Risk]) -> None:
         """Results for the strategy that is already shown are added to its others."""
         kept = self.risks if strategy and strategy is self.strategy else []
-        self.strategy, self.risks = strategy, list({risk.caller: risk for risk in kept + risks}.values())
-        self.caption.say(f"{strategy.name}. Green times are of finishers that met no safety car." if strategy else "Choose a scenario in the table, and run.")
+        self.strategy, self.risks = (
+            strategy,
+            list({risk.caller: risk for risk in kept + risks}.values()),
+        )
+        self.caption.say(
+            f"{strategy.name}. Green times are of finishers that met no safety car."
+            if strategy
+            else "Choose a scenario in the table, and run."
+        )
         self.table.show_table(risk_table(self.risks))
         self.energy.begin()
         self.battery.begin()
@@ -76,13 +96,23 @@ class RiskView(QWidget):
             assert strategy
             plan, theme = strategy.opening, self.energy.theme
             laps = np.arange(len(risk.field.energy_fan_kwh))
-            planned_kwh = np.interp(laps, plan.column("lap"), plan.column("energy_kwh"), left=plan.request.state.energy_kwh)
-            for plot, fan in ((self.energy, risk.field.energy_fan_kwh - planned_kwh[:, None]), (self.battery, risk.field.battery_fan_c)):
+            planned_kwh = np.interp(
+                laps,
+                plan.column("lap"),
+                plan.column("energy_kwh"),
+                left=plan.request.state.energy_kwh,
+            )
+            for plot, fan in (
+                (self.energy, risk.field.energy_fan_kwh - planned_kwh[:, None]),
+                (self.battery, risk.field.battery_fan_c),
+            ):
                 plot.band(laps, fan[:, 0], fan[:, 4], theme.series(index), 35)
                 plot.band(laps, fan[:, 1], fan[:, 3], theme.series(index), 45)
                 plot.line(laps, fan[:, 2], theme.series(index), DASHED if index == 0 else SOLID)
             key = f"{'─ ─' if index == 0 else '───'} {risk.caller}"
-            self.battery.label(0, plan.rules.battery_limit_c, key, theme.series(index), (0, -0.7 * index))
+            self.battery.label(
+                0, plan.rules.battery_limit_c, key, theme.series(index), (0, -0.7 * index)
+            )
             self.battery.level(plan.rules.battery_limit_c, theme.bad)
         self.energy.end()
         self.battery.end()

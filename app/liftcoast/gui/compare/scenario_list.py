@@ -38,7 +38,9 @@ class ScenarioList(TableView):
 
     def set_scenarios(self, scenarios: list[Scenario]) -> None:
         self.scenarios = scenarios
-        rows: Any = [[as_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios]
+        rows: Any = [
+            [as_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios
+        ]
         self.show_table(Table(tuple(_COLUMNS), rows))
 
     def add(self) -> None:
@@ -48,7 +50,9 @@ class ScenarioList(TableView):
         self.changed.emit()
 
     def remove_selected(self) -> None:
-        self.set_scenarios([s for row, s in enumerate(self.scenarios) if row not in self.selected_rows()])
+        self.set_scenarios(
+            [s for row, s in enumerate(self.scenarios) if row not in self.selected_rows()]
+        )
         self.changed.emit()
 
     def _edited(self, row: int, column: int, text: str) -> None:

@@ -15,7 +15,17 @@ from liftcoast.gui.form import as_text
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DASHED, Plot
 from liftcoast.gui.table import TableView
-from liftcoast.gui.widgets import SHEET_FILTERS, Text, button, choose_path, column, fill, row, split, yielding
+from liftcoast.gui.widgets import (
+    SHEET_FILTERS,
+    Text,
+    button,
+    choose_path,
+    column,
+    fill,
+    row,
+    split,
+    yielding,
+)
 from liftcoast.prerace.risk import batch_risk, live_risk
 from liftcoast.prerace.scenario import ScenarioSet, read_scenarios
 from liftcoast.prerace.strategy import Progress, Strategy, plan_scenarios
@@ -44,8 +54,17 @@ class CompareTab(QWidget):
         self._binds_c: float | None = None
 
         self.ambients, self.lengths, self.battery = QLineEdit("20:35:1"), QLineEdit(), QLineEdit()
-        self.scenarios, self.summary, self.race_times = ScenarioList(), TableView(), Plot("Race time (s)", "ambient (°C)")
-        self.traces, self.wrong, self.risk, self.laps = Traces(), WrongView(), RiskView(), TableView()
+        self.scenarios, self.summary, self.race_times = (
+            ScenarioList(),
+            TableView(),
+            Plot("Race time (s)", "ambient (°C)"),
+        )
+        self.traces, self.wrong, self.risk, self.laps = (
+            Traces(),
+            WrongView(),
+            RiskView(),
+            TableView(),
+        )
         self.message, self.progress = Text(), QProgressBar(maximumWidth=150, visible=False)
         self.cancel = button("Cancel", self._cancel)
         self.reference = button("Use as Live's reference", self._choose_reference)
@@ -71,18 +90,43 @@ class CompareTab(QWidget):
 
     def _laid_out(self) -> QWidget:
         tools = row(
-            *(Text("Ambient °C"), self.ambients, Text("Laps"), self.lengths, Text("Battery °C"), self.battery),
-            button("Open…", lambda: choose_path(self, "Open scenarios", self.open_set, _SET_FILTER)),
-            button("Save…", lambda: choose_path(self, "Save scenarios", self.save_set, _SET_FILTER, save=True)),
-            button("Export…", lambda: choose_path(self, "Export sheets", self.export, SHEET_FILTERS, save=True)),
+            *(
+                Text("Ambient °C"),
+                self.ambients,
+                Text("Laps"),
+                self.lengths,
+                Text("Battery °C"),
+                self.battery,
+            ),
+            button(
+                "Open…", lambda: choose_path(self, "Open scenarios", self.open_set, _SET_FILTER)
+            ),
+            button(
+                "Save…",
+                lambda: choose_path(self, "Save scenarios", self.save_set, _SET_FILTER, save=True),
+            ),
+            button(
+                "Export…",
+                lambda: choose_path(self, "Export sheets", self.export, SHEET_FILTERS, save=True),
+            ),
             self.reference,
             None,
             self.progress,
             self.cancel,
         )
-        editing = row(Text("Named scenarios", "muted"), None, button("Add", self.scenarios.add), button("Remove", self.scenarios.remove_selected))
+        editing = row(
+            Text("Named scenarios", "muted"),
+            None,
+            button("Add", self.scenarios.add),
+            button("Remove", self.scenarios.remove_selected),
+        )
         top = split((self.summary, 52), (column(editing, self.scenarios), 48))
-        for name, view in {"Traces": split((self.race_times, 27), (self.traces, 73)), "Laps": self.laps, "Being wrong": self.wrong, "Risk": self.risk}.items():
+        for name, view in {
+            "Traces": split((self.race_times, 27), (self.traces, 73)),
+            "Laps": self.laps,
+            "Being wrong": self.wrong,
+            "Risk": self.risk,
+        }.items():
             self.views.addTab(view, name)
         body = split((top, 27), (self.views, 73), upright=True)
         return column(yielding(tools, height_too=False), body, self.message, stretch=body)
@@ -116,7 +160,9 @@ class CompareTab(QWidget):
             event=self.bundle.address,
             ambients_c=parse_range(self.ambients.text(), "Ambient"),
             race_lengths=parse_laps(self.lengths.text(), "Laps"),
-            battery_c=parse_number(self.battery.text(), "Battery", "°C") if self.battery.text().strip() else None,
+            battery_c=parse_number(self.battery.text(), "Battery", "°C")
+            if self.battery.text().strip()
+            else None,
             scenarios=tuple(self.scenarios.scenarios),
             changes=self.changes,
         )
@@ -136,14 +182,20 @@ class CompareTab(QWidget):
 
         def job(progress: Progress) -> tuple[ScenarioSet, list[Strategy], float | None]:
             strategies = plan_scenarios(bundle, wanted, progress)
-            return wanted, strategies, heat_binds_above_c(strategies[0]) if wanted.ambients_c else None
+            return (
+                wanted,
+                strategies,
+                heat_binds_above_c(strategies[0]) if wanted.ambients_c else None,
+            )
 
         self.worker.submit(job, self._show_plans)
 
     def _show_plans(self, found: tuple[ScenarioSet, list[Strategy], float | None]) -> None:
         self._planned, self.strategies, self._binds_c = found
         self.summary.clearSelection()
-        self.summary.horizontalHeader().setSortIndicator(-1, self.summary.horizontalHeader().sortIndicatorOrder())
+        self.summary.horizontalHeader().setSortIndicator(
+            -1, self.summary.horizontalHeader().sortIndicatorOrder()
+        )
         self.summary.show_table(summary_table(self.strategies))
         self.risk.show_risks(None, [])
         self.redraw()
@@ -154,15 +206,39 @@ class CompareTab(QWidget):
         plot.begin()
         for index, first in enumerate(range(0, swept, count or 1)):
             sweep = self.strategies[first : first + count]
-            times_s = [strategy.plan.race_time_s - min(s.plan.race_time_s for s in sweep) for strategy in sweep]
+            times_s = [
+                strategy.plan.race_time_s - min(s.plan.race_time_s for s in sweep)
+                for strategy in sweep
+            ]
             plot.line(self._planned.ambients_c, times_s, theme.series(index))
-            plot.label(sweep[-1].ambient_c, times_s[-1], f"{len(sweep[-1].plan.laps)} laps", theme.series(index), (1.1, 0.5))
-            for feasible, symbol, colour in ((True, "o", theme.series(index)), (False, "x", theme.bad)):
-                points = [(s.ambient_c, t) for s, t in zip(sweep, times_s, strict=True) if s.plan.feasible == feasible]
-                plot.dots([x for x, _ in points], [y for _, y in points], colour, symbol, 6 if feasible else 12)
+            plot.label(
+                sweep[-1].ambient_c,
+                times_s[-1],
+                f"{len(sweep[-1].plan.laps)} laps",
+                theme.series(index),
+                (1.1, 0.5),
+            )
+            for feasible, symbol, colour in (
+                (True, "o", theme.series(index)),
+                (False, "x", theme.bad),
+            ):
+                points = [
+                    (s.ambient_c, t)
+                    for s, t in zip(sweep, times_s, strict=True)
+                    if s.plan.feasible == feasible
+                ]
+                plot.dots(
+                    [x for x, _ in points],
+                    [y for _, y in points],
+                    colour,
+                    symbol,
+                    6 if feasible else 12,
+                )
         if self._binds_c is not None:
             plot.level(self._binds_c, theme.heat, DASHED, upright=True)
-            plot.label(self._binds_c, 0, f"heat binds\nfrom {self._binds_c:.1f} °C", theme.heat, (0, 3))
+            plot.label(
+                self._binds_c, 0, f"heat binds\nfrom {self._binds_c:.1f} °C", theme.heat, (0, 3)
+            )
         plot.set_title("Race time over the coolest (s)")
         plot.end(least_span=1)
         self.risk.show_risks(self.risk.strategy, [])
@@ -174,7 +250,10 @@ class CompareTab(QWidget):
         return self.summary.selected_rows() or sorted({0, count // 2, count - 1} if count else ())
 
     def _show_choice(self) -> None:
-        chosen, view = [self.strategies[index] for index in self._chosen()], self.views.currentWidget()
+        chosen, view = (
+            [self.strategies[index] for index in self._chosen()],
+            self.views.currentWidget(),
+        )
         self.traces.show_strategies(chosen)
         self.reference.setEnabled(bool(chosen))
         if not chosen:
@@ -188,19 +267,35 @@ class CompareTab(QWidget):
         if view is self.laps:
             self.worker.submit(lambda _: strategy_table(first), self.laps.show_table)
         elif view is self.wrong:
-            self.worker.submit(lambda progress: wrong_weather(sweep, progress) if sweep else None, self.wrong.show_weather)
-            self.worker.submit(lambda _: attack_timing_costs_s(first.planner, first.opening), lambda costs_s: self.wrong.show_timing(first.name, costs_s))
+            self.worker.submit(
+                lambda progress: wrong_weather(sweep, progress) if sweep else None,
+                self.wrong.show_weather,
+            )
+            self.worker.submit(
+                lambda _: attack_timing_costs_s(first.planner, first.opening),
+                lambda costs_s: self.wrong.show_timing(first.name, costs_s),
+            )
 
     def _run_risk(self, live: bool) -> None:
         if self.strategies:
-            strategy, assumed, changes = self.strategies[self._chosen()[0]], self.risk.assumptions, self._planned.changes
+            strategy, assumed, changes = (
+                self.strategies[self._chosen()[0]],
+                self.risk.assumptions,
+                self._planned.changes,
+            )
             self.worker.submit(
-                lambda progress: [live_risk(strategy, changes, assumed, LIVE_RACES, progress)] if live else batch_risk(strategy, assumed, progress),
+                lambda progress: (
+                    [live_risk(strategy, changes, assumed, LIVE_RACES, progress)]
+                    if live
+                    else batch_risk(strategy, assumed, progress)
+                ),
                 lambda risks: self.risk.show_risks(strategy, risks),
             )
 
     def _choose_reference(self) -> None:
-        self.reference_chosen.emit(self.strategies[self._chosen()[0]].scenario, self._planned.changes)
+        self.reference_chosen.emit(
+            self.strategies[self._chosen()[0]].scenario, self._planned.changes
+        )
 
     def export(self, path: Path) -> None:
         """Every scenario, with the driver card of the first that is selected."""
@@ -208,7 +303,10 @@ class CompareTab(QWidget):
             self._complain("There is nothing to export yet.")
             return
         strategies, card = self.strategies, self._chosen()[0]
-        self.worker.submit(lambda progress: export(path, strategies, card, progress), lambda _: self.message.say(f"Wrote {path}", "good"))
+        self.worker.submit(
+            lambda progress: export(path, strategies, card, progress),
+            lambda _: self.message.say(f"Wrote {path}", "good"),
+        )
 
     def save_set(self, path: Path) -> None:
         try:
@@ -224,7 +322,11 @@ class CompareTab(QWidget):
         except InputError as error:
             self._complain(str(error))
             return
-        for box, value in ((self.ambients, saved.ambients_c), (self.lengths, saved.race_lengths), (self.battery, saved.battery_c)):
+        for box, value in (
+            (self.ambients, saved.ambients_c),
+            (self.lengths, saved.race_lengths),
+            (self.battery, saved.battery_c),
+        ):
             box.setText(as_text(value))
         self.scenarios.set_scenarios(list(saved.scenarios))
         self.changes = saved.changes

@@ -15,7 +15,12 @@ from liftcoast.sheets.tables import LAP_COLUMNS, Cell, Column, Table, lap_table
 
 MOST_TRACES = 6
 _STYLES = ((SOLID, "───"), (DASHED, "─ ─"), (DOTTED, "···"))
-_TITLES = {"energy_kwh": "Energy over an even burn (kWh)", "battery_c": "Battery (°C)", "epl_kwh": "EPL (kWh)", "q_mode": "Q mode"}
+_TITLES = {
+    "energy_kwh": "Energy over an even burn (kWh)",
+    "battery_c": "Battery (°C)",
+    "epl_kwh": "EPL (kWh)",
+    "q_mode": "Q mode",
+}
 
 
 class Traces(QWidget):
@@ -35,10 +40,18 @@ class Traces(QWidget):
             plot.scene().sigMouseMoved.connect(partial(self._pointed, plot))
         self.windows.hideAxis("left")
         self.readout.source.colours = self._key_colour
-        fill(self, split((grid, 76), (split((self.readout, 68), (self.windows, 32)), 24), upright=True), 0)
+        fill(
+            self,
+            split((grid, 76), (split((self.readout, 68), (self.windows, 32)), 24), upright=True),
+            0,
+        )
 
     def _key_colour(self, row: int, column: int, role: int) -> Any:
-        return QColor(self.windows.theme.series(row)) if column == 0 and role == Role.ForegroundRole else None
+        return (
+            QColor(self.windows.theme.series(row))
+            if column == 0 and role == Role.ForegroundRole
+            else None
+        )
 
     def show_strategies(self, strategies: Sequence[Strategy]) -> None:
         self._strategies, theme = strategies[:MOST_TRACES], self.windows.theme
@@ -70,5 +83,10 @@ class Traces(QWidget):
         rows: list[list[Cell]] = []
         for index, strategy in enumerate(self._strategies):
             table = lap_table(strategy.printed, {}, strategy.planner.bundle.manifest.thermal)
-            rows.append([f"{_STYLES[index % 3][1]} {strategy.name}", *table.rows[min(lap, len(table.rows)) - 1][:8]])
+            rows.append(
+                [
+                    f"{_STYLES[index % 3][1]} {strategy.name}",
+                    *table.rows[min(lap, len(table.rows)) - 1][:8],
+                ]
+            )
         self.readout.show_table(Table((Column("name", "Scenario"), *LAP_COLUMNS[:8]), rows))

@@ -18,20 +18,37 @@ from liftcoast.strategy.stint import Floats
 class WrongView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.matrix, self.timing = TableView(), Plot("Time lost by attack laps", "first attack's lap")
+        self.matrix, self.timing = (
+            TableView(),
+            Plot("Time lost by attack laps", "first attack's lap"),
+        )
         self.timing.setLabel("left", "second attack's lap")
         self.pointed = Text(tone="muted", wrap=True)
         self._costs_s: Floats = np.empty((0, 0))
         self.matrix.source.colours = self._colour
         self.timing.scene().sigMouseMoved.connect(self._point)
-        caption = Text("A plan made for one ambient (rows), run at another: seconds lost, or the lap on which it overheats.", wrap=True)
-        fill(self, split((column(caption, self.matrix), 70), (column(self.timing, self.pointed, stretch=self.timing), 30)), 4)
+        caption = Text(
+            "A plan made for one ambient (rows), run at another: seconds lost, or the lap on which it overheats.",
+            wrap=True,
+        )
+        fill(
+            self,
+            split(
+                (column(caption, self.matrix), 70),
+                (column(self.timing, self.pointed, stretch=self.timing), 30),
+            ),
+            4,
+        )
 
     def _colour(self, row: int, column: int, role: int) -> Any:
         cell, theme = self.matrix.source.table.rows[row][column], self.timing.theme
         if role != Role.BackgroundRole or column == 0:
             return None
-        return tinted(theme.bad, 90) if isinstance(cell, str) else tinted(theme.energy, int(np.clip(12 * (cell or 0), 0, 130)))
+        return (
+            tinted(theme.bad, 90)
+            if isinstance(cell, str)
+            else tinted(theme.energy, int(np.clip(12 * (cell or 0), 0, 130)))
+        )
 
     def show_weather(self, wrong: WrongWeather | None) -> None:
         self.matrix.show_table(wrong_weather_table(wrong) if wrong else Table((), []))
@@ -42,7 +59,10 @@ class WrongView(QWidget):
         if np.isfinite(costs_s).any():
             self.timing.image(costs_s, (0.5, 0.5), [theme.energy, theme.raised, theme.heat])
             self.timing.dots(*np.argwhere(costs_s <= TIE_S)[:1].T + 1, theme.text, "star", 14)
-            self.pointed.say(f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange), estimated from the plan's prices.", "muted")
+            self.pointed.say(
+                f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange), estimated from the plan's prices.",
+                "muted",
+            )
         else:
             self.pointed.say(f"{name} has no attack to place.", "muted")
         self.timing.end()
@@ -52,4 +72,7 @@ class WrongView(QWidget):
         first, second = round(point.x()), round(point.y())
         if 0 < first <= len(self._costs_s) and 0 < second <= self._costs_s.shape[1]:
             cost_s = self._costs_s[first - 1, second - 1]
-            self.timing.set_title(f"Laps {first} and {second}: " + (f"{cost_s:.2f} s lost" if np.isfinite(cost_s) else "not legal"))
+            self.timing.set_title(
+                f"Laps {first} and {second}: "
+                + (f"{cost_s:.2f} s lost" if np.isfinite(cost_s) else "not legal")
+            )

@@ -38,19 +38,46 @@ class CallPanel(QWidget):
         position = f"{advice.planner.bundle.event.label}{words.DOT}{words.race_position(advice)}"
         self.position.say(position, "" if green else "caution")
         if call is None or briefing.explanation is None:
-            self.call.say("CHEQUERED FLAG" + "  NOT FEASIBLE" * (not plan.feasible), "" if plan.feasible else "bad")
+            self.call.say(
+                "CHEQUERED FLAG" + "  NOT FEASIBLE" * (not plan.feasible),
+                "" if plan.feasible else "bad",
+            )
             self.attack.say("")
-            self.lengths.say(words.other_length("one lap more", plan, briefing.one_more) if advice.count.doubt else " ")
+            self.lengths.say(
+                words.other_length("one lap more", plan, briefing.one_more)
+                if advice.count.doubt
+                else " "
+            )
             self.reasons.say(" ")
             return
         share = f"{100 * call.epl_kwh / plan.rules.energy_kwh:.1f} %"
-        self.call.say(f"LAP {call.lap}  {call.epl_kwh:.2f} kWh {share}  Q {call.q_mode:.2f} ", "" if plan.feasible else "bad")
+        self.call.say(
+            f"LAP {call.lap}  {call.epl_kwh:.2f} kWh {share}  Q {call.q_mode:.2f} ",
+            "" if plan.feasible else "bad",
+        )
         note = words.lap_note(call).upper() or "NO ATTACK"
         if plan.feasible:
             self.attack.say(note, "attack" if call.attack or call.boost_kwh else "muted")
         else:
-            self.attack.say("NOT FEASIBLE" + f" {note}" * bool(call.attack or call.boost_kwh), "bad")
-        lengths = [words.other_length(*pair) for pair in (("one lap more", plan, briefing.one_more), ("one fewer", plan, briefing.one_fewer))]
+            self.attack.say(
+                "NOT FEASIBLE" + f" {note}" * bool(call.attack or call.boost_kwh), "bad"
+            )
+        lengths = [
+            words.other_length(*pair)
+            for pair in (
+                ("one lap more", plan, briefing.one_more),
+                ("one fewer", plan, briefing.one_fewer),
+            )
+        ]
         stop = plan.boost_lap
-        self.lengths.say(words.DOT.join(lengths + ([f"Pit Boost after lap {stop.lap}"] if stop else [])))
-        self.reasons.say(words.DOT.join([words.attack_advice(plan, briefing.explanation), words.prices(plan, briefing.explanation)]))
+        self.lengths.say(
+            words.DOT.join(lengths + ([f"Pit Boost after lap {stop.lap}"] if stop else []))
+        )
+        self.reasons.say(
+            words.DOT.join(
+                [
+                    words.attack_advice(plan, briefing.explanation),
+                    words.prices(plan, briefing.explanation),
+                ]
+            )
+        )

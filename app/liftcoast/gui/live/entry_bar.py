@@ -78,7 +78,9 @@ class EntryBar(QWidget):
         self.show_unit()
         self.boxes["lap"].setPlaceholderText(str(advice.lap + 1))
         call = advice.plan.call
-        self.boxes["attack_s"].setPlaceholderText(f"{call.attack_s:g}" if call and call.attack_s else "")
+        self.boxes["attack_s"].setPlaceholderText(
+            f"{call.attack_s:g}" if call and call.attack_s else ""
+        )
         self._cells["attack_s"].setVisible(bool(rules.attack.splits_s))
         self._cells["boost_kwh"].setVisible(rules.pit_boost is not None)
         self.keys["boost"].setEnabled(rules.pit_boost is not None)
@@ -95,11 +97,19 @@ class EntryBar(QWidget):
         if situation and job == "attack":
             rules = situation.rules
             timed = rules.attack.splits_s and situation.attacks_left
-            splits_s = remaining_splits_s(rules, situation.attacks_left, situation.attacks_taken_s) if timed else set()
+            splits_s = (
+                remaining_splits_s(rules, situation.attacks_left, situation.attacks_taken_s)
+                if timed
+                else set()
+            )
             self._cycle(job, self.boxes["attack_s"], sorted({split[0] for split in splits_s}))
             self.keys["missed"].setChecked(False)
         elif situation and job == "boost" and situation.rules.pit_boost:
-            self._cycle(job, self.boxes["boost_kwh"], [option.kwh for option in situation.rules.pit_boost.options])
+            self._cycle(
+                job,
+                self.boxes["boost_kwh"],
+                [option.kwh for option in situation.rules.pit_boost.options],
+            )
         elif job == "missed":
             self.keys["attack"].setChecked(False)
             self.boxes["attack_s"].clear()
@@ -110,8 +120,15 @@ class EntryBar(QWidget):
         """Each press offers the next value, the called one first, and then none."""
         if not values:
             return
-        texts = [*sorted((f"{value:g}" for value in values), key=lambda text: text != box.placeholderText()), ""]
-        box.setText(texts[(texts.index(box.text()) + 1) % len(texts)] if box.text() in texts else "")
+        texts = [
+            *sorted(
+                (f"{value:g}" for value in values), key=lambda text: text != box.placeholderText()
+            ),
+            "",
+        ]
+        box.setText(
+            texts[(texts.index(box.text()) + 1) % len(texts)] if box.text() in texts else ""
+        )
         self.keys[job].setChecked(bool(box.text()))
 
     def draft(self) -> tuple[int | None, dict[str, Any]]:
@@ -121,7 +138,9 @@ class EntryBar(QWidget):
         if not energy:
             raise InputError("Type the energy left, or - if the radio call was missed.")
         if energy != "-":
-            in_percent = energy.endswith("%") or (self.percent and not energy.lower().endswith("kwh"))
+            in_percent = energy.endswith("%") or (
+                self.percent and not energy.lower().endswith("kwh")
+            )
             texts["energy_pct" if in_percent else "energy_kwh"] = energy
         fields = {name: PARSERS[name](text, name) for name, text in texts.items() if text}
         if self.keys["missed"].isChecked():

@@ -66,7 +66,9 @@ def _mode_fields(text: str) -> dict[str, Any]:
             name = "attack_s" if before == "attack" else "boost_kwh"
             fields[name] = PARSERS[name](word, name)
         elif word != "pit":
-            raise InputError(f"Mode is {text!r}; allowed is any of: attack, attack 2:00, pit 4.05, traffic")
+            raise InputError(
+                f"Mode is {text!r}; allowed is any of: attack, attack 2:00, pit 4.05, traffic"
+            )
     return fields
 
 
@@ -78,23 +80,32 @@ class LapList(TableView):
         super().__init__()
         self.theme, self.read_only, self._entered_rows = DARK, False, 0
         self.source.colours, self.source.edited = self._colour, self._edited
-        self.source.editable = lambda row, column: 0 < column and row < self._entered_rows and not self.read_only
+        self.source.editable = lambda row, column: (
+            column > 0 and row < self._entered_rows and not self.read_only
+        )
 
     def show_briefing(self, briefing: Briefing) -> None:
         thermal = briefing.advice.planner.bundle.manifest.thermal
         rows = [_entered(advice.situation, thermal) for advice in briefing.history]
         blanks = [None] * (len(_COLUMNS) - _SHARED_WITH_SHEETS)
         self._entered_rows = len(rows)
-        rows += [[*row[:_SHARED_WITH_SHEETS], *blanks] for row in lap_table(briefing.advice.printed, {}, thermal).rows]
+        rows += [
+            [*row[:_SHARED_WITH_SHEETS], *blanks]
+            for row in lap_table(briefing.advice.printed, {}, thermal).rows
+        ]
         self.show_table(Table.of(_COLUMNS, rows))
-        self.scrollTo(self.source.index(max(self._entered_rows - 4, 0), 0), self.ScrollHint.PositionAtTop)
+        self.scrollTo(
+            self.source.index(max(self._entered_rows - 4, 0), 0), self.ScrollHint.PositionAtTop
+        )
 
     def _colour(self, row: int, column: int, role: int) -> QColor | None:
         if role == Role.ForegroundRole:
             return QColor(self.theme.muted) if row > self._entered_rows else None
         if row == self._entered_rows:
             return tinted(self.theme.energy, 70)
-        return tinted(self.theme.attack, 40) if "attack" in self.source.texts[row][3].lower() else None
+        return (
+            tinted(self.theme.attack, 40) if "attack" in self.source.texts[row][3].lower() else None
+        )
 
     def _edited(self, lap: int, column: int, text: str) -> None:
         name, text = _COLUMNS[column].key, text.removeprefix("~")
@@ -102,7 +113,9 @@ class LapList(TableView):
             if name == "attack":
                 fields = _mode_fields(text)
             else:
-                fields = {name: PARSERS[name](text, name) if text else "green" if name == "flag" else None}
+                fields = {
+                    name: PARSERS[name](text, name) if text else "green" if name == "flag" else None
+                }
         except InputError as error:
             self.refused.emit(str(error))
         else:

@@ -12,14 +12,19 @@ from liftcoast.strategy.stint import Floats
 def _course(plan: Plan, name: str) -> tuple[Floats, Floats]:
     """A state's value by laps done, from where the plan starts."""
     first_lap = plan.laps[0].lap - 1 if plan.laps else plan.rules.laps
-    return first_lap + np.arange(len(plan.laps) + 1.0), np.append(getattr(plan.request.state, name), plan.column(name))
+    return first_lap + np.arange(len(plan.laps) + 1.0), np.append(
+        getattr(plan.request.state, name), plan.column(name)
+    )
 
 
 class LivePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.energy, self.battery = Plot("Energy left (kWh)"), Plot("Battery (°C)")
-        self.ahead, self.targets = Plot("Energy over the reference plan (kWh)"), Plot("EPL (kWh) and Q mode, attack shaded")
+        self.ahead, self.targets = (
+            Plot("Energy over the reference plan (kWh)"),
+            Plot("EPL (kWh) and Q mode, attack shaded"),
+        )
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
@@ -39,7 +44,9 @@ class LivePlots(QWidget):
     def _draw_energy(self, briefing: Briefing, reference: Plan) -> None:
         theme, history = self.energy.theme, briefing.history
         done = np.arange(len(history))
-        left_kwh = np.array([advice.situation.energy.left_kwh - advice.deducted_kwh for advice in history])
+        left_kwh = np.array(
+            [advice.situation.energy.left_kwh - advice.deducted_kwh for advice in history]
+        )
         read = np.array([advice.situation.energy.reading_kwh is not None for advice in history])
         laps, projected_kwh = _course(briefing.advice.plan, "energy_kwh")
         band_kwh, planned = np.append(0, briefing.energy_band_kwh), _course(reference, "energy_kwh")
@@ -48,7 +55,10 @@ class LivePlots(QWidget):
         self.energy.label(0, 0, "empty", theme.bad)
         self.ahead.level(0, theme.muted, DOTTED)
         for plot, share in ((self.energy, 0), (self.ahead, 1)):
-            past, future = (kwh - share * np.interp(x, *planned) for x, kwh in ((done, left_kwh), (laps, projected_kwh)))
+            past, future = (
+                kwh - share * np.interp(x, *planned)
+                for x, kwh in ((done, left_kwh), (laps, projected_kwh))
+            )
             plot.band(laps, future - band_kwh, future + band_kwh, theme.energy)
             _measured(plot, past, read, theme.energy)
             plot.line(laps, future, theme.energy, DASHED)
@@ -61,13 +71,23 @@ class LivePlots(QWidget):
         plot.set_title("Battery (°C)" + ", UNMEASURED" * bool(advice.situation.unread_laps))
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
         laps, projected_c = _course(advice.plan, "battery_c")
-        band_c, situations = np.append(0, briefing.battery_band_c), [past.situation for past in briefing.history]
+        band_c, situations = (
+            np.append(0, briefing.battery_band_c),
+            [past.situation for past in briefing.history],
+        )
         plot.line(*_course(reference, "battery_c"), theme.muted, DOTTED, 1)
         plot.level(limit_c, theme.bad)
         plot.level(limit_c - margin_c, theme.caution, DOTTED)
-        plot.label(0, limit_c - margin_c, f"limit {limit_c:g}, margin {margin_c:.2g}", theme.bad, (0, 0))
+        plot.label(
+            0, limit_c - margin_c, f"limit {limit_c:g}, margin {margin_c:.2g}", theme.bad, (0, 0)
+        )
         plot.band(laps, projected_c - band_c, projected_c + band_c, theme.heat)
-        _measured(plot, np.array([s.battery_c for s in situations]), np.array([not s.unread_laps for s in situations]), theme.heat)
+        _measured(
+            plot,
+            np.array([s.battery_c for s in situations]),
+            np.array([not s.unread_laps for s in situations]),
+            theme.heat,
+        )
         plot.line(laps, projected_c, theme.heat, DASHED)
 
     def _draw_targets(self, briefing: Briefing) -> None:
@@ -76,7 +96,10 @@ class LivePlots(QWidget):
         done, laps = np.arange(len(driven)) + 1, plan.column("lap")
         modes = [lap.power_mode for lap in (*driven, *plan.laps)]  # type: ignore[attr-defined]
         plot.shade_laps([lap for lap, mode in enumerate(modes, 1) if mode > 1], theme.attack)
-        for label, past, name, colour in (("EPL", "used_kwh", "epl_kwh", theme.energy), ("Q", "q_mode", "q_mode", theme.heat)):
+        for label, past, name, colour in (
+            ("EPL", "used_kwh", "epl_kwh", theme.energy),
+            ("Q", "q_mode", "q_mode", theme.heat),
+        ):
             values = [getattr(lap, past) for lap in driven]
             plot.line(done, values, colour, steps=True)
             plot.line(laps, plan.column(name), colour, DASHED, steps=True)

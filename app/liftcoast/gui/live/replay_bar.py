@@ -15,9 +15,17 @@ class ReplayBar(QWidget):
         super().__init__()
         self.slider, self.message = QSlider(Qt.Orientation.Horizontal, pageStep=5), Text()
         self.slider.valueChanged.connect(self.stepped)
-        self.practise = button("Practise from here", lambda: self.practised.emit(self.slider.value()))
+        self.practise = button(
+            "Practise from here", lambda: self.practised.emit(self.slider.value())
+        )
         self.back = button("Back to the race", self.left.emit)
-        controls = row(Text("Replay: ← and → step a lap"), self.slider, self.practise, self.back, stretch=self.slider)
+        controls = row(
+            Text("Replay: ← and → step a lap"),
+            self.slider,
+            self.practise,
+            self.back,
+            stretch=self.slider,
+        )
         fill(self, column(controls, self.message), 0)
 
     def start(self, laps: int) -> None:

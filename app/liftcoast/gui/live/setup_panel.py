@@ -14,7 +14,10 @@ from liftcoast.readers.values import parse_count, parse_laps, parse_list, parse_
 
 
 def _splits(text: str, name: str) -> list[list[float]]:
-    return [[parse_seconds(time, name) for time in part.replace("+", " ").split()] for part in text.split(";")]
+    return [
+        [parse_seconds(time, name) for time in part.replace("+", " ").split()]
+        for part in text.split(";")
+    ]
 
 
 def _boost_options(text: str, name: str) -> list[dict[str, float]]:
@@ -113,7 +116,9 @@ class SetupPanel(QTabWidget):
         super().__init__(documentMode=True)
         self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
         self._forgotten = 0
-        self.forget = button("Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1}))
+        self.forget = button(
+            "Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1})
+        )
         self.addTab(scrolling(self.readings), "Race control")
         self.addTab(scrolling(column(self.settings, self.forget, None)), "Settings")
         self.addTab(scrolling(self.rules), "Rules")
@@ -130,7 +135,10 @@ class SetupPanel(QTabWidget):
 
     def show_advice(self, advice: Advice) -> None:
         situation = advice.situation
-        self._forgotten, car = situation.settings.resets, msgspec.to_builtins(advice.planner.bundle.event.car)
+        self._forgotten, car = (
+            situation.settings.resets,
+            msgspec.to_builtins(advice.planner.bundle.event.car),
+        )
         self.readings.show_values(msgspec.to_builtins(situation.entry))
         standing = {
             "ambient_c": situation.ambient_c,
@@ -138,7 +146,9 @@ class SetupPanel(QTabWidget):
             "neutral_expected": round(advice.outlook.expected_s),
             "official_laps": advice.count.likeliest,
             "official_deduction_kwh": advice.deducted_kwh,
-            "official_added_time": situation.neutralisations.added_s(situation.rules.neutralisation),
+            "official_added_time": situation.neutralisations.added_s(
+                situation.rules.neutralisation
+            ),
             "attacks_left": situation.attacks_left,
             "attack_laps_left": round(situation.attack_laps_left, 2),
         }

@@ -68,7 +68,10 @@ class LiveTab(QWidget):
         self.setup.setFixedWidth(300)
         self.setup.hide()
         below = yielding(row(main, self.setup, stretch=main))
-        fill(self, column(self.call_panel, self._bars, self.warnings, below, self.footer, stretch=below))
+        fill(
+            self,
+            column(self.call_panel, self._bars, self.warnings, below, self.footer, stretch=below),
+        )
 
         self.entry.entered.connect(self._enter)
         self.entry.typed.connect(lambda: self.entry.message.say(""))
@@ -144,7 +147,9 @@ class LiveTab(QWidget):
         if self._reference is None and (note := desk.log.note(_REFERENCE_NOTE)):
             scenario, changes = msgspec.json.decode(note, type=tuple[Scenario, dict[str, Any]])
             self._reference = plan_scenario(desk.bundle, scenario, changes).plan
-        return _View(brief(desk.history), self._reference or desk.history[0].plan, desk.neutralised_since)
+        return _View(
+            brief(desk.history), self._reference or desk.history[0].plan, desk.neutralised_since
+        )
 
     def _show(self, view: _View) -> None:
         self.view, advice = view, view.briefing.advice
@@ -156,7 +161,11 @@ class LiveTab(QWidget):
         self.laps.show_briefing(view.briefing)
         if self.setup.isVisible():
             self.setup.show_advice(advice)
-        ending = [words.at_the_flag(advice.plan, advice.planner.bundle.manifest.thermal)] if advice.plan.laps else []
+        ending = (
+            [words.at_the_flag(advice.plan, advice.planner.bundle.manifest.thermal)]
+            if advice.plan.laps
+            else []
+        )
         ambient = f"ambient {advice.situation.ambient_c:g} °C"
         self.footer.say(words.DOT.join([*ending, ambient, words.learned_offsets(advice)]), "muted")
         self._show_clocks()
@@ -165,7 +174,9 @@ class LiveTab(QWidget):
     def _show_clocks(self) -> None:
         parts = ["REPLAY"] if self._replayed else []
         if self.view and self.view.neutralised_since:
-            parts.append(f"out for {words.clock(max(time.time() - self.view.neutralised_since, 0), 0)}")
+            parts.append(
+                f"out for {words.clock(max(time.time() - self.view.neutralised_since, 0), 0)}"
+            )
         if self._saved_at and not self._replayed:
             parts.append(f"saved {time.time() - self._saved_at:.0f} s ago")
         self.call_panel.saved.say(words.DOT.join(parts), "muted")
@@ -185,7 +196,9 @@ class LiveTab(QWidget):
         else:
             self._record(lap, fields, self.entry.clear)
 
-    def _record(self, lap: int | None, fields: dict[str, Any], accepted: Callable[[], None]) -> None:
+    def _record(
+        self, lap: int | None, fields: dict[str, Any], accepted: Callable[[], None]
+    ) -> None:
         confirmed, self._questioned = self._questioned == (lap, fields), None
 
         def answered(doubts: tuple[str, ...]) -> None:
@@ -197,7 +210,10 @@ class LiveTab(QWidget):
                 accepted()
 
         self.entry.awaiting_save = self.desk is not None and not self._replayed
-        self.act(lambda desk: desk.enter(desk.latest.lap + 1 if lap is None else lap, fields, confirmed), answered)
+        self.act(
+            lambda desk: desk.enter(desk.latest.lap + 1 if lap is None else lap, fields, confirmed),
+            answered,
+        )
         self.worker.submit(lambda _: None, lambda _: setattr(self.entry, "awaiting_save", False))
 
     def _key(self, job: str) -> None:
@@ -209,26 +225,40 @@ class LiveTab(QWidget):
             self.setup.setVisible(self.entry.keys[job].isChecked())
             if self.view:
                 self.setup.show_advice(self.view.briefing.advice)
-            (self.setup.readings.inputs["ambient_c"] if self.setup.isVisible() else self.entry.boxes["energy"]).setFocus()
+            (
+                self.setup.readings.inputs["ambient_c"]
+                if self.setup.isVisible()
+                else self.entry.boxes["energy"]
+            ).setFocus()
 
     def set_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
         def note(desk: Desk) -> None:
             self._reference = plan_scenario(desk.bundle, scenario, changes).plan
             desk.log.set_note(_REFERENCE_NOTE, msgspec.json.encode((scenario, changes)).decode())
 
-        self.act(note, lambda _: self.entry.message.say(f"The reference plan is now {scenario.name}.", "good"))
+        self.act(
+            note,
+            lambda _: self.entry.message.say(f"The reference plan is now {scenario.name}.", "good"),
+        )
 
     def export_sheet(self, path: Path, worker: Worker) -> None:
         """On another worker, so that a lap entered meanwhile does not wait for it."""
         if self.view:
             strategy = from_advice(self.view.briefing.advice)
-            worker.submit(lambda _: export(path, [strategy]), lambda _: self._wrote(path), self.complain)
+            worker.submit(
+                lambda _: export(path, [strategy]), lambda _: self._wrote(path), self.complain
+            )
 
     def export_log(self, path: Path) -> None:
         if self.view:
             history = self.view.briefing.history
-            entries, event = [advice.situation.entry for advice in history], history[0].planner.bundle.address
-            self.worker.submit(lambda _: write_lap_log(path, entries, event), lambda _: self._wrote(path))
+            entries, event = (
+                [advice.situation.entry for advice in history],
+                history[0].planner.bundle.address,
+            )
+            self.worker.submit(
+                lambda _: write_lap_log(path, entries, event), lambda _: self._wrote(path)
+            )
 
     def _wrote(self, path: Path) -> None:
         self.entry.message.say(f"Wrote {path}", "good")

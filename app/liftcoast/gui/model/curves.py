@@ -21,7 +21,11 @@ class Curves(QWidget):
         self.map.setAspectLocked()
         self.map.hideAxis("left")
         self.map.hideAxis("bottom")
-        self.target, self.mode, self.q_mode = QSlider(Qt.Orientation.Horizontal), QComboBox(), QComboBox()
+        self.target, self.mode, self.q_mode = (
+            QSlider(Qt.Orientation.Horizontal),
+            QComboBox(),
+            QComboBox(),
+        )
         self.mode.addItems([_MODES[1], _MODES[3]])
         self.q_mode.addItems(["Q 0", "top Q"])
         for signal in (self.target.valueChanged, self.mode.activated, self.q_mode.activated):
@@ -43,13 +47,22 @@ class Curves(QWidget):
 
     def _draw_times(self, bundle: Bundle) -> None:
         plot, ranges = self.times, bundle.event.ranges
-        epl_kwh, q_modes = np.linspace(*ranges.epl_kwh, 80), np.linspace(*ranges.q_mode, len(_Q_STYLES))
+        epl_kwh, q_modes = (
+            np.linspace(*ranges.epl_kwh, 80),
+            np.linspace(*ranges.q_mode, len(_Q_STYLES)),
+        )
         plot.begin()
-        plot.set_title(f"Lap time (s) at Q {q_modes[0]:g} (solid), {q_modes[1]:g}, {q_modes[2]:g} and {q_modes[3]:g} (dotted)")
+        plot.set_title(
+            f"Lap time (s) at Q {q_modes[0]:g} (solid), {q_modes[1]:g}, {q_modes[2]:g} and {q_modes[3]:g} (dotted)"
+        )
         for mode, name in _MODES.items():
-            times_s = bundle.surrogate(epl_kwh, mode, q_modes[:, None], 20, *ranges.ambient_c).lap_time_s
+            times_s = bundle.surrogate(
+                epl_kwh, mode, q_modes[:, None], 20, *ranges.ambient_c
+            ).lap_time_s
             for curve_s, style in zip(times_s, _Q_STYLES, strict=True):
-                plot.line(epl_kwh, curve_s, plot.theme.series(mode - 1), style, 2 if style == SOLID else 1)
+                plot.line(
+                    epl_kwh, curve_s, plot.theme.series(mode - 1), style, 2 if style == SOLID else 1
+                )
             plot.label(epl_kwh[-1], times_s[-1, -1], name, plot.theme.series(mode - 1), (1, 1.1))
         plot.level(self.target.value() / 100, plot.theme.muted, DOTTED, upright=True)
         plot.end()
@@ -61,14 +74,33 @@ class Curves(QWidget):
             plot.set_title("A bundle made from a lap table has no circuit map")
         else:
             points, target_kwh = bundle.line.positions_m(), self.target.value() / 100
-            driving = driving_at(bundle, target_kwh, 1 + 2 * self.mode.currentIndex(), bool(self.q_mode.currentIndex()))
-            plot.set_title(f"At {target_kwh:.2f} kWh: ▼ lift, with the distance from the start line ■")
-            closed, top_left = np.vstack([points, points[:1]]), (points[:, 0].min(), points[:, 1].min())
+            driving = driving_at(
+                bundle,
+                target_kwh,
+                1 + 2 * self.mode.currentIndex(),
+                bool(self.q_mode.currentIndex()),
+            )
+            plot.set_title(
+                f"At {target_kwh:.2f} kWh: ▼ lift, with the distance from the start line ■"
+            )
+            closed, top_left = (
+                np.vstack([points, points[:1]]),
+                (points[:, 0].min(), points[:, 1].min()),
+            )
             looks = ((theme.muted, 2), (theme.energy, 5), (theme.good, 8), (theme.bad, 3))
             for phase, (name, (colour, width)) in enumerate(zip(PHASES, looks, strict=True)):
                 shown = np.append(driving.phases == phase, False)
-                plot.line(*np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T, colour, width=width)
-                plot.label(*top_left, f"{'━' if width > 3 else '─'} {name}", colour, (0.3, 3.1 - 0.7 * phase))
+                plot.line(
+                    *np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T,
+                    colour,
+                    width=width,
+                )
+                plot.label(
+                    *top_left,
+                    f"{'━' if width > 3 else '─'} {name}",
+                    colour,
+                    (0.3, 3.1 - 0.7 * phase),
+                )
             plot.dots(*points[driving.lifts].T, theme.text, "t", 10)
             plot.dots(*points[:1].T, theme.text, "s", 10)
             for index in driving.lifts:

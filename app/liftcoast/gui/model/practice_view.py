@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
-from liftcoast.pitwall.practice import PracticeFit, fit_ambient, fit_lap_log, fit_pace, steady_laps_s
+from liftcoast.pitwall.practice import (
+    PracticeFit,
+    fit_ambient,
+    fit_lap_log,
+    fit_pace,
+    steady_laps_s,
+)
 from liftcoast.pitwall.replay import open_log, with_grid
 from liftcoast.readers.timing import read_air_temperatures_c, read_timing
 from liftcoast.readers.values import parse_number, parse_seconds
@@ -27,7 +33,10 @@ class PracticeView(QWidget):
         self.bundle: Bundle | None = None
         self.figures: dict[str, float] = {}
         self._fit = PracticeFit({}, [])
-        self.lap_time, self.epl, self.car = (QLineEdit(placeholderText=hint, maximumWidth=110) for hint in ("1:21.5", "even split", "winner"))
+        self.lap_time, self.epl, self.car = (
+            QLineEdit(placeholderText=hint, maximumWidth=110)
+            for hint in ("1:21.5", "even split", "winner")
+        )
         self.lap_time.returnPressed.connect(self.from_lap_time)
         self.result, self.plots = Text(wrap=True), [Plot("") for _ in range(3)]
         self.apply = button("Use in the race", lambda: self.applied.emit(self.figures))
@@ -35,8 +44,23 @@ class PracticeView(QWidget):
         def opening(title: str, action: Callable[[Path], None]) -> QWidget:
             return button(f"{title}…", lambda: choose_path(self, title, action, _TABLES))
 
-        pace = row(Text("Pace at EPL"), self.epl, Text("from a lap of"), self.lap_time, button("Fit", self.from_lap_time), Text("or car"), self.car, opening("Lap analysis", self.from_timing), None)
-        others = row(opening("Ambient from a weather report", self.from_weather), opening("Consumption and heating from a lap log", self.from_log), self.apply, None)
+        pace = row(
+            Text("Pace at EPL"),
+            self.epl,
+            Text("from a lap of"),
+            self.lap_time,
+            button("Fit", self.from_lap_time),
+            Text("or car"),
+            self.car,
+            opening("Lap analysis", self.from_timing),
+            None,
+        )
+        others = row(
+            opening("Ambient from a weather report", self.from_weather),
+            opening("Consumption and heating from a lap log", self.from_log),
+            self.apply,
+            None,
+        )
         plots = split(*((plot, 1) for plot in self.plots))
         fill(self, column(pace, others, self.result, plots, stretch=plots), 4)
 
@@ -47,26 +71,43 @@ class PracticeView(QWidget):
     def _run(self, fit: Callable[[Bundle, float | None], PracticeFit]) -> None:
         bundle, epl = self.bundle, self.epl.text().strip()
         if bundle:
-            self._worker.submit(lambda _: fit(bundle, parse_number(epl, "EPL", "kWh") if epl else None), self._show, lambda message: self.result.say(message, "bad"))
+            self._worker.submit(
+                lambda _: fit(bundle, parse_number(epl, "EPL", "kWh") if epl else None),
+                self._show,
+                lambda message: self.result.say(message, "bad"),
+            )
 
     def from_lap_time(self) -> None:
         text = self.lap_time.text()
-        self._run(lambda bundle, epl_kwh: fit_pace(bundle, {1: parse_seconds(text, "The lap time")}, epl_kwh))
+        self._run(
+            lambda bundle, epl_kwh: fit_pace(
+                bundle, {1: parse_seconds(text, "The lap time")}, epl_kwh
+            )
+        )
 
     def from_timing(self, path: Path) -> None:
         car = self.car.text().strip() or None
-        self._run(lambda bundle, epl_kwh: fit_pace(bundle, steady_laps_s(read_timing(path), car), epl_kwh))
+        self._run(
+            lambda bundle, epl_kwh: fit_pace(bundle, steady_laps_s(read_timing(path), car), epl_kwh)
+        )
 
     def from_weather(self, path: Path) -> None:
         self._run(lambda *_: fit_ambient(read_air_temperatures_c(path)))
 
     def from_log(self, path: Path) -> None:
         ambient_c = self.figures.get("ambient_c")
-        self._run(lambda bundle, _: fit_lap_log(bundle, with_grid(open_log(path, bundle.address)[1], {}, ambient_c=ambient_c)))
+        self._run(
+            lambda bundle, _: fit_lap_log(
+                bundle, with_grid(open_log(path, bundle.address)[1], {}, ambient_c=ambient_c)
+            )
+        )
 
     def _show(self, fit: PracticeFit) -> None:
         self._fit, self.figures = fit, self.figures | fit.figures
-        self.result.say(", ".join(f"{name} = {value:g}" for name, value in self.figures.items()) or "Nothing is fitted yet.")
+        self.result.say(
+            ", ".join(f"{name} = {value:g}" for name, value in self.figures.items())
+            or "Nothing is fitted yet."
+        )
         self.apply.setEnabled(bool(self.figures))
         self.redraw()
 
@@ -76,7 +117,11 @@ class PracticeView(QWidget):
             plot.begin()
             plot.set_title("Residuals, measured less fitted")
             for residuals in self._fit.residuals[index : index + 1]:
-                plot.set_title(f"Residual {residuals.name}: {residuals.rms:.3f} {residuals.unit} rms")
-                plot.dots(list(residuals.values), list(residuals.values.values()), plot.theme.energy)
+                plot.set_title(
+                    f"Residual {residuals.name}: {residuals.rms:.3f} {residuals.unit} rms"
+                )
+                plot.dots(
+                    list(residuals.values), list(residuals.values.values()), plot.theme.energy
+                )
             plot.level(0, plot.theme.muted, DOTTED)
             plot.end(least_span=0.02)

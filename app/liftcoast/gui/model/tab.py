@@ -13,7 +13,12 @@ from liftcoast.sheets.tables import Cell, Column, Table
 from liftcoast.sheets.words import DOT, rules_summary
 from liftcoast.strategy.bundle import Bundle
 
-_SOURCE_COLUMNS = (Column("figure", "Figure"), Column("value", "Value"), Column("basis", "Basis"), Column("note", "Source"))
+_SOURCE_COLUMNS = (
+    Column("figure", "Figure"),
+    Column("value", "Value"),
+    Column("basis", "Basis"),
+    Column("note", "Source"),
+)
 
 
 class ModelTab(QWidget):
@@ -21,7 +26,11 @@ class ModelTab(QWidget):
         super().__init__()
         self.worker = Worker(self)
         self.curves, self.about, self.sources = Curves(), Text(wrap=True), TableView()
-        self.practice, self.training, self.views = PracticeView(self.worker), TrainingView(), QTabWidget(documentMode=True)
+        self.practice, self.training, self.views = (
+            PracticeView(self.worker),
+            TrainingView(),
+            QTabWidget(documentMode=True),
+        )
         self.views.addTab(column(self.about, self.sources), "Accuracy and sources")
         self.views.addTab(self.practice, "Fit to practice")
         self.views.addTab(self.training, "Train")
@@ -44,8 +53,14 @@ class ModelTab(QWidget):
             else "It has no actor yet.",
         ]
         self.about.say("\n".join(lines))
-        rows: list[list[Cell]] = [[name, as_text(f.value), f.basis, f.note] for name, f in manifest.figures.items()]
-        rows += [[name, "", s.basis, s.note] for name, s in event.sources.items() if name.startswith("rules")]
+        rows: list[list[Cell]] = [
+            [name, as_text(f.value), f.basis, f.note] for name, f in manifest.figures.items()
+        ]
+        rows += [
+            [name, "", s.basis, s.note]
+            for name, s in event.sources.items()
+            if name.startswith("rules")
+        ]
         if bundle.line:
             rows.append(["circuit", f"{bundle.line.length_m:g} m", "computed", bundle.line.credit])
         self.sources.show_table(Table(_SOURCE_COLUMNS, rows))

@@ -13,7 +13,10 @@ from liftcoast.gui.plot import DASHED, SOLID, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
 from liftcoast.strategy.manifest import METRICS_FILE, work_folder
 
-_CURVES = {"grid_worst_s": ("from the grid, worst", SOLID), "mid_race_p90_s": ("mid-race, 90th percentile", DASHED)}
+_CURVES = {
+    "grid_worst_s": ("from the grid, worst", SOLID),
+    "mid_race_p90_s": ("mid-race, 90th percentile", DASHED),
+}
 _STOP_WITHIN_MS = 5000
 
 
@@ -26,23 +29,46 @@ class TrainingView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.event_file, self.folder = QLineEdit(placeholderText="event.toml"), QLineEdit(placeholderText="the bundle's folder")
-        self.quick, self.curve, self.output = QCheckBox("Quick trial"), Plot("The actor's loss (s)", "updates"), QPlainTextEdit(readOnly=True)
+        self.event_file, self.folder = (
+            QLineEdit(placeholderText="event.toml"),
+            QLineEdit(placeholderText="the bundle's folder"),
+        )
+        self.quick, self.curve, self.output = (
+            QCheckBox("Quick trial"),
+            Plot("The actor's loss (s)", "updates"),
+            QPlainTextEdit(readOnly=True),
+        )
         self.start, self.cancel = button("Train", self._start), button("Cancel", self._stop)
         self.open = button("New race on it", lambda: self.trained.emit(self._out))
         self.process, self._timer, self._out = QProcess(self), QTimer(self, interval=1000), Path()
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
-        self.process.readyRead.connect(lambda: self.output.appendPlainText(bytes(self.process.readAll().data()).decode(errors="replace").rstrip()))
+        self.process.readyRead.connect(
+            lambda: self.output.appendPlainText(
+                bytes(self.process.readAll().data()).decode(errors="replace").rstrip()
+            )
+        )
         self.process.finished.connect(self._finished)
         self._timer.timeout.connect(self.redraw)
         browse = button("…", lambda: choose_path(self, "Event file", self._chose, "Event (*.toml)"))
-        controls = row(Text("Event"), self.event_file, browse, Text("Bundle"), self.folder, self.quick, self.start, self.cancel, self.open)
+        controls = row(
+            Text("Event"),
+            self.event_file,
+            browse,
+            Text("Bundle"),
+            self.folder,
+            self.quick,
+            self.start,
+            self.cancel,
+            self.open,
+        )
         body = split((self.curve, 3), (self.output, 2))
         fill(self, column(controls, body, stretch=body), 4)
         self._show_running(False, trained=False)
         if not can_train():
             controls.setEnabled(False)
-            self.output.setPlainText("Training needs the train extra, which this installation does not have.")
+            self.output.setPlainText(
+                "Training needs the train extra, which this installation does not have."
+            )
 
     def _chose(self, path: Path) -> None:
         self.event_file.setText(str(path))
@@ -60,9 +86,19 @@ class TrainingView(QWidget):
         self._out = Path(self.folder.text().strip())
         with suppress(OSError):  # an earlier run's curve must not pass for this one's
             (work_folder(self._out) / METRICS_FILE).unlink()
-        arguments = ["all", f"--out={self._out}", *["--quick"] * self.quick.isChecked(), "--", self.event_file.text().strip()]
-        self.output.setPlainText("Simulating laps; the curve starts once the surrogates are fitted.")
-        self.process.start(sys.executable, ["-u", "-X", "utf8", "-m", "liftcoast_training.cli", *arguments])
+        arguments = [
+            "all",
+            f"--out={self._out}",
+            *["--quick"] * self.quick.isChecked(),
+            "--",
+            self.event_file.text().strip(),
+        ]
+        self.output.setPlainText(
+            "Simulating laps; the curve starts once the surrogates are fitted."
+        )
+        self.process.start(
+            sys.executable, ["-u", "-X", "utf8", "-m", "liftcoast_training.cli", *arguments]
+        )
         self._timer.start()
         self._show_running(True, trained=False)
 
@@ -77,14 +113,24 @@ class TrainingView(QWidget):
 
     def redraw(self) -> None:
         try:
-            self.metrics = list(csv.DictReader((work_folder(self._out) / METRICS_FILE).read_text().splitlines()))
+            self.metrics = list(
+                csv.DictReader((work_folder(self._out) / METRICS_FILE).read_text().splitlines())
+            )
         except OSError:
             self.metrics = []
         self.curve.begin()
         for index, (name, (label, style)) in enumerate(_CURVES.items() if self.metrics else ()):
-            updates, losses_s = ([float(line[key]) for line in self.metrics] for key in ("updates", name))
+            updates, losses_s = (
+                [float(line[key]) for line in self.metrics] for key in ("updates", name)
+            )
             self.curve.line(updates, losses_s, self.curve.theme.series(index), style)
-            self.curve.label(updates[-1], losses_s[-1], f"{label}: {losses_s[-1]:.2f} s", self.curve.theme.series(index), (1, 1))
+            self.curve.label(
+                updates[-1],
+                losses_s[-1],
+                f"{label}: {losses_s[-1]:.2f} s",
+                self.curve.theme.series(index),
+                (1, 1),
+            )
         self.curve.level(0, self.curve.theme.muted)
         self.curve.end()
 
