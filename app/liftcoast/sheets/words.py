@@ -64,7 +64,7 @@ def prices(plan: Plan, explanation: Explanation) -> str:
     )
     if plan.feasible and not any("gives way" in warning for warning in plan.warnings):
         parts.append(
-            f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C {explanation.s_per_c:.2f} s"
+            f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C of limit {explanation.s_per_c:.2f} s"
         )
     return DOT.join(parts)
 

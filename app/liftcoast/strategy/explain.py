@@ -1,5 +1,6 @@
 """Why a plan is what it is, and what the alternatives to it would cost."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -87,23 +88,29 @@ def _stint_of(planner: Planner, plan: Plan) -> tuple[Stint, Schedules]:
     return Stint.of(planner.car, rules, request, pit), schedules
 
 
-def attack_timing_costs_s(planner: Planner, plan: Plan) -> Floats:
+def attack_timing_costs_s(planner: Planner, plan: Plan, progress: Callable[[float], None] = lambda _: None) -> Floats:
     """The time lost by the lap of the first attack (rows) and of the second (columns).
 
-    These are priced from one refined plan, not solved one by one. Illegal timings are NaN.
+    Each timing is refined, with the split and any third attack that the plan's prices favour.
+    One that is illegal, or cannot keep the plan's margins, is NaN.
     """
     stint, schedules = _stint_of(planner, plan)
-    laps = len(plan.laps)
-    costs_s = np.full((laps, laps if schedules.starts.shape[1] > 1 else 1), np.nan)
-    if schedules.starts.size:
-        path, attack_laps = plan.path()
-        row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
-        times_s = LapCosts(
-            refine(stint.with_attacks(schedules.attacks(row)), path), schedules
-        ).times_s(row)
-        cells = (*schedules.starts.T, 0)[:2]
-        np.fmin.at(costs_s, cells, times_s - times_s.min())
-    return costs_s
+    laps, (path, attack_laps) = len(plan.laps), plan.path()
+    times_s = np.full((laps, laps if schedules.starts.shape[1] > 1 else 1), np.nan)
+    if not schedules.starts.size or len(attack_laps) != schedules.starts.shape[1]:
+        return times_s
+    row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
+    best = refine(stint.with_attacks(schedules.attacks(row)), path)
+    costs = LapCosts(best, schedules)
+    order = costs.times_s(row).argsort(kind="stable")
+    rows = order[np.unique(schedules.starts[order, :2], axis=0, return_index=True)[1]]
+    for done, row in enumerate(rows.tolist(), 1):
+        other = stint.with_attacks(schedules.attacks(row))
+        refined = refine(other, costs.path_for(other), best.prices)
+        if refined.path.battery_c.max() <= max(best.path.battery_c.max(), stint.ceiling_c) + 1e-3:
+            times_s[(*schedules.starts[row], 0)[:2]] = refined.cost_s
+        progress(done / len(rows))
+    return np.asarray(times_s - np.nanmin(times_s))
 
 
 def _even_split_ladder(planner: Planner, plan: Plan) -> tuple[Stint, Action]:

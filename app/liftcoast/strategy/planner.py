@@ -66,7 +66,7 @@ class Planner:
         attack_s = {index: length.seconds for index, length in refined.stint.attacks}
         return replace(
             verified(self.car, self.rules, request, trace, attack_s),
-            s_per_kwh=refined.prices.allowance_s_per_kwh,
+            s_per_kwh=float(refined.prices.s_per_kwh[0]),
             s_per_c=refined.prices.limit_s_per_c,
         )
 

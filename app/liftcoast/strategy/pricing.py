@@ -109,9 +109,9 @@ class LapCosts:
         cheapest_s = self._cheapest_s[self._planned_kinds, self._laps]
         return np.asarray(self._planned_s - cheapest_s)
 
-    def path_for(self, stint: Stint, laps: Floats | None = None) -> Path:
-        """The refined path, with the cheapest controls on `laps` or where the kind of lap differs."""
+    def path_for(self, stint: Stint) -> Path:
+        """The refined path, with the cheapest controls where the kind of lap differs."""
         old, kinds = self._refined, self._kind_indexes(stint)
-        changed = kinds != self._planned_kinds if laps is None else laps
+        changed = kinds != self._planned_kinds
         controls = np.where(changed, self._controls[:, kinds, self._laps], old.path.controls)
         return old.path._replace(controls=controls)

@@ -12,11 +12,12 @@ from liftcoast.strategy.refine import Prices, Refined, refine
 from liftcoast.strategy.request import Request
 from liftcoast.strategy.schedules import TIE_S, Schedules, legal_schedules
 from liftcoast.strategy.stint import Path, PitStop, Stint
+from liftcoast.strategy.valleys import reshared
 
 KEEP_UNLESS_GAIN_S = 0.1
 _WORTH_TRYING_S = 0.002
 _MOST_SCHEDULES = 12
-_MOST_VALLEY_MOVES = 6
+_MOST_RESHARES = 4
 
 
 def best_race(
@@ -159,19 +160,20 @@ def _kept_row(stint: Stint, schedules: Schedules, request: Request) -> int | Non
 
 
 def _lowest_valley(refined: Refined, schedules: Schedules) -> tuple[Refined, LapCosts]:
-    """Move laps that sit in a worse valley than the prices allow, for as long as that gains."""
-    costs = LapCosts(refined, schedules)
-    for _ in range(_MOST_VALLEY_MOVES):
-        missed_s = costs.missed_s()
-        if missed_s.max() < _WORTH_TRYING_S:
+    """While the prices say that some lap belongs in another valley, share the heat out again.
+
+    A worse plan is followed too, for its prices may be truer than those of the one it came from.
+    """
+    seen = [(refined, LapCosts(refined, schedules))]
+    while len(seen) <= _MOST_RESHARES and seen[-1][1].missed_s().max() > _WORTH_TRYING_S:
+        last = seen[-1][0]
+        tried = (refine(last.stint, path, last.prices) for path in reshared(last))
+        fresh = [new for new in tried if all(abs(new.cost_s - old.cost_s) > _WORTH_TRYING_S / 2 for old, _ in seen)]
+        if not fresh:
             break
-        moved = refine(
-            refined.stint, costs.path_for(refined.stint, missed_s == missed_s.max()), refined.prices
-        )
-        if moved.cost_s > refined.cost_s - _WORTH_TRYING_S / 2:
-            break
-        refined, costs = moved, LapCosts(moved, schedules)
-    return refined, costs
+        moved = min(fresh, key=lambda other: other.cost_s)
+        seen.append((moved, LapCosts(moved, schedules)))
+    return min(seen, key=lambda pair: pair[0].cost_s)
 
 
 def on_switch_positions(refined: Refined, positions: tuple[float, ...]) -> Refined:

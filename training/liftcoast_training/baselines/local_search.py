@@ -16,7 +16,7 @@ def local_search(reference: Reference, start: Start, guess: Floats | None) -> Op
     while True:
         for moves in product((0, 1, -1), repeat=len(attacks)):
             moved = tuple(
-                Placement(a.index + move, a.laps_after)
+                Placement(a.lap_index + move, a.laps_after)
                 for a, move in zip(best.attacks, moves, strict=True)
             )
             if moved in tried or not reference.allowed(start, moved):

@@ -34,7 +34,7 @@ class Start(NamedTuple):
 
 
 class PitStop(NamedTuple):
-    index: int
+    lap_index: int
     option: BoostOption
 
 
@@ -52,8 +52,8 @@ class Solution(NamedTuple):
     legal: bool
     choices: Floats
     point: Floats
-    s_per_c: float = 0.0
-    """What a degree on the temperature limit is worth."""
+    state_prices: Floats
+    """What one more kWh left, and one more °C, after each lap would add to the race time."""
 
 
 class RaceProgram:
@@ -124,12 +124,8 @@ class RaceProgram:
         pit: PitStop | None = None,
         choice_bounds: Sequence[Floats] = (np.empty(0),) * 4,
         guess: Floats | None = None,
-        saving_laps: int = 0,
     ) -> Solution:
-        """`choice_bounds` are the lower and upper bounds of the choices, then of their rows.
-
-        Without a `guess` it starts from an even split, with the last `saving_laps` at the lowest EPL.
-        """
+        """`choice_bounds` are the lower and upper bounds of the choices, then of their rows."""
         rules, ranges, laps = self._rules, self._ranges, self._laps
         lowest = np.tile([ranges.epl_kwh[0], ranges.q_mode[0]], (laps, 1))
         highest = np.tile([ranges.epl_kwh[1], ranges.q_mode[1]], (laps, 1))
@@ -143,14 +139,13 @@ class RaceProgram:
             jumps[0, 0] = -rules.start.extra_kwh
             fixed_s += rules.start.extra_s
         if pit and rules.pit_boost:
-            jumps[pit.index] += pit.option.kwh * np.array([1, rules.pit_boost.heat_c_per_kwh])
+            jumps[pit.lap_index] += pit.option.kwh * np.array([1, rules.pit_boost.heat_c_per_kwh])
             fixed_s += pit.option.stop_s + rules.pit_boost.pit_lane_s
             window_kwh = rules.energy_kwh * np.array(rules.pit_boost.window) + pit.option.kwh
-            low_states[pit.index, 0], high_states[pit.index, 0] = window_kwh
+            low_states[pit.lap_index, 0], high_states[pit.lap_index, 0] = window_kwh
 
         if guess is None:
             even = np.clip([(start.energy_kwh + jumps[:, 0].sum()) / laps, 0.5], lowest, highest)
-            even[laps - saving_laps :] = lowest[0, 0], highest[0, 1]
             energy_kwh = start.energy_kwh + (jumps[:, 0] - even[:, 0]).cumsum()
             battery_c = np.linspace(start.battery_c, rules.battery_limit_c, laps + 1)[1:]
             path = np.column_stack([energy_kwh, battery_c])
@@ -162,7 +157,7 @@ class RaceProgram:
             return np.concatenate([tiled, states.ravel(), [breach] * 2, choices])
 
         limits_c = np.full(laps, rules.battery_limit_c)
-        arguments = dict(
+        arguments = dict(  # noqa: C408
             x0=guess,
             p=np.concatenate([start[1:4], mix.ravel()]),
             lbx=bounds(lowest, low_states, 0, choice_bounds[0]),
@@ -170,18 +165,20 @@ class RaceProgram:
             lbg=np.concatenate([jumps.ravel(), [0], limits_c - np.inf, choice_bounds[2]]),
             ubg=np.concatenate([jumps.ravel(), [np.inf], limits_c, choice_bounds[3]]),
         )
-        for strategy in ("monotone", "adaptive"):
+        found = []
+        for strategy in ("monotone", "adaptive"):  # the second only if the first finds no legal race
             solver = self._solver(mu_strategy=strategy)
             result = solver(**arguments)
+            point = np.array(result["x"]).ravel()
+            breach, choices = np.split(point[2 * laps * (self._kinds + 1) :], [2])
+            prices = -np.array(result["lam_g"])[: 2 * laps].reshape(laps, 2)
             if solver.stats()["success"]:
-                break
-        point = np.array(result["x"]).ravel()
-        breach, choices = np.split(point[2 * laps * (self._kinds + 1) :], [2])
-        status = solver.stats()["return_status"]
-        if status == "Infeasible_Problem_Detected":
-            return Solution(np.inf, False, choices, point)
-        if not solver.stats()["success"]:
-            raise RuntimeError(f"IPOPT ended with {status} from {start}")
-        s_per_c = float(np.array(result["lam_g"])[2 * laps + 1 : 3 * laps + 1].sum())
-        legal = bool(breach.max() < _BREACH_TOLERANCE)
-        return Solution(float(result["f"]) + fixed_s, legal, choices, point, s_per_c)
+                legal = bool(breach.max() < _BREACH_TOLERANCE)
+                found.append(Solution(float(result["f"]) + fixed_s, legal, choices, point, prices))
+                if legal:
+                    break
+            elif solver.stats()["return_status"] == "Infeasible_Problem_Detected":
+                found.append(Solution(np.inf, False, choices, point, prices))
+        if not found:
+            raise RuntimeError(f"IPOPT ended with {solver.stats()['return_status']} from {start}")
+        return min(found, key=lambda solution: solution.cost_s)

@@ -3,8 +3,7 @@
 Each way to place an attack is a choice between 0 and 1. Letting it be a fraction bounds all
 schedules from below, and rounding it gives a real one; the search ends when the two meet.
 
-IPOPT is a local solver, and when heat is dear a lap has a second valley at the lowest EPL. Hot
-races are therefore searched again from other starts, and then by moving laps between valleys.
+IPOPT is a local solver, so hot races are solved again from the seeds of a dynamic program.
 """
 
 import heapq
@@ -19,6 +18,8 @@ import numpy as np
 
 from liftcoast.race.event import Ranges
 from liftcoast.race.rules import Rules
+from liftcoast.race.transition import LapModel
+from liftcoast_training.baselines.beam import beam_seeds
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.baselines.race_program import (
     Floats,
@@ -31,14 +32,14 @@ from liftcoast_training.baselines.race_program import (
 
 GAP_S = 0.001
 _DEAR_S_PER_C = 2.5
-_SAVING_SHARES = (0.25, 0.5, 0.75)
+_BEAMS = 3
 
 Kind = tuple[float, float]
 _PLAIN: Kind = (0.0, 0.0)
 
 
 class Placement(NamedTuple):
-    index: int
+    lap_index: int
     laps_after: float
 
 
@@ -61,8 +62,9 @@ def _pattern(laps_after: float) -> list[Kind]:
 
 
 class Reference:
-    def __init__(self, lap_function: LapFunction, rules: Rules, ranges: Ranges) -> None:
-        self.rules = rules
+    def __init__(self, lap_function: LapFunction, rules: Rules, ranges: Ranges, surrogate: LapModel | None = None) -> None:
+        """`surrogate` is `lap_function` on numbers; only `optimum` needs it."""
+        self.rules, self._surrogate = rules, surrogate
         self._model = (lap_function, rules, ranges)
         self._one_schedule = cache(lambda laps, warm: RaceProgram(*self._model, laps, warm=warm))
         self._relaxation = cache(self._relax)
@@ -85,13 +87,13 @@ class Reference:
         self, start: Start, attacks: tuple[Placement, ...], pit: PitStop | None = None
     ) -> bool:
         free_from = math.ceil(start.attack_laps_left)
-        if pit and pit.index < free_from:
+        if pit and pit.lap_index < free_from:
             return False
         for index, laps_after in sorted(attacks):
             lap = self.rules.laps - start.laps_left + 1 + index
             barred = lap < self.rules.attack.first_lap or lap in self.rules.attack.barred_laps
             end = index + len(_pattern(laps_after))
-            if barred or index < free_from or (pit and index <= pit.index < end):
+            if barred or index < free_from or (pit and index <= pit.lap_index < end):
                 return False
             free_from = end
         return free_from <= start.laps_left
@@ -111,7 +113,6 @@ class Reference:
         attacks: tuple[Placement, ...],
         pit: PitStop | None = None,
         guess: Floats | None = None,
-        saving_laps: int = 0,
     ) -> Solution:
         kinds = [*_running(start.attack_laps_left), *[_PLAIN] * start.laps_left]
         for index, laps_after in attacks:
@@ -119,41 +120,26 @@ class Reference:
             kinds[index : index + len(pattern)] = pattern
         program = self._one_schedule(start.laps_left, guess is not None)
         return program.solve(
-            start, np.array(kinds[: start.laps_left]), pit, guess=guess, saving_laps=saving_laps
+            start, np.array(kinds[: start.laps_left]), pit, guess=guess
         )
 
     def optimum(self, start: Start, boost_due: bool = False) -> Optimum | None:
         """The quickest legal race from `start`, or None if there is none."""
         best: Optimum | None = None
-        cases = list(product(self.attack_lengths(start.attacks_left), self._pits(start, boost_due)))
-        for lengths, pit in cases:
-            best = self._branch_and_bound(start, lengths, pit, best, 0)
-        if best is None or best.race.s_per_c < _DEAR_S_PER_C:
+        for lengths, pit in product(self.attack_lengths(start.attacks_left), self._pits(start, boost_due)):
+            best = self._branch_and_bound(start, lengths, pit, best)
+        if best is None or best.pit or not (self.rules.attack.laps and self._surrogate):
             return best
-        lengths, pit = tuple(sorted(attack.laps_after for attack in best.attacks)), best.pit
-        found = [self.across_valleys(start, best)]
-        for saving_laps in {math.ceil(share * start.laps_left) for share in _SAVING_SHARES}:
-            if other := self._branch_and_bound(start, lengths, pit, None, saving_laps):
-                found.append(self.across_valleys(start, other))
-        return min(found, key=lambda optimum: optimum.race_time_s)
-
-    def across_valleys(self, start: Start, best: Optimum) -> Optimum:
-        """Move single laps to or from the lowest EPL, for as long as that gains."""
-        laps, (low_kwh, high_kwh) = start.laps_left, self._model[2].epl_kwh
-        special = {laps - 1, *range(math.ceil(start.attack_laps_left))}
-        special |= {index + lap for index, n in best.attacks for lap in range(len(_pattern(n)))}
-        while True:
-            saving = best.race.point[: 2 * laps : 2] < low_kwh + 0.05 * (high_kwh - low_kwh)
-            edges = np.flatnonzero(np.diff(saving))
-            for lap in sorted({*special, *edges, *(edges + 1)}, reverse=True):
-                guess = best.race.point.copy()
-                guess[2 * lap] = low_kwh + 0.45 * (high_kwh - low_kwh) * saving[lap]
-                race = self.for_schedule(start, best.attacks, best.pit, guess)
-                if race.legal and race.cost_s < best.race_time_s - GAP_S:
-                    best = best._replace(race=race)
-                    break
-            else:
-                return best
+        for _ in range(_BEAMS if best.race.state_prices[-1, 1] > _DEAR_S_PER_C else 0):
+            before_s = best.race_time_s
+            for indexes, guess in beam_seeds(self._surrogate, *self._model[1:], start, best.race):
+                attacks = tuple(Placement(index, self.rules.attack.laps - 1.0) for index in indexes)
+                race = self.for_schedule(start, attacks, guess=guess)
+                if race.legal and race.cost_s < best.race_time_s:
+                    best = Optimum(race, attacks, None)
+            if best.race_time_s > before_s - GAP_S:
+                break
+        return best
 
     def _pits(self, start: Start, boost_due: bool) -> Iterator[PitStop | None]:
         boost = self.rules.pit_boost
@@ -198,12 +184,11 @@ class Reference:
         lengths: tuple[float, ...],
         pit: PitStop | None,
         best: Optimum | None,
-        saving_laps: int,
     ) -> Optimum | None:
         def improved(attacks: tuple[Placement, ...]) -> Optimum | None:
             if len(attacks) < len(lengths) or not self.allowed(start, attacks, pit):
                 return best
-            race = self.for_schedule(start, attacks, pit, saving_laps=saving_laps)
+            race = self.for_schedule(start, attacks, pit)
             quicker = race.legal and (best is None or race.cost_s < best.race_time_s)
             return Optimum(race, tuple(sorted(attacks)), pit) if quicker else best
 
@@ -230,7 +215,7 @@ class Reference:
             if (lower == upper).all():
                 best = improved(tuple(p for p, on in zip(placements, lower, strict=True) if on))
                 continue
-            relaxed = program.solve(start, mix, pit, [lower, upper, *row_bounds], None, saving_laps)
+            relaxed = program.solve(start, mix, pit, [lower, upper, *row_bounds])
             if not relaxed.legal or (best and relaxed.cost_s > best.race_time_s - GAP_S):
                 continue
             rounded: tuple[Placement, ...] = ()

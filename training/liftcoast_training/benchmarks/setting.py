@@ -39,7 +39,7 @@ class Setting:
         self.reference = Reference(
             surrogate_function(bundle.files[SURROGATE_FILE]),
             self.planner.rules,
-            bundle.event.ranges,
+            bundle.event.ranges, bundle.surrogate,
         )
         self._known: dict[str, float | None] = (
             json.loads(cache.read_text()) if cache and cache.exists() else {}

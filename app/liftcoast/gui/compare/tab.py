@@ -272,7 +272,7 @@ class CompareTab(QWidget):
                 self.wrong.show_weather,
             )
             self.worker.submit(
-                lambda _: attack_timing_costs_s(first.planner, first.opening),
+                lambda progress: attack_timing_costs_s(first.planner, first.opening, progress),
                 lambda costs_s: self.wrong.show_timing(first.name, costs_s),
             )
 

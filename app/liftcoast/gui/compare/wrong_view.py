@@ -60,7 +60,7 @@ class WrongView(QWidget):
             self.timing.image(costs_s, (0.5, 0.5), [theme.energy, theme.raised, theme.heat])
             self.timing.dots(*np.argwhere(costs_s <= TIE_S)[:1].T + 1, theme.text, "star", 14)
             self.pointed.say(
-                f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange), estimated from the plan's prices.",
+                f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange); point at a cell for its figure.",
                 "muted",
             )
         else:
@@ -74,5 +74,5 @@ class WrongView(QWidget):
             cost_s = self._costs_s[first - 1, second - 1]
             self.timing.set_title(
                 f"Laps {first} and {second}: "
-                + (f"{cost_s:.2f} s lost" if np.isfinite(cost_s) else "not legal")
+                + (f"{cost_s:.2f} s lost" if np.isfinite(cost_s) else "not possible")
             )

@@ -41,6 +41,7 @@ class TrainingView(QWidget):
         self.start, self.cancel = button("Train", self._start), button("Cancel", self._stop)
         self.open = button("New race on it", lambda: self.trained.emit(self._out))
         self.process, self._timer, self._out = QProcess(self), QTimer(self, interval=1000), Path()
+        self.metrics: list[dict[str, str]] = []
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         self.process.readyRead.connect(
             lambda: self.output.appendPlainText(

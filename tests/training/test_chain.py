@@ -1,0 +1,87 @@
+"""`liftcoast-train` as a user runs it, with real processes."""
+
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from liftcoast import api
+from liftcoast.errors import InputError
+from liftcoast.strategy.bundle import Bundle
+from liftcoast_training.cli import main
+from liftcoast_training.surrogates.team_table import read_team_table
+
+WITHOUT_CASADI_OR_QT = (
+    "import sys; sys.modules.update(casadi=None, PySide6=None);"
+    "from liftcoast_training.cli import main; sys.exit(main())"
+)
+
+
+def updates(folder):
+    return [int(row["updates"]) for row in csv.DictReader(folder.with_suffix(".work").joinpath("metrics.csv").read_text().splitlines())]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+@pytest.mark.parametrize("accident", ["ctrl-c", "dead worker", "dead learner"])
+def test_an_accident_leaves_no_process_and_no_half_written_bundle(paper, tmp_path, accident):
+    folder = shutil.copytree(paper.folder, tmp_path / "bundle")
+    arguments = ["actor", str(folder), "--out", str(folder), "--quick", "--updates", "600"]
+    with subprocess.Popen([sys.executable, "-c", WITHOUT_CASADI_OR_QT, *arguments], stderr=subprocess.PIPE, start_new_session=True) as run:
+        while not (tmp_path / "bundle.work/metrics.csv").exists():
+            assert run.poll() is None, run.stderr.read()
+            time.sleep(0.01)
+        children = psutil.Process(run.pid).children()
+        if accident == "ctrl-c":
+            os.killpg(run.pid, signal.SIGINT)
+        elif accident == "dead worker":
+            next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
+        else:
+            run.kill()
+        said = run.communicate(timeout=60)[1].decode()
+    assert run.returncode == {"ctrl-c": 130, "dead worker": 1, "dead learner": -9}[accident]
+    assert "Traceback" not in said and ("--resume" in said or accident == "dead learner")
+    assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 10)[1])
+    assert Bundle(folder).identity == paper.identity
+
+    if accident == "ctrl-c":
+        so_far = (tmp_path / "bundle.work/metrics.csv").read_text()
+        assert main([*arguments, "--resume", "--seed", "5"]) == 2
+        assert main([*arguments, "--resume"]) == 0
+        assert (tmp_path / "bundle.work/metrics.csv").read_text().startswith(so_far)
+        assert updates(folder) == [100, 200, 300, 400, 500, 600] and Bundle(folder).identity != paper.identity
+        assert (tmp_path / "bundle.work/learning_curve.png").exists()
+
+
+def test_a_folder_that_is_not_a_bundle_is_never_replaced(write, tmp_path, capsys):
+    notes = write("mine", "notes.txt")
+    assert main(["all", "marrakesh-paper", "--out", str(tmp_path)]) == 2
+    assert "other than a bundle" in capsys.readouterr().err and notes.read_text() == "mine"
+
+
+def team_table(paper, rows):
+    """A team's table, sampled from the shipped surrogate."""
+    inputs = np.random.default_rng(0).uniform([1.25, 0.5, 0, 0, 20, 15], [2.0, 3.5, 3, 52, 60, 40], (rows, 6))
+    inputs[:, 1] = inputs[:, 1].round()
+    header = "EPL;Power mode;Q mode;Energy left;Battery °C;Ambient °C;Energy used;Lap time (s);Temp rise"
+    lines = (";".join(f"{value:.4f}" for value in row) for row in np.column_stack([inputs, *paper.surrogate(*inputs.T)]))
+    return "\n".join([header, *lines]).replace(".", ",")
+
+
+def test_a_teams_table_replaces_the_simulator(paper, write, tmp_path, capsys):
+    table = write(team_table(paper, 1500))
+    assert main(["surrogates", "marrakesh-paper", "--table", str(table), "--out", str(tmp_path / "team"), "--quick"]) == 0
+    assert "power mode 3:" in capsys.readouterr().out
+    assert Bundle(tmp_path / "team").event.ranges.epl_kwh == pytest.approx((1.25, 2.0), abs=0.01)
+    assert api.plan(tmp_path / "team", ambient_c=28).race_time_s == pytest.approx(api.plan(paper, ambient_c=28).race_time_s, abs=0.4)
+
+
+def test_too_small_a_table_says_what_is_missing(paper, write):
+    with pytest.raises(InputError, match="2 energy levels in power mode 1; at least 4"):
+        read_team_table(write("energy,lap time\n1.3,81\n1.6,80\n"), paper.event, 0)
