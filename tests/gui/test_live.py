@@ -12,9 +12,9 @@ def test_a_typed_state_changes_the_call_the_table_and_the_plots(engineer):
     at = engineer()
     picture = at.live.plots.grab().toImage()
     assert at.call.startswith("LAP 1 ")
-    at.enter("18,1", "45.5", "", "", "22")
+    at.enter("18,1", "43.5", "", "", "22")
     assert at.call.startswith("LAP 23  1.50 kWh 2.9 %")
-    assert at.live.laps.source.texts[22][5:8] == ["18.10", "34.8", "45.5"]
+    assert at.live.laps.source.texts[22][5:8] == ["18.10", "34.8", "43.5"]
     assert at.live.plots.grab().toImage() != picture
     assert "saved" in at.live.call_panel.saved.text()
 
@@ -109,7 +109,12 @@ def test_a_split_and_a_boost_are_keyed_in(engineer):
     at = engineer("monaco-gen4")
     at.enter("49.3")
     at.enter("47.6")
-    while at.live.entry.boxes["attack_s"].text() != "240":
+    offered = []
+    for _ in range(4):
+        at.press("F5")
+        offered.append(at.live.entry.boxes["attack_s"].text())
+    assert sorted(offered) == ["", "120", "180", "240"]
+    for _ in range(offered.index("240") + 1):
         at.press("F5")
     at.enter("45.9")
     assert [lap.attack_s for lap in at.advice.plan.laps if lap.attack] == [120]

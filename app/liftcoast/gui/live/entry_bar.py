@@ -3,6 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from liftcoast.errors import InputError, require_count
@@ -59,7 +60,10 @@ class EntryBar(QWidget):
             self._cells[name].setMinimumWidth(135 if name == "energy" else 60)
         self.keys = {job: QPushButton(f"{key} {job}") for key, job in _KEYS.items()}
         for (job, key_button), key in zip(self.keys.items(), _KEYS, strict=True):
-            key_button.setShortcut(key)
+            # A button's own shortcut clicks after a delay, which a quick Enter would overtake.
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setAutoRepeat(False)
+            shortcut.activated.connect(key_button.click)
             key_button.setCheckable(job != "undo")
             key_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             key_button.setMinimumWidth(1)
