@@ -8,7 +8,15 @@ MID_RACE = ("--laps-left", 12, "--energy", "18,1", "--battery", 45.5, "--attacks
 def test_a_plan_has_the_documented_shape(command):
     (plan,) = command.json("plan", "--event", "marrakesh-paper", "--ambient", 30, *MID_RACE)
     assert (plan["feasible"], plan["problem"]) == (True, None)
-    assert list(plan["laps"][0]) == ["lap", "epl_kwh", "q_mode", "power_mode", "lap_time_s", "energy_kwh", "battery_c"]
+    assert list(plan["laps"][0]) == [
+        "lap",
+        "epl_kwh",
+        "q_mode",
+        "power_mode",
+        "lap_time_s",
+        "energy_kwh",
+        "battery_c",
+    ]
     assert [lap["lap"] for lap in plan["laps"]] == list(range(23, 35))
     assert plan["race_time_s"] == sum(lap["lap_time_s"] for lap in plan["laps"])
 
@@ -20,24 +28,41 @@ def test_a_states_file_the_options_and_python_agree(command, root):
 
 
 def test_the_actor_alone_has_no_margins_and_no_refinement(command):
-    (actor,), (plan,) = command.json("plan", "--actor-only"), command.json("plan", "--reserve", 0, "--margin", 0)
+    (actor,), (plan,) = (
+        command.json("plan", "--actor-only"),
+        command.json("plan", "--reserve", 0, "--margin", 0),
+    )
     assert actor["laps"][-1]["energy_kwh"] < 0.02
-    assert actor["laps"] != plan["laps"] and actor["race_time_s"] == pytest.approx(plan["race_time_s"], abs=0.15)
+    assert actor["laps"] != plan["laps"] and actor["race_time_s"] == pytest.approx(
+        plan["race_time_s"], abs=0.15
+    )
 
 
 def test_cannot_finish_is_an_answer(command):
     assert "NOT FEASIBLE" in command.text("plan", "--energy", 30)
-    assert "No lap is left" in command.text("plan", "--laps-left", 0, "--energy", 1, "--battery", 50, "--attacks-left", 0)
+    assert "No lap is left" in command.text(
+        "plan", "--laps-left", 0, "--energy", 1, "--battery", 50, "--attacks-left", 0
+    )
 
 
 def test_the_table_explains_itself(command):
     text = command.text("plan")
-    for words in ("ATTACK", "limited by energy and heat", "0.1 kWh is worth", "last legal lap 31", "the actor's own", "even split"):
+    for words in (
+        "ATTACK",
+        "limited by energy and heat",
+        "0.1 kWh is worth",
+        "last legal lap 31",
+        "the actor's own",
+        "even split",
+    ):
         assert words in text
 
 
 def test_an_estimated_event_says_so(command):
-    assert all("(estimated)" in command.text(name, "--event", "monaco-gen4", "--ambient", 25) for name in ("plan", "compare"))
+    assert all(
+        "(estimated)" in command.text(name, "--event", "monaco-gen4", "--ambient", 25)
+        for name in ("plan", "compare")
+    )
 
 
 def test_compare_prints_a_plan_for_each_ambient_with_its_end(command):
@@ -47,9 +72,19 @@ def test_compare_prints_a_plan_for_each_ambient_with_its_end(command):
 
 
 def test_replay_prints_an_object_a_lap(command, root):
-    laps = command.json("replay", root / "docs/examples/lap_log.csv", "--event", "marrakesh-2020", "--ambient", 25)
+    laps = command.json(
+        "replay", root / "docs/examples/lap_log.csv", "--event", "marrakesh-2020", "--ambient", 25
+    )
     assert [lap["energy_deducted_kwh"] for lap in laps] == [0] * 5 + [3] * 3
-    assert {"lap", "laps_to_go", "laps_planned", "lap_margin_s", "feasible", "call", "warnings"} <= laps[0].keys()
+    assert {
+        "lap",
+        "laps_to_go",
+        "laps_planned",
+        "lap_margin_s",
+        "feasible",
+        "call",
+        "warnings",
+    } <= laps[0].keys()
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ class Engineer:
         self.wait()
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not any(w.pending for w in self.window.findChildren(Worker)), timeout=60_000)
+        self.qtbot.waitUntil(
+            lambda: not any(w.pending for w in self.window.findChildren(Worker)), timeout=60_000
+        )
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(QApplication.focusWidget(), getattr(Qt.Key, f"Key_{key}"), modifier)

@@ -32,17 +32,29 @@ def test_a_whole_race_with_a_safety_car_by_keyboard_alone(engineer):
             at.press("F5")
         if lap == 12:
             at.press("F2")
-            assert "SAFETY CAR" in at.live.call_panel.position.text() and "deducted" in at.live.warnings.text()
+            assert (
+                "SAFETY CAR" in at.live.call_panel.position.text()
+                and "deducted" in at.live.warnings.text()
+            )
         if lap == 14:
             at.press("F1")
         neutral = lap in (12, 13)
         lap_s = 130 if neutral else call.lap_time_s
         energy_kwh, clock_s = energy_kwh - (0.5 if neutral else call.epl_kwh), clock_s + lap_s
         battery_c = battery_c if neutral else call.battery_c
-        at.enter("-" if lap == 20 else f"{energy_kwh:.2f}", f"{battery_c:.1f}", clock(lap_s), clock(clock_s))
+        at.enter(
+            "-" if lap == 20 else f"{energy_kwh:.2f}",
+            f"{battery_c:.1f}",
+            clock(lap_s),
+            clock(clock_s),
+        )
         assert (at.advice.lap, at.message) == (lap, "")
     assert "ATTACK 4:00" in said[2] and "ATTACK 4:00" in said[3]
-    assert (at.advice.lap, at.advice.deducted_kwh, at.advice.situation.attacks_left) == (33, 4, 0)
+    assert (
+        at.advice.lap,
+        at.advice.situation.deducted_kwh,
+        at.advice.situation.attacks.left(at.advice.situation.rules),
+    ) == (33, 4, 0)
     assert "CHEQUERED FLAG" in at.call and at.advice.plan.feasible and 0.04 < energy_kwh - 4 < 0.1
     at.enter("4.0")
     assert "the flag fell" in at.message
@@ -73,10 +85,12 @@ def test_editing_an_old_lap_recomputes_what_follows(engineer):
     at = engineer()
     for lap in range(1, 7):
         at.enter(f"{52 - 1.55 * lap:.2f}")
-    assert at.advice.situation.attacks_left == 0
+    assert at.advice.situation.attacks.left(at.advice.situation.rules) == 0
     at.live.laps.model().setData(at.live.laps.model().index(5, 3), "")
     at.wait()
-    assert at.advice.situation.attacks_left == 1 and at.call.startswith("LAP 7")
+    assert at.advice.situation.attacks.left(at.advice.situation.rules) == 1 and at.call.startswith(
+        "LAP 7"
+    )
 
 
 def test_an_old_answer_never_looks_fresh_and_a_bounced_key_enters_one_lap(engineer, qtbot):
@@ -144,7 +158,10 @@ def test_it_reopens_the_race_and_a_second_race_carries_nothing_over(engineer):
 
 def test_a_damaged_log_or_bundle_gives_a_message_and_the_race_goes_on(engineer, write, tmp_path):
     at = engineer()
-    for opening, said in ((lambda: at.window.open_race(write("junk" * 99, "bad.sqlite")), "bad.sqlite"), (lambda: at.window.new_race(tmp_path), "not a bundle")):
+    for opening, said in (
+        (lambda: at.window.open_race(write("junk" * 99, "bad.sqlite")), "bad.sqlite"),
+        (lambda: at.window.new_race(tmp_path), "not a bundle"),
+    ):
         opening()
         at.wait()
         assert said in at.message and at.call.startswith("LAP 1 ")
@@ -156,7 +173,9 @@ def test_a_replay_is_stepped_through_and_practised_from(engineer, root, tmp_path
     at.wait()
     for _ in range(6):
         at.press("Right")
-    expected = command.json("replay", root / "docs/examples/lap_log.csv", "--event", "marrakesh-2020")
+    expected = command.json(
+        "replay", root / "docs/examples/lap_log.csv", "--event", "marrakesh-2020"
+    )
     assert at.advice.to_json() == expected[5] and "REPLAY" in at.live.call_panel.saved.text()
     at.live.replay_bar.practise.click()
     at.wait()
@@ -177,6 +196,12 @@ def test_the_call_and_the_entry_stay_in_view_on_a_small_screen(engineer, scale):
     for tab in "231":
         at.control(tab)
     assert at.window.size().toTuple() == size
-    for widget in (at.live.call_panel.call, at.live.call_panel.attack, at.live.entry.boxes["energy"]):
-        assert at.window.rect().contains(QRect(widget.mapTo(at.window, widget.rect().topLeft()), widget.size()))
+    for widget in (
+        at.live.call_panel.call,
+        at.live.call_panel.attack,
+        at.live.entry.boxes["energy"],
+    ):
+        assert at.window.rect().contains(
+            QRect(widget.mapTo(at.window, widget.rect().topLeft()), widget.size())
+        )
     assert at.live.call_panel.call.width() >= at.live.call_panel.call.sizeHint().width()

@@ -40,10 +40,15 @@ def test_a_named_scenario_stays_text_saves_and_becomes_the_reference(at, tmp_pat
     tab.open_set(tmp_path / "set.json")
     at.wait()
     tab.summary.selectRow(16)
-    assert "<b>hot</b>" in tab.message.text() and tab.message.textFormat() == Qt.TextFormat.PlainText
+    assert (
+        "<b>hot</b>" in tab.message.text() and tab.message.textFormat() == Qt.TextFormat.PlainText
+    )
     tab.reference.click()
     at.wait()
-    assert at.window.tabs.currentIndex() == 0 and at.live.view.reference.request.state.ambient_c == 34.5
+    assert (
+        at.window.tabs.currentIndex() == 0
+        and at.live.view.reference.request.state.ambient_c == 34.5
+    )
 
 
 def test_bad_input_clears_old_results_and_says_why(at):
@@ -59,14 +64,19 @@ def test_the_studies_run_and_export(at, tmp_path):
     tab.export(tmp_path / "sheets.pdf")
     at.wait()
     assert tab.wrong.matrix.source.texts[0][-1].startswith("lap ")
-    assert [row[:2] for row in tab.risk.table.source.texts] == [["Fixed sheet", "300"], ["Actor, adapting each lap", "300"]]
+    assert [row[:2] for row in tab.risk.table.source.texts] == [
+        ["Fixed sheet", "300"],
+        ["Actor, adapting each lap", "300"],
+    ]
     assert (tmp_path / "sheets.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_a_long_study_shows_progress_leaves_live_working_and_cancels(at, qtbot):
     tab, before = at.window.compare, at.live.view
     tab.risk.run_live.click()
-    qtbot.waitUntil(lambda: tab.progress.isVisible() and 0 < tab.progress.value() < 50, timeout=30_000)
+    qtbot.waitUntil(
+        lambda: tab.progress.isVisible() and 0 < tab.progress.value() < 50, timeout=30_000
+    )
     at.live.act(lambda desk: desk.amend(ambient_c=25.0))
     qtbot.waitUntil(lambda: at.live.view is not before, timeout=30_000)
     assert tab.worker.pending
@@ -79,7 +89,9 @@ def test_a_fit_to_practice_reaches_the_live_call(at, root):
     at.control("3")
     at.control("T")
     view = at.window.model.practice
-    assert view.plots[0].theme == LIGHT and "fitted" in at.window.model.sources.source.table.values("basis")
+    assert view.plots[0].theme == LIGHT and "fitted" in at.window.model.sources.source.table.values(
+        "basis"
+    )
     view.lap_time.setText("1:21.5")
     view.from_lap_time()
     view.from_weather(root / "docs/examples/weather.csv")
@@ -93,7 +105,11 @@ def test_a_fit_to_practice_reaches_the_live_call(at, root):
 def test_training_runs_apart_with_a_curve_and_cancels_cleanly(at, qtbot, tmp_path, monkeypatch):
     at.control("3")
     view, started = at.window.model.training, at.window.model.training.process.start
-    monkeypatch.setattr(view.process, "start", lambda python, words: started(python, [*words[:-2], "--updates=99999", *words[-2:]]))
+    monkeypatch.setattr(
+        view.process,
+        "start",
+        lambda python, words: started(python, [*words[:-2], "--updates=99999", *words[-2:]]),
+    )
     view.event_file.setText("marrakesh-paper")
     view.folder.setText(str(tmp_path / "bundle"))
     view.quick.setChecked(True)
@@ -103,5 +119,7 @@ def test_training_runs_apart_with_a_curve_and_cancels_cleanly(at, qtbot, tmp_pat
     with qtbot.waitSignal(view.process.finished, timeout=30_000):
         view.cancel.click()
     assert "stopped" in view.output.toPlainText() and not view.open.isEnabled()
-    assert len(family) >= 2 and all(p.status() == "zombie" for p in psutil.wait_procs(family, 10)[1])
+    assert len(family) >= 2 and all(
+        p.status() == "zombie" for p in psutil.wait_procs(family, 10)[1]
+    )
     assert work_folder(tmp_path / "bundle").exists() and not (tmp_path / "bundle").exists()

@@ -24,7 +24,11 @@ class Log:
     def laps(self, count=1, kwh=1.513, leader_s=82.7, **fields):
         for _ in range(count):
             self.energy_kwh, self.clock_s = self.energy_kwh - kwh, self.clock_s + leader_s
-            reading = {"energy_pct": self.energy_kwh / 0.52} if self.percent else {"energy_kwh": self.energy_kwh}
+            reading = (
+                {"energy_pct": self.energy_kwh / 0.52}
+                if self.percent
+                else {"energy_kwh": self.energy_kwh}
+            )
             usual = {"lap_time": leader_s, "leader_clock": self.clock_s, **reading}
             self.entries.append(Entry(lap=len(self.entries), **usual | fields))
         return self
@@ -63,7 +67,11 @@ def test_a_count_too_close_to_call_covers_the_longer_race(timed):
 def test_a_leader_who_crosses_at_44_45_leaves_two_laps(timed):
     log = timed()
     log.entries.append(Entry(lap=33, energy_kwh=3.0, leader_clock=44 * 60 + 45))
-    assert (log.said["laps_to_go"], log.said["laps_planned"], log.said["lap_margin_s"]) == (2, 2, 15)
+    assert (log.said["laps_to_go"], log.said["laps_planned"], log.said["lap_margin_s"]) == (
+        2,
+        2,
+        15,
+    )
 
 
 def test_two_laps_on_two_kwh_get_a_target_outside_the_model(paper):
@@ -81,7 +89,9 @@ def test_safety_car_laps_teach_nothing(timed):
     assert log.laps(1, 1.56, 90, target_kwh=1.5).said["learned"] == learned  # nor does the restart
 
 
-@pytest.mark.parametrize(("rules", "deducted_kwh", "added_s"), [(RULES_2018, 0, 0), ({}, 5, 0), (RULES_2022, 0, 225)])
+@pytest.mark.parametrize(
+    ("rules", "deducted_kwh", "added_s"), [(RULES_2018, 0, 0), ({}, 5, 0), (RULES_2022, 0, 225)]
+)
 def test_five_and_a_half_minutes_under_each_seasons_rules(timed, rules, deducted_kwh, added_s):
     log = timed(rules).laps(14).safety_car(3, neutral_time=330)
     assert (log.said["energy_deducted_kwh"], log.said["added_time_s"]) == (deducted_kwh, added_s)
@@ -90,18 +100,27 @@ def test_five_and_a_half_minutes_under_each_seasons_rules(timed, rules, deducted
 
 
 def test_nothing_is_deducted_after_minute_40_where_the_rules_say_so(timed):
-    log = timed({"rules.neutralisation.deduct_until_s": 2400}).laps(27).safety_car(2, neutral_time=260)
+    log = (
+        timed({"rules.neutralisation.deduct_until_s": 2400})
+        .laps(27)
+        .safety_car(2, neutral_time=260)
+    )
     assert log.said["energy_deducted_kwh"] == 2  # out from 37:13 to 41:33
 
 
 def test_a_safety_car_that_is_still_out_is_allowed_for(timed, bundles):
     def still_out(log):
-        return log.laps(10, log.energy_kwh / 37, log.race.bundle.event.rules.typical_lap_s).laps(2, 0.5, 120, flag="sc")
+        return log.laps(10, log.energy_kwh / 37, log.race.bundle.event.rules.typical_lap_s).laps(
+            2, 0.5, 120, flag="sc"
+        )
 
     energy = still_out(timed())
     assert energy.said["pending_deduction_kwh"] >= 4
     assert energy.said["call"]["epl_kwh"] < (energy.energy_kwh - 4) / energy.said["laps_to_go"]
-    assert still_out(timed(RULES_2022)).said["laps_planned"] >= still_out(timed(RULES_2018)).said["laps_planned"] + 2
+    assert (
+        still_out(timed(RULES_2022)).said["laps_planned"]
+        >= still_out(timed(RULES_2018)).said["laps_planned"] + 2
+    )
     assert still_out(Log(bundles("berlin-2024"))).said["laps_planned"] >= 38 - 12 + 2
 
 
@@ -121,7 +140,12 @@ def test_five_deductions_count_once_each(timed, percent, on_dash):
 
 
 def test_official_figures_overrule_computed_ones(timed):
-    log = timed().laps(10).safety_car(2, neutral_time=250).laps(official_deduction_kwh=3, official_laps=36)
+    log = (
+        timed()
+        .laps(10)
+        .safety_car(2, neutral_time=250)
+        .laps(official_deduction_kwh=3, official_laps=36)
+    )
     assert (log.said["energy_deducted_kwh"], log.said["laps_to_go"]) == (3, 23)
     assert log.safety_car(1, neutral_time=61).said["energy_deducted_kwh"] == 4
 
@@ -132,10 +156,14 @@ def test_a_late_safety_car_that_leaves_no_room_for_an_attack(timed):
     assert any("no longer fit" in warning and "penalty" in warning for warning in said["warnings"])
 
 
-@pytest.mark.parametrize(("frozen", "laps_left"), [(True, 240 / 82.7 - 0.8), (False, 110 / 82.7 - 0.8)])
+@pytest.mark.parametrize(
+    ("frozen", "laps_left"), [(True, 240 / 82.7 - 0.8), (False, 110 / 82.7 - 0.8)]
+)
 def test_an_attack_timer_runs_or_freezes_behind_the_safety_car(timed, frozen, laps_left):
-    log = timed({"rules.attack.frozen_when_neutral": frozen}).laps(2).laps(attack=True).safety_car(1)
-    assert log.advice.situation.attack_laps_left == pytest.approx(laps_left)
+    log = (
+        timed({"rules.attack.frozen_when_neutral": frozen}).laps(2).laps(attack=True).safety_car(1)
+    )
+    assert log.advice.situation.attacks.laps_running == pytest.approx(laps_left)
 
 
 def test_no_attack_is_called_before_the_restart(timed):
@@ -177,7 +205,10 @@ def test_a_lap_entered_twice_is_an_edit_and_one_after_the_flag_is_refused(paper)
 
 def test_an_estimated_count_accepts_further_laps(timed):
     log = timed().laps(33, 1.4, 83, leader_clock=None)
-    assert "estimated" in log.said["lap_count_doubt"] and log.said["laps_planned"] > log.said["laps_to_go"]
+    assert (
+        "estimated" in log.said["lap_count_doubt"]
+        and log.said["laps_planned"] > log.said["laps_to_go"]
+    )
     assert log.laps(3, 1.4, leader_clock=None).said["lap"] == 36
 
 
@@ -209,7 +240,11 @@ def test_without_temperatures_the_margin_widens_and_energy_alone_is_on_offer(pap
     log = Log(paper).laps(5)
     assert log.advice.plan.request.margins.battery_c > 1
     assert any("unmeasured" in warning for warning in log.said["warnings"])
-    assert log.said["call"]["q_mode"] > 0 == log.laps(changes={"energy_only": True}).said["call"]["q_mode"]
+    assert (
+        log.said["call"]["q_mode"]
+        > 0
+        == log.laps(changes={"energy_only": True}).said["call"]["q_mode"]
+    )
 
 
 def test_an_attack_schedule_stays_unless_another_gains_a_tenth(paper):
@@ -221,19 +256,32 @@ def test_an_attack_schedule_stays_unless_another_gains_a_tenth(paper):
 
 
 def test_marrakesh_2019_is_counted_on_its_leaders_clock(bundles, reference_data):
-    bundle, timing = bundles("marrakesh-2020"), read_timing(reference_data / "timing/marrakesh_2019_race.CSV")
-    entries = [Entry(lap=0, changes=RULES_2018), *(Entry(lap=lap, energy_kwh=52 - 1.5 * lap) for lap in range(1, 32))]
-    counts = [advice.count for advice in replay(bundle, with_timing(entries, timing, None, bundle.event.rules))]
+    bundle, timing = (
+        bundles("marrakesh-2020"),
+        read_timing(reference_data / "timing/marrakesh_2019_race.CSV"),
+    )
+    entries = [
+        Entry(lap=0, changes=RULES_2018),
+        *(Entry(lap=lap, energy_kwh=52 - 1.5 * lap) for lap in range(1, 32)),
+    ]
+    counts = [
+        advice.count
+        for advice in replay(bundle, with_timing(entries, timing, None, bundle.event.rules))
+    ]
     assert min(count.covered for count in counts) == 31
     assert [count[:2] for count in counts[29:]] == [(31, 31)] * 2
 
 
 def test_berlin_2024_has_a_call_for_each_of_its_41_laps(bundles, reference_data):
     entries, left_pct = [Entry(lap=0)], 100.0
-    for row in csv.DictReader((reference_data / "energy/berlin_2024_winner.csv").read_text().splitlines()):
+    for row in csv.DictReader(
+        (reference_data / "energy/berlin_2024_winner.csv").read_text().splitlines()
+    ):
         lap, left_pct = int(row["lap_num"]), round(left_pct - float(row["percent_consumed"]), 1)
         flag = "sc" if lap in (11, 12, 13, 25, 26, 27) else "green"
-        entries.append(Entry(lap=lap, energy_pct=left_pct, lap_time=float(row["lap_duration_s"]), flag=flag))
+        entries.append(
+            Entry(lap=lap, energy_pct=left_pct, lap_time=float(row["lap_duration_s"]), flag=flag)
+        )
     history = Race(bundles("berlin-2024")).follow(entries)
     assert all(advice.call for advice in history[:41])
     assert history[10].count.covered == 38 < history[11].count.covered

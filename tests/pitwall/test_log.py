@@ -18,7 +18,9 @@ from liftcoast.pitwall.shelf import Shelf
 def desk(bundles):
     desk = Shelf().new_race(bundles("marrakesh-2020"), [Entry(lap=0)])
     for lap in range(1, 18):
-        assert not desk.enter(lap, {"energy_kwh": round(52 - 1.51 * lap, 2), "leader_clock": 83.0 * lap})
+        assert not desk.enter(
+            lap, {"energy_kwh": round(52 - 1.51 * lap, 2), "leader_clock": 83.0 * lap}
+        )
     return desk
 
 
@@ -38,8 +40,16 @@ def test_an_export_replays_to_the_same_calls_overrides_included(desk, tmp_path, 
     desk.amend(neutral_expected=400.0, official_laps=33, attacks_left=1)
     desk.enter(18, {"energy_pct": 49.3, "battery_c": 44.0})
     desk.enter(4, {"attack": False, "traffic": True})
-    write_lap_log(tmp_path / "log.csv", [advice.situation.entry for advice in desk.history], desk.bundle.address)
-    assert command.json("replay", tmp_path / "log.csv") == calls(desk)[1:] == command.json("replay", desk.log.path)
+    write_lap_log(
+        tmp_path / "log.csv",
+        [advice.situation.entry for advice in desk.history],
+        desk.bundle.address,
+    )
+    assert (
+        command.json("replay", tmp_path / "log.csv")
+        == calls(desk)[1:]
+        == command.json("replay", desk.log.path)
+    )
 
 
 def test_undo_takes_back_one_thing_at_a_time(desk):
@@ -74,7 +84,15 @@ def test_a_full_disk_is_reported_and_destroys_nothing(desk):
     assert calls(desk) == calls(Shelf().open_race(desk.log.path)) == before
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:5000], lambda data: b"x" * 900, lambda data: data.replace(b"26.33", b"28.33"), lambda data: b""])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:5000],
+        lambda data: b"x" * 900,
+        lambda data: data.replace(b"26.33", b"28.33"),
+        lambda data: b"",
+    ],
+)
 def test_a_damaged_log_is_reported_and_left_alone(desk, damage):
     path = desk.log.path
     path.write_bytes(damaged := damage(path.read_bytes()))
@@ -100,7 +118,10 @@ def record_until_killed(path, confirmed):
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks, to be quick")
 def test_a_hundred_kills_lose_no_confirmed_entry(tmp_path):
     context, rng = multiprocessing.get_context("fork"), random.Random(0)
-    log, confirmed = RaceLog.create(tmp_path / "race.sqlite", "event", "bundle", Entry(lap=0)), context.RawValue("i", 0)
+    log, confirmed = (
+        RaceLog.create(tmp_path / "race.sqlite", "event", "bundle", Entry(lap=0)),
+        context.RawValue("i", 0),
+    )
     for _ in range(100):
         process = context.Process(target=record_until_killed, args=(log.path, confirmed))
         started = confirmed.value
@@ -110,5 +131,7 @@ def test_a_hundred_kills_lose_no_confirmed_entry(tmp_path):
         time.sleep(rng.uniform(0, 0.02))
         process.kill()
         process.join()
-        assert {entry.lap_time for entry in RaceLog(log.path).revisions()} >= set(range(1, confirmed.value + 1))
+        assert {entry.lap_time for entry in RaceLog(log.path).revisions()} >= set(
+            range(1, confirmed.value + 1)
+        )
     assert confirmed.value >= 100

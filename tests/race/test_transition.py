@@ -50,7 +50,9 @@ def test_the_standing_start_is_part_of_the_first_target():
 
 
 def test_pit_boost_adds_energy_time_and_heat():
-    rules = RULES.edited({"pit_boost": {"options": [{"kwh": 4, "stop_s": 30}], "heat_c_per_kwh": 0.5}})
+    rules = RULES.edited(
+        {"pit_boost": {"options": [{"kwh": 4, "stop_s": 30}], "heat_c_per_kwh": 0.5}}
+    )
     after = step(toy, rules, state(), Action(2.0, 0, 0, 0, 4.0, 50.0))
     assert (after.energy_kwh, after.battery_c, after.race_time_s) == pytest.approx((18, 42.8, 231))
 

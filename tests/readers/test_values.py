@@ -12,17 +12,25 @@ def test_a_number_in_any_locale(text):
     assert parse_number(text, "energy", "kWh") == 31.45
 
 
-@pytest.mark.parametrize("text", ["1,234.5", "1.234,5", "1 234,5", "1'234.5", "20:34.5", "0:20:34,500"])
+@pytest.mark.parametrize(
+    "text", ["1,234.5", "1.234,5", "1 234,5", "1'234.5", "20:34.5", "0:20:34,500"]
+)
 def test_long_times(text):
     assert parse_seconds(text, "clock") == 1234.5
 
 
 def test_lap_times():
-    assert [parse_seconds(text, "lap") for text in ("1:21.000", "1:21.5", "81,5")] == [81.0, 81.5, 81.5]
+    assert [parse_seconds(text, "lap") for text in ("1:21.000", "1:21.5", "81,5")] == [
+        81.0,
+        81.5,
+        81.5,
+    ]
     assert clock(119.9996) == "2:00.000"
 
 
-@pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1.2.3", "1_000", "50%", "1:75", "abc"])
+@pytest.mark.parametrize(
+    "text", ["", "nan", "inf", "1e999", "1.2.3", "1_000", "50%", "1:75", "abc"]
+)
 def test_what_is_not_a_figure_is_refused_by_name(text):
     with pytest.raises(InputError, match="lap_time"):
         parse_seconds(text, "lap_time")

@@ -24,7 +24,9 @@ def mid_race(bundle, laps_left, energy_kwh, battery_c, attacks_left=0, changes=N
 
 @pytest.mark.parametrize(("ambient_c", "paper_s"), [(25, 2711.34), (30, 2714.28), (32, 2717.67)])
 def test_the_fitted_race_times_match_the_paper(paper, ambient_c, paper_s):
-    assert api.plan(paper, EXACT, ambient_c=ambient_c).race_time_s == pytest.approx(paper_s, abs=1.5)
+    assert api.plan(paper, EXACT, ambient_c=ambient_c).race_time_s == pytest.approx(
+        paper_s, abs=1.5
+    )
 
 
 def test_heat_costs_what_the_paper_found(paper):
@@ -40,7 +42,9 @@ def test_stepping_the_onnx_file_by_hand_gives_the_plan(paper, ambient_c):
         row = [[lap.epl_kwh, lap.power_mode, lap.q_mode, energy_kwh, battery_c, ambient_c]]
         used, time, rise = (o.item() for o in session.run(None, {"lap": np.float32(row)}))
         energy_kwh, battery_c = energy_kwh - used, battery_c + rise
-        assert (lap.energy_kwh, lap.lap_time_s, lap.battery_c) == pytest.approx((energy_kwh, time, battery_c), abs=3e-5)
+        assert (lap.energy_kwh, lap.lap_time_s, lap.battery_c) == pytest.approx(
+            (energy_kwh, time, battery_c), abs=3e-5
+        )
         assert energy_kwh >= 0 and battery_c <= 58
 
 
@@ -62,7 +66,11 @@ def test_following_a_plan_leaves_the_rest_of_it_as_it_was(paper, ambient_c):
     assert api.plan(paper, ambient_c=ambient_c).laps == whole.laps
     for done, lap in enumerate(whole.laps[:-1], 1):
         owed = sum(number > done for number in whole.attack_laps)
-        rest = planner.plan(Request(RaceState(34 - done, lap.energy_kwh, lap.battery_c, ambient_c, owed, lap.attack)))
+        rest = planner.plan(
+            Request(
+                RaceState(34 - done, lap.energy_kwh, lap.battery_c, ambient_c, owed, lap.attack)
+            )
+        )
         assert rest.attack_laps == [number for number in whole.attack_laps if number > done]
         assert rest.column("epl_kwh") == pytest.approx(whole.column("epl_kwh")[done:], abs=0.01)
         assert rest.race_time_s == pytest.approx(whole.column("lap_time_s")[done:].sum(), abs=0.003)
@@ -86,11 +94,15 @@ def test_a_tie_goes_to_the_earliest_schedule_and_a_real_gain_does_not(paper):
     span=st.integers(1, 4),
     margins=st.sampled_from([NO_MARGINS, Margins(), Margins(0.5, 1.5)]),
 )
-def test_a_feasible_plan_is_legal_under_any_rules(paper, laps, done, kwh_a_lap, limit_c, headroom_c, ambient_c, attacks, span, margins):
+def test_a_feasible_plan_is_legal_under_any_rules(
+    paper, laps, done, kwh_a_lap, limit_c, headroom_c, ambient_c, attacks, span, margins
+):
     edits = {"laps": laps, "energy_kwh": max(laps * kwh_a_lap, 1), "battery_limit_c": limit_c}
     rules = paper.event.rules.edited(edits | {"attack.count": attacks, "attack.laps": span})
     left = laps - int(done * laps)
-    start = RaceState(left, left * kwh_a_lap, max(limit_c - headroom_c * left, 20), ambient_c, attacks)
+    start = RaceState(
+        left, left * kwh_a_lap, max(limit_c - headroom_c * left, 20), ambient_c, attacks
+    )
     plan = Planner(paper, rules).plan(Request(start, margins))
     modes = "".join(str(lap.power_mode) for lap in plan.laps)
     legal = (
@@ -135,13 +147,18 @@ def test_margins_give_way_before_the_rules(paper):
 def test_unavoidable_overheating_is_named_and_kept_least(paper):
     plan = mid_race(paper, 10, 15, 57, ambient_c=38)
     assert "58 °C limit on lap 26" in plan.problem
-    assert plan.column("epl_kwh") == pytest.approx(1.2) and plan.column("q_mode") == pytest.approx(3)
+    assert plan.column("epl_kwh") == pytest.approx(1.2) and plan.column("q_mode") == pytest.approx(
+        3
+    )
 
 
 def test_attacks_that_no_longer_fit_get_a_plan_and_the_penalty(paper):
     plan = mid_race(paper, 3, 4.6, 45, attacks_left=2)
     assert len(plan.attack_laps) == 1
-    assert "1 attack no longer fits" in plan.problem and paper.event.rules.attack.penalty in plan.problem
+    assert (
+        "1 attack no longer fits" in plan.problem
+        and paper.event.rules.attack.penalty in plan.problem
+    )
 
 
 def test_it_never_extrapolates_silently(paper):
@@ -150,7 +167,15 @@ def test_it_never_extrapolates_silently(paper):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("energy_kwh", float("nan")), ("energy_kwh", -1), ("battery_c", -5), ("attacks_left", 3), ("laps_left", 35), ("laps_left", 2.5), ("attack_laps_left", 1)],
+    [
+        ("energy_kwh", float("nan")),
+        ("energy_kwh", -1),
+        ("battery_c", -5),
+        ("attacks_left", 3),
+        ("laps_left", 35),
+        ("laps_left", 2.5),
+        ("attack_laps_left", 1),
+    ],
 )
 def test_impossible_input_is_refused_by_name(paper, name, value):
     with pytest.raises(InputError, match=name):
@@ -166,7 +191,9 @@ def test_the_explanation_agrees_with_planning_again(paper):
         return plan.race_time_s - planner.plan(replace(plan.request, **changes)).race_time_s
 
     assert found.limited_by == "energy and heat" and found.last_attack_lap == 33
-    assert found.s_per_tenth_kwh == pytest.approx(saved_s(state=state._replace(energy_kwh=30.6)), rel=0.1)
+    assert found.s_per_tenth_kwh == pytest.approx(
+        saved_s(state=state._replace(energy_kwh=30.6)), rel=0.1
+    )
     assert found.s_per_c == pytest.approx(10 * saved_s(margins=Margins(0.05, 0.1)), rel=0.1)
     later = (plan.attack_laps[0] + 1,)
     assert found.attack_a_lap_later_costs_s == pytest.approx(-saved_s(attack_on=later), abs=0.002)

@@ -25,7 +25,12 @@ WITHOUT_CASADI_OR_QT = (
 
 
 def updates(folder):
-    return [int(row["updates"]) for row in csv.DictReader(folder.with_suffix(".work").joinpath("metrics.csv").read_text().splitlines())]
+    return [
+        int(row["updates"])
+        for row in csv.DictReader(
+            folder.with_suffix(".work").joinpath("metrics.csv").read_text().splitlines()
+        )
+    ]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
@@ -33,7 +38,11 @@ def updates(folder):
 def test_an_accident_leaves_no_process_and_no_half_written_bundle(paper, tmp_path, accident):
     folder = shutil.copytree(paper.folder, tmp_path / "bundle")
     arguments = ["actor", str(folder), "--out", str(folder), "--quick", "--updates", "600"]
-    with subprocess.Popen([sys.executable, "-c", WITHOUT_CASADI_OR_QT, *arguments], stderr=subprocess.PIPE, start_new_session=True) as run:
+    with subprocess.Popen(
+        [sys.executable, "-c", WITHOUT_CASADI_OR_QT, *arguments],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as run:
         while not (tmp_path / "bundle.work/metrics.csv").exists():
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.01)
@@ -55,7 +64,10 @@ def test_an_accident_leaves_no_process_and_no_half_written_bundle(paper, tmp_pat
         assert main([*arguments, "--resume", "--seed", "5"]) == 2
         assert main([*arguments, "--resume"]) == 0
         assert (tmp_path / "bundle.work/metrics.csv").read_text().startswith(so_far)
-        assert updates(folder) == [100, 200, 300, 400, 500, 600] and Bundle(folder).identity != paper.identity
+        assert (
+            updates(folder) == [100, 200, 300, 400, 500, 600]
+            and Bundle(folder).identity != paper.identity
+        )
         assert (tmp_path / "bundle.work/learning_curve.png").exists()
 
 
@@ -67,19 +79,41 @@ def test_a_folder_that_is_not_a_bundle_is_never_replaced(write, tmp_path, capsys
 
 def team_table(paper, rows):
     """A team's table, sampled from the shipped surrogate."""
-    inputs = np.random.default_rng(0).uniform([1.25, 0.5, 0, 0, 20, 15], [2.0, 3.5, 3, 52, 60, 40], (rows, 6))
+    inputs = np.random.default_rng(0).uniform(
+        [1.25, 0.5, 0, 0, 20, 15], [2.0, 3.5, 3, 52, 60, 40], (rows, 6)
+    )
     inputs[:, 1] = inputs[:, 1].round()
-    header = "EPL;Power mode;Q mode;Energy left;Battery °C;Ambient °C;Energy used;Lap time (s);Temp rise"
-    lines = (";".join(f"{value:.4f}" for value in row) for row in np.column_stack([inputs, *paper.surrogate(*inputs.T)]))
+    header = (
+        "EPL;Power mode;Q mode;Energy left;Battery °C;Ambient °C;Energy used;Lap time (s);Temp rise"
+    )
+    lines = (
+        ";".join(f"{value:.4f}" for value in row)
+        for row in np.column_stack([inputs, *paper.surrogate(*inputs.T)])
+    )
     return "\n".join([header, *lines]).replace(".", ",")
 
 
 def test_a_teams_table_replaces_the_simulator(paper, write, tmp_path, capsys):
     table = write(team_table(paper, 1500))
-    assert main(["surrogates", "marrakesh-paper", "--table", str(table), "--out", str(tmp_path / "team"), "--quick"]) == 0
+    assert (
+        main(
+            [
+                "surrogates",
+                "marrakesh-paper",
+                "--table",
+                str(table),
+                "--out",
+                str(tmp_path / "team"),
+                "--quick",
+            ]
+        )
+        == 0
+    )
     assert "power mode 3:" in capsys.readouterr().out
     assert Bundle(tmp_path / "team").event.ranges.epl_kwh == pytest.approx((1.25, 2.0), abs=0.01)
-    assert api.plan(tmp_path / "team", ambient_c=28).race_time_s == pytest.approx(api.plan(paper, ambient_c=28).race_time_s, abs=0.4)
+    assert api.plan(tmp_path / "team", ambient_c=28).race_time_s == pytest.approx(
+        api.plan(paper, ambient_c=28).race_time_s, abs=0.4
+    )
 
 
 def test_too_small_a_table_says_what_is_missing(paper, write):

@@ -20,10 +20,21 @@ def table(header, rows, separator=","):
 
 
 FILES = {
-    "a.geojson": json.dumps({"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [[*DEGREES, DEGREES[0]]]}}),
-    "a.json": json.dumps({"pts": [{"lon": round(x * 1e7), "lat": round(y * 1e7)} for x, y in DEGREES]}),
-    "a.gpx": '<gpx xmlns="urn:gpx"><trk>' + "".join(f'<trkpt lat="{y}" lon="{x}"/>' for x, y in DEGREES * 2) + "</trk></gpx>",
-    "a.kml": "<kml><coordinates>13,52,0</coordinates><coordinates>" + " ".join(f"{x},{y},0" for x, y in DEGREES) + "</coordinates></kml>",
+    "a.geojson": json.dumps(
+        {
+            "type": "Feature",
+            "geometry": {"type": "Polygon", "coordinates": [[*DEGREES, DEGREES[0]]]},
+        }
+    ),
+    "a.json": json.dumps(
+        {"pts": [{"lon": round(x * 1e7), "lat": round(y * 1e7)} for x, y in DEGREES]}
+    ),
+    "a.gpx": '<gpx xmlns="urn:gpx"><trk>'
+    + "".join(f'<trkpt lat="{y}" lon="{x}"/>' for x, y in DEGREES * 2)
+    + "</trk></gpx>",
+    "a.kml": "<kml><coordinates>13,52,0</coordinates><coordinates>"
+    + " ".join(f"{x},{y},0" for x, y in DEGREES)
+    + "</coordinates></kml>",
     "degrees.csv": table("Latitude;Longitude", [p[::-1] for p in DEGREES], ";").replace(".", ","),
     "repeats.csv": table("# x_m,y_m", RING_M.repeat(2, axis=0)),
 }
@@ -41,11 +52,15 @@ def test_every_format_gives_the_outer_edge_of_a_ring(write, name):
 
 
 def test_widths_direction_start_and_length_are_honoured(write):
-    outline = read_outline(write(table("x,y,w_tr_right_m,w_tr_left_m", [[*p, 11, 2] for p in RING_M])))
+    outline = read_outline(
+        write(table("x,y,w_tr_right_m,w_tr_left_m", [[*p, 11, 2] for p in RING_M]))
+    )
     assert line_of(outline).length_m == pytest.approx(2 * np.pi * 210, rel=0.003)
     turned = line_of(outline, reverse=True, start_m=100 * np.pi, length_m=1400)
     assert turned.length_m == pytest.approx(1400 + 2 * np.pi * 10, rel=0.003)
-    assert max(turned.curvature_per_m) < 0 and np.cos(turned.start_heading_rad) > 0.99  # eastward at the top
+    assert (
+        max(turned.curvature_per_m) < 0 and np.cos(turned.start_heading_rad) > 0.99
+    )  # eastward at the top
 
 
 @pytest.mark.parametrize(
@@ -56,7 +71,7 @@ def test_widths_direction_start_and_length_are_honoured(write):
         (DEGREES, "name columns in degrees"),
         ([*RING_M, [9e5, 9e5]], "stray point"),
         (RING_M * [2, 0.001], "no infield"),
-        (np.random.default_rng(0).permutation(RING_M), "is open|length|out of order|infield"),
+        (RING_M[np.argsort(ANGLES + np.sin(97 * ANGLES) * np.sin(ANGLES / 2) / 3)], "out of order"),
     ],
     ids=range(6),
 )
@@ -66,11 +81,22 @@ def test_an_open_or_absurd_outline_is_refused_with_the_reason(write, points, sai
 
 
 @pytest.mark.parametrize("name", ["own", "berlin_2018.csv", "marrakesh.json", "monaco.geojson"])
-def test_a_metre_of_gps_noise_moves_a_flat_out_lap_by_less_than_a_percent(paper, root, request, name):
-    path = root / "docs/examples/outline.csv" if name == "own" else request.getfixturevalue("reference_data") / "outlines" / name
+def test_a_metre_of_gps_noise_moves_a_flat_out_lap_by_less_than_a_percent(
+    paper, root, request, name
+):
+    path = (
+        root / "docs/examples/outline.csv"
+        if name == "own"
+        else request.getfixturevalue("reference_data") / "outlines" / name
+    )
     clean = read_outline(path)
-    noisy = Outline(clean.centre_m + np.random.default_rng(1).normal(0, 1, clean.centre_m.shape), clean.widths_m)
-    clean_s, noisy_s = (LapSolver(paper.event, line_of(outline)).solve(9, 1).lap_time_s for outline in (clean, noisy))
+    noisy = Outline(
+        clean.centre_m + np.random.default_rng(1).normal(0, 1, clean.centre_m.shape), clean.widths_m
+    )
+    clean_s, noisy_s = (
+        LapSolver(paper.event, line_of(outline)).solve(9, 1).lap_time_s
+        for outline in (clean, noisy)
+    )
     assert noisy_s == pytest.approx(clean_s, rel=0.01)
 
 
@@ -83,7 +109,14 @@ def test_the_shipped_line_is_the_real_outlines(paper, reference_data):
 @pytest.mark.parametrize("template", TEMPLATES)
 def test_a_new_event_covers_its_own_even_split(root, tmp_path, template):
     path = tmp_path / "event.toml"
-    arguments = ["new", str(path), "--template", template, "--outline", str(root / "docs/examples/outline.csv")]
+    arguments = [
+        "new",
+        str(path),
+        "--template",
+        template,
+        "--outline",
+        str(root / "docs/examples/outline.csv"),
+    ]
     assert main(arguments) == 0
     event, text = read_event(path), path.read_text("utf-8")
     low_kwh, high_kwh = event.ranges.epl_kwh

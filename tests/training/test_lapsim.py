@@ -27,7 +27,9 @@ def test_a_circle_is_driven_at_the_speed_that_grip_allows(paper):
 
 def test_a_lap_keeps_its_caps_and_saves_by_coasting(solver):
     lap = solver.solve(1.4, 1)
-    drawn, regenerated = (np.clip(sign * lap.power_kw, 0, None) @ lap.step_s / 3600 for sign in (1, -1))
+    drawn, regenerated = (
+        np.clip(sign * lap.power_kw, 0, None) @ lap.step_s / 3600 for sign in (1, -1)
+    )
     assert drawn - 0.75 * regenerated == pytest.approx(1.4, abs=1e-4)
     assert (lap.power_kw.min(), lap.power_kw.max()) == pytest.approx((-250, 200), abs=0.01)
     assert lap.step_s[abs(lap.power_kw) < 1].sum() > 3
@@ -42,7 +44,9 @@ def test_attack_power_starts_at_the_zone(solver):
 
 def test_q_mode_caps_the_joule_heat(solver):
     free, cooled = solver.solve(1.5, 1), solver.solve(1.5, 1, 2.0)
-    assert (cooled.power_kw**2 @ cooled.step_s) / (free.power_kw**2 @ free.step_s) == pytest.approx(0.9025, abs=1e-4)
+    assert (cooled.power_kw**2 @ cooled.step_s) / (free.power_kw**2 @ free.step_s) == pytest.approx(
+        0.9025, abs=1e-4
+    )
     assert 0 < cooled.lap_time_s - free.lap_time_s < 0.3
 
 
@@ -54,27 +58,43 @@ def test_the_fitted_car_is_plausible(solver):
 
 def test_the_battery_follows_equation_d1(paper, solver):
     pack, lap = paper.event.battery, solver.solve(1.6, 3)
-    curves = PchipInterpolator(pack.soc, np.transpose([pack.cell_voltage_v, pack.resistance_factor, pack.entropy_mv_k]))
+    curves = PchipInterpolator(
+        pack.soc, np.transpose([pack.cell_voltage_v, pack.resistance_factor, pack.entropy_mv_k])
+    )
     kelvin, energy_kwh = 50 + 273.15, 12.0
-    for step_s, speed, power_kw, kwh in zip(lap.step_s, lap.speed_m_s, lap.power_kw, lap.counted_kwh, strict=True):
+    for step_s, speed, power_kw, kwh in zip(
+        lap.step_s, lap.speed_m_s, lap.power_kw, lap.counted_kwh, strict=True
+    ):
         energy_kwh -= kwh
         cell_v, factor, entropy_mv_k = curves(0.08 + 0.92 * energy_kwh / 52)
         ohm = factor * pack.resistance_ohm
         amps = np.roots([ohm, -209 * cell_v, 1000 * power_kw]).min()
-        terms = amps**2 * ohm, amps * 209 * entropy_mv_k / 1000, pack.cooling_w_k * (speed / 40) ** 0.8
+        terms = (
+            amps**2 * ohm,
+            amps * 209 * entropy_mv_k / 1000,
+            pack.cooling_w_k * (speed / 40) ** 0.8,
+        )
 
         def d1(_, t, joule, entropic, cooling):
             return (joule - entropic * t - cooling * (t - 303.15)) / (317 * 1015 + 20 * 1800)
 
         kelvin = solve_ivp(d1, (0, step_s), [kelvin], args=terms, first_step=step_s).y[0, -1]
-    assert temperature_rise_c(paper.event, lap, *np.array([[12], [50], [30]])) == pytest.approx(kelvin - 323.15, abs=1e-5)
+    assert temperature_rise_c(paper.event, lap, *np.array([[12], [50], [30]])) == pytest.approx(
+        kelvin - 323.15, abs=1e-5
+    )
 
 
 def test_the_shipped_surrogate_matches_fresh_solves(paper, solver):
-    for epl, mode, q, *conditions in [(1.27, 1, 0.4, 9, 55, 33), (1.71, 2, 2.6, 44, 24, 17), (2.13, 3, 1.1, 25, 41, 39)]:
+    for epl, mode, q, *conditions in [
+        (1.27, 1, 0.4, 9, 55, 33),
+        (1.71, 2, 2.6, 44, 24, 17),
+        (2.13, 3, 1.1, 25, 41, 39),
+    ]:
         lap = solver.solve(epl, mode, q)
         rise_c = temperature_rise_c(paper.event, lap, *np.array(conditions, float)[:, None])[0]
-        assert paper.surrogate(epl, mode, q, *conditions) == pytest.approx((lap.energy_kwh, lap.lap_time_s, rise_c), abs=0.008)
+        assert paper.surrogate(epl, mode, q, *conditions) == pytest.approx(
+            (lap.energy_kwh, lap.lap_time_s, rise_c), abs=0.008
+        )
 
 
 def test_a_failed_solve_is_reported_and_never_learned_from(paper, monkeypatch):
@@ -84,13 +104,18 @@ def test_a_failed_solve_is_reported_and_never_learned_from(paper, monkeypatch):
         return cooled(self, uncapped, q_mode)
 
     def in_process(event, line, families, workers):
-        return [sweep._solve_family(sweep.msgspec.json.encode(event), line, family) for family in families]
+        return [
+            sweep._solve_family(sweep.msgspec.json.encode(event), line, family)
+            for family in families
+        ]
 
     cooled = LapSolver.cooled
     monkeypatch.setattr(LapSolver, "cooled", fails_once)
     monkeypatch.setattr(sweep, "solve_families", in_process)
     table = sweep.simulate_table(paper.event, CIRCLE, 7, 1, 0)
-    solves = [{tuple(row[:3]) for row in table.inputs[rows]} for rows in (table.held_out, ~table.held_out)]
+    solves = [
+        {tuple(row[:3]) for row in table.inputs[rows]} for rows in (table.held_out, ~table.held_out)
+    ]
     assert table.failures == ("no convergence",) and (2.2, 2, 3) not in solves[1]
     assert len(solves[0]) == 21 and len(solves[1]) == 125 and not solves[0] & solves[1]
 

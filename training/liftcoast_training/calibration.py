@@ -131,7 +131,7 @@ def _spline_laps(event: Event, laps: list[OptimalLap]) -> LapFunction:
     ]
     x = ca.MX.sym("lap", 6)
     where = ca.vertcat(ca.fmin(ca.fmax(x[3], 0), energies_kwh[-1]), x[2], x[0])
-    terms = sum(
+    terms: Any = sum(
         (x[1] == mode) * ca.interpolant("laps", "bspline", grid, table)(where)
         for mode, table in zip(POWER_MODES, np.reshape(values, (len(POWER_MODES), -1)), strict=True)
     )

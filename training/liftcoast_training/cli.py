@@ -66,7 +66,8 @@ def _new(options: Namespace) -> None:
     )
     low_kwh, high_kwh = event.ranges.epl_kwh
     print(
-        f"{event.rules.laps} laps of about {event.rules.typical_lap_s} s, EPL from {low_kwh} to {high_kwh} kWh.\n"
+        f"{event.rules.laps} laps of about {event.rules.typical_lap_s} s, "
+        f"EPL from {low_kwh} to {high_kwh} kWh.\n"
         f"Wrote {options.event}; check the circuit in {options.event.with_suffix('.png')}"
     )
 

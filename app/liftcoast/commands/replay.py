@@ -68,4 +68,11 @@ def _row(advice: Advice) -> list[Cell]:
     counted = [count.likeliest - advice.lap, count.covered - advice.lap, count.margin_s]
     called = [call.epl_kwh, call.q_mode, lap_note(call)] if call else [None, None, "flag"]
     warnings = "NOT FEASIBLE. " * (not advice.plan.feasible) + " ".join(advice.warnings)
-    return [advice.lap, advice.outlook.flag, *counted, advice.deducted_kwh, *called, warnings]
+    return [
+        advice.lap,
+        advice.outlook.flag,
+        *counted,
+        advice.situation.deducted_kwh,
+        *called,
+        warnings,
+    ]

@@ -45,7 +45,8 @@ class Theme(NamedTuple):
         return "".join(
             f'QLabel[tone="{tone}"] {{ color: {colour}; }}' for tone, colour in tones.items()
         ) + (
-            f"QLineEdit {{ border: 1px solid {self.muted}; border-radius: 3px; padding: 2px; background: {self.panel}; }}"
+            f"QLineEdit {{ border: 1px solid {self.muted}; border-radius: 3px; "
+            f"padding: 2px; background: {self.panel}; }}"
             f"QLineEdit:focus {{ border: 2px solid {self.energy}; padding: 1px; }}"
             f"QPushButton:checked {{ background: {self.caution}; color: {self.panel}; }}"
         )

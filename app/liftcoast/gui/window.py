@@ -80,7 +80,7 @@ class MainWindow(QMainWindow):
         new.addAction(
             "From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race)
         )
-        files = {
+        files: dict[str, tuple[Any, ...]] = {
             "&Open race…": ("Ctrl+O", self.open_race, "Race log (*.sqlite)", False),
             "&Replay a log…": ("Ctrl+R", live.replay, "Logs (*.csv *.xlsx *.sqlite)", False),
             "Export &sheet…": (

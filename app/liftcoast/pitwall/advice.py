@@ -37,10 +37,6 @@ class Advice:
         return self.situation.entry.lap
 
     @property
-    def deducted_kwh(self) -> float:
-        return self.situation.neutralisations.deducted_kwh(self.situation.rules.neutralisation)
-
-    @property
     def call(self) -> PlannedLap | None:
         lap, bias_kwh = self.plan.call, self.situation.learned.bias_kwh
         return lap and lap._replace(epl_kwh=target_kwh(self.plan, lap, bias_kwh))
@@ -63,8 +59,9 @@ class Advice:
             "laps_planned": self.count.covered - self.lap,
             "lap_margin_s": self.count.margin_s,
             "lap_count_doubt": self.count.doubt,
-            "energy_deducted_kwh": self.deducted_kwh,
-            "pending_deduction_kwh": self.outlook.expected.deducted_kwh(rule) - self.deducted_kwh,
+            "energy_deducted_kwh": situation.deducted_kwh,
+            "pending_deduction_kwh": self.outlook.expected.deducted_kwh(rule)
+            - situation.deducted_kwh,
             "added_time_s": situation.neutralisations.added_s(rule),
             "feasible": self.plan.feasible,
             "call": call
@@ -96,7 +93,9 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
         plan = planner.plan(replace(request, attack_on=(), boost_on=None))
         warnings.append(f"A forced lap is ignored: {error}.")
 
-    overspent_kwh = outlook.expected.deducted_kwh(rules.neutralisation) - situation.energy.left_kwh
+    overspent_kwh = (
+        outlook.expected.deducted_kwh(rules.neutralisation) - situation.energy.gauge.left_kwh
+    )
     if overspent_kwh > 0:
         problem = f"The allowance is overspent by {overspent_kwh:.2f} kWh: expect disqualification."
         plan = replace(plan, problem=" ".join(filter(None, (problem, plan.problem))))
@@ -111,8 +110,14 @@ def _request(
 ) -> Request:
     rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
     laps_left = count.covered - lap
-    energy_kwh = situation.energy.left_kwh - outlook.expected.deducted_kwh(rules.neutralisation)
-    running = situation.attack_laps_left if situation.attacks_left < rules.attack.count else 0.0
+    energy_kwh = situation.energy.gauge.left_kwh - outlook.expected.deducted_kwh(
+        rules.neutralisation
+    )
+    running = (
+        situation.attacks.laps_running
+        if situation.attacks.left(situation.rules) < rules.attack.count
+        else 0.0
+    )
     running = (
         min(running, count.covered)
         if rules.attack.laps is None
@@ -121,17 +126,17 @@ def _request(
     state = RaceState(
         laps_left,
         min(max(energy_kwh, 0.0), rules.energy_kwh),
-        min(max(situation.battery_c, BATTERY_READINGS_C[0]), BATTERY_READINGS_C[1]),
+        min(max(situation.thermometer.battery_c, BATTERY_READINGS_C[0]), BATTERY_READINGS_C[1]),
         situation.ambient_c,
-        situation.attacks_left,
+        situation.attacks.left(situation.rules),
         running,
     )
-    unread_laps = situation.unread_laps + laps_left * (
-        situation.unread_laps >= _UNMEASURED_AFTER_LAPS
+    unread_laps = situation.thermometer.unread_laps + laps_left * (
+        situation.thermometer.unread_laps >= _UNMEASURED_AFTER_LAPS
     )
     margins = Margins(
-        min(settings.reserve_kwh + situation.energy.extra_reserve_kwh, 10),
-        settings.margin_c + situation.battery_step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
+        min(settings.reserve_kwh + situation.energy.gauge.extra_reserve_kwh, 10),
+        settings.margin_c + situation.thermometer.step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
     )
     neutral_laps = 0
     if outlook.flag != "green":
@@ -143,10 +148,11 @@ def _request(
         settings.applied_to(Request(state), lap),
         margins=margins,
         no_attack_on=no_attack_on,
-        attacks_taken_s=situation.attacks_taken_s,
+        attacks_taken_s=situation.attacks.taken_s,
         boost_due=rules.pit_boost is not None and not situation.boosted,
-        keep_attacks=previous
-        and tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap),
+        keep_attacks=tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap)
+        if previous
+        else None,
         spare_laps=count.covered - count.likeliest,
     )
 
@@ -164,10 +170,11 @@ def _cautions(
         )
         cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.covered}.")
     if outlook.expected_s:
-        settled = situation.neutralisations
+        deducted_kwh = outlook.expected.deducted_kwh(rule) - situation.deducted_kwh
+        added_s = outlook.expected.added_s(rule) - situation.neutralisations.added_s(rule)
         effects = {
-            "energy": f"{outlook.expected.deducted_kwh(rule) - settled.deducted_kwh(rule):g} kWh deducted",
-            "time": f"{outlook.expected.added_s(rule) - settled.added_s(rule):g} s added",
+            "energy": f"{deducted_kwh:g} kWh deducted",
+            "time": f"{added_s:g} s added",
             "laps": "the laps that it adds",
             "none": "no attack until then",
         }
@@ -179,11 +186,11 @@ def _cautions(
         cautions.append(
             "A neutralisation's length is estimated from its laps; enter it, or the official figure."
         )
-    if situation.energy.reading_kwh is None:
+    if situation.energy.gauge.reading_kwh is None:
         cautions.append(
             f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh."
         )
-    if situation.unread_laps and not request.energy_only:
+    if situation.thermometer.unread_laps and not request.energy_only:
         cautions.append(
             f"The battery temperature is unmeasured, so its margin is {request.margins.battery_c:.2f} °C; "
             "planning on energy alone is a setting."

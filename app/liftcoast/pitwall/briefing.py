@@ -43,7 +43,7 @@ def brief(history: list[Advice]) -> Briefing:
         explain(planner, plan),
         with_other_length(planner, plan, 1),
         with_other_length(planner, plan, -1),
-        2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
+        2 * np.sqrt(situation.energy.gauge.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
         _battery_band_c(advice),
     )
 

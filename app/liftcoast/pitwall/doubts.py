@@ -1,6 +1,9 @@
 """Questions to ask of an entry that is possible but unlikely, before it is believed."""
 
+import math
+
 from liftcoast.pitwall.entry import Entry
+from liftcoast.pitwall.gauges import Thermometer
 from liftcoast.race.rules import Rules
 
 _BATTERY_JUMP_C = 3.0
@@ -19,39 +22,32 @@ def energy_doubt(rules: Rules, entry: Entry, expected_kwh: float, slack_kwh: flo
         f"{typed:g} {other_unit}": typed if in_pct else typed * rules.energy_kwh / 100,
         f"{typed / 10:g} {unit}": reading_kwh / 10,
         f"{typed * 10:g} {unit}": reading_kwh * 10,
+        f"{typed * 100:g} {unit}": reading_kwh * 100,
     }
     guess = min(guesses, key=lambda text: abs(guesses[text] - expected_kwh))
     hint = f" Did you mean {guess}?" if abs(guesses[guess] - expected_kwh) <= slack_kwh else ""
     return f"Energy {typed:g} {unit} is far from the expected {expected_kwh / kwh_each:.1f} {unit}.{hint}"
 
 
-def other_doubts(
-    rules: Rules,
-    entry: Entry,
-    battery_c: float,
-    unread_laps: int,
-    ambient_c: float,
-    leader_lap_s: float | None,
-) -> list[str]:
-    """Against the projected battery temperature, the last ambient, and the leader's implied lap."""
-    doubts = []
-    if (
-        entry.battery_c is not None
-        and abs(entry.battery_c - battery_c) > _BATTERY_JUMP_C + 0.3 * unread_laps
-    ):
-        doubts.append(
-            f"Battery {entry.battery_c:g} °C is far from the expected {battery_c:.1f} °C."
-        )
-    if entry.ambient_c is not None and abs(entry.ambient_c - ambient_c) > _AMBIENT_JUMP_C:
-        doubts.append(f"Ambient {entry.ambient_c:g} °C is far from the last {ambient_c:g} °C.")
-    slowest = (
-        1.5
-        if entry.flag == "green" and not entry.neutral_time and not entry.boost_kwh
-        else float("inf")
-    )
-    for name, lap_s in (("lap time", entry.lap_time), ("leader's lap", leader_lap_s)):
-        if lap_s is not None and not 0.8 < lap_s / rules.typical_lap_s < slowest:
-            doubts.append(
-                f"A {name} of {lap_s:.1f} s is far from the usual {rules.typical_lap_s:g} s."
-            )
-    return doubts
+def battery_doubt(entry: Entry, projected_c: float, before: Thermometer) -> str | None:
+    """A first reading is compared with nothing, since the grid's temperature was only assumed."""
+    if entry.battery_c is None or not before.readings_c:
+        return None
+    if abs(entry.battery_c - projected_c) <= _BATTERY_JUMP_C + 0.3 * before.unread_laps:
+        return None
+    return f"Battery {entry.battery_c:g} °C is far from the expected {projected_c:.1f} °C."
+
+
+def ambient_doubt(entry: Entry, last_c: float) -> str | None:
+    if entry.ambient_c is None or abs(entry.ambient_c - last_c) <= _AMBIENT_JUMP_C:
+        return None
+    return f"Ambient {entry.ambient_c:g} °C is far from the last {last_c:g} °C."
+
+
+def lap_time_doubts(rules: Rules, entry: Entry, leader_lap_s: float | None) -> list[str]:
+    slowest = 1.5 if entry.all_green and not rules.pit_boost else 2 if entry.all_green else math.inf
+    return [
+        f"A {name} of {lap_s:.1f} s is far from the usual {rules.typical_lap_s:g} s."
+        for name, lap_s in (("lap time", entry.lap_time), ("leader's lap", leader_lap_s))
+        if lap_s is not None and not 0.8 < lap_s / rules.typical_lap_s < slowest
+    ]

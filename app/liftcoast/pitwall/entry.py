@@ -103,14 +103,20 @@ class Entry(Record, frozen=True, omit_defaults=True):
             self.energy_kwh if self.energy_pct is None else self.energy_pct * rules.energy_kwh / 100
         )
 
-    def check(self, rules: Rules) -> None:
-        """Refuse what no race can produce."""
-        require_count("lap", self.lap, 0, MAX_LAPS)
+    @property
+    def all_green(self) -> bool:
+        return self.flag == "green" and not self.neutral_time
+
+    def check_energy(self, rules: Rules) -> None:
         if self.energy_kwh is not None and self.energy_pct is not None:
             raise InputError("energy_kwh and energy_pct are both given; allowed is one of them")
+        require_between("energy_kwh", self.energy_kwh or 0, 0, rules.energy_kwh, "kWh")
+        require_between("energy_pct", self.energy_pct or 0, 0, 100, "%")
+
+    def check(self, rules: Rules) -> None:
+        """Refuse what no race can produce. The energy is checked apart, where a hint is known."""
+        require_count("lap", self.lap, 0, MAX_LAPS)
         limits: dict[str, tuple[float, float, str]] = {
-            "energy_kwh": (0, rules.energy_kwh, "kWh"),
-            "energy_pct": (0, 100, "%"),
             "battery_c": (*BATTERY_READINGS_C, "°C"),
             "ambient_c": (*AMBIENT_READINGS_C, "°C"),
             "lap_time": (10, _LONGEST_S, "s"),

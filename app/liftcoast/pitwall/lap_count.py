@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
+from liftcoast.errors import InputError
 from liftcoast.pitwall.entry import Entry, Settings
 from liftcoast.pitwall.neutralisation import Outlook
 from liftcoast.race.rules import MAX_LAPS, Rules
@@ -48,6 +49,10 @@ class Clocks:
     def now_s(self) -> float:
         return self.crossings[-1].clock_s
 
+    @property
+    def measured(self) -> bool:
+        return self.crossings[-1].measured
+
     def after(self, rules: Rules, entry: Entry, expected_lap_s: float) -> "Clocks":
         lap_s, stopped_s = entry.lap_time or expected_lap_s, self.stopped_s
         stops = entry.flag == "red" and rules.clock is not None and rules.clock.stops_under_red
@@ -62,15 +67,19 @@ class Clocks:
         crossings = self.crossings
         if entry.leader_clock is not None:
             reported_s = entry.leader_clock - stopped_s
+            if reported_s <= (last_s := max(c.clock_s for c in crossings if c.measured)):
+                raise InputError(
+                    f"leader_clock is {entry.leader_clock:g}; allowed is a race time after "
+                    f"the last one given, {last_s + stopped_s:g} s"
+                )
             if stops and reported_s - self.now_s > max(2 * slow_lap_s, lap_s + slow_lap_s):
                 stopped_s += reported_s - clock_s  # timing screens keep counting under a red flag
             else:
                 crossings = _spread(crossings, reported_s - clock_s)
-                own_known = entry.lap_time is not None and crossings[-1].measured
+                own_known = entry.lap_time is not None and self.measured
                 gap_s += (clock_s - reported_s) * own_known
                 clock_s = reported_s
-        green = entry.flag == "green" and not entry.neutral_time
-        crossing = _Crossing(clock_s, entry.leader_clock is not None, green)
+        crossing = _Crossing(clock_s, entry.leader_clock is not None, entry.all_green)
         laps_down = self.laps_down if entry.laps_down is None else entry.laps_down
         return Clocks(
             (*crossings, crossing), 0.0 if entry.flag == "red" else gap_s, stopped_s, laps_down

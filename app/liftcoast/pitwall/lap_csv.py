@@ -73,7 +73,11 @@ _LAYOUT = Layout(
 def read_lap_log(path: Path) -> tuple[str, list[Entry]]:
     """The event that the log names, if any, and its entries."""
     rows = read_table(path, _LAYOUT)
-    return rows[0].cells.get("event", "") if rows else "", [_entry(row) for row in rows]
+    entries = [_entry(row) for row in rows]
+    percents = [entry.energy_pct for entry in entries if entry.energy_pct is not None]
+    if percents and max(percents) <= 1 and min(entry.lap for entry in entries) < 10:
+        raise InputError(f"{path} has energy_pct as fractions; allowed is percent, such as 97.1")
+    return rows[0].cells.get("event", "") if rows else "", entries
 
 
 def _entry(row: Row) -> Entry:

@@ -79,7 +79,8 @@ class Learned:
         )
 
     def offsets(self, tow_pct: float) -> CarOffsets:
-        return CarOffsets(self.pace_s, *self.thermal.mean[1:].tolist(), tow_pct / 100)
+        _, heat_scale, cooling_scale = self.thermal.mean.tolist()
+        return CarOffsets(self.pace_s, heat_scale, cooling_scale, tow_pct / 100)
 
     def with_pace(self, over_model_s: float) -> "Learned":
         return replace(self, pace_misses_s=(*self.pace_misses_s, over_model_s))

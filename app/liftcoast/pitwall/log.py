@@ -99,7 +99,8 @@ class RaceLog:
         """Take back the last entry or edit. The grid's first entry always stands."""
         with self._transaction("written") as database:
             database.execute(
-                "UPDATE revisions SET undone = 1 WHERE id > 1 AND id = (SELECT max(id) FROM revisions WHERE NOT undone)"
+                "UPDATE revisions SET undone = 1 WHERE id > 1 "
+                "AND id = (SELECT max(id) FROM revisions WHERE NOT undone)"
             )
 
     def note(self, name: str) -> str:

@@ -84,10 +84,7 @@ def fit_ambient(readings_c: list[float]) -> PracticeFit:
 def fit_lap_log(bundle: Bundle, entries: list[Entry]) -> PracticeFit:
     """What the Live tab would have learned from these laps, and how well that explains them."""
     history = Race(bundle).follow(entries)
-    learned, cooling_per_lap = (
-        history[-1].situation.learned,
-        history[-1].planner.car.cooling_per_lap,
-    )
+    learned = history[-1].situation.learned
     _, heat_scale, cooling_scale = learned.thermal.mean.tolist()
     time_s, energy_kwh, rise_c = dict[int, float](), dict[int, float](), dict[int, float]()
     for before, now in pairwise(advice.situation for advice in history):
@@ -95,11 +92,18 @@ def fit_lap_log(bundle: Bundle, entries: list[Entry]) -> PracticeFit:
         if driven.clean and entry.lap_time:
             time_s[entry.lap] = entry.lap_time - driven.model_lap_s - learned.pace_s
         if driven.clean and entry.target_kwh:
-            energy_kwh[entry.lap] = driven.used_kwh - entry.target_kwh - learned.bias_kwh
-        if driven.clean and not (now.unread_laps or before.unread_laps):
-            cooling_c = cooling_scale * cooling_per_lap * (before.battery_c - now.ambient_c)
+            energy_kwh[entry.lap] = now.energy.used_kwh - entry.target_kwh - learned.bias_kwh
+        if driven.clean and not (now.thermometer.unread_laps or before.thermometer.unread_laps):
+            cooling_c = (
+                cooling_scale
+                * driven.cooling_per_lap
+                * (before.thermometer.battery_c - now.ambient_c)
+            )
             rise_c[entry.lap] = (
-                now.battery_c - before.battery_c - heat_scale * driven.model_heating_c + cooling_c
+                now.thermometer.battery_c
+                - before.thermometer.battery_c
+                - heat_scale * driven.model_heating_c
+                + cooling_c
             )
     fits = [
         ({"pace_s": learned.pace_s}, Residuals("lap time", "s", time_s)),

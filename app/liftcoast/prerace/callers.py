@@ -71,9 +71,8 @@ class LivePlanner:
 
     def _entry(self, race: int, last: LapReport) -> Entry:
         rules = self._advice[race].situation.rules
-        state, action = (
-            type(fields)(*(float(f[race]) for f in fields)) for fields in (last.state, last.action)
-        )
+        state = RaceState(*(float(field[race]) for field in last.state))
+        action = Action(*(float(field[race]) for field in last.action))
         dash_kwh = state.energy_kwh + last.deducted_kwh[race] * (not rules.dash_includes_deductions)
         dash_kwh, step = min(max(float(dash_kwh), 0.0), rules.energy_kwh), self._percent_step
         return Entry(

@@ -161,7 +161,7 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
     )
     penalised = unserved | (~boosted & bool(rules.pit_boost))
     return FieldResult(
-        state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(fans, 2, 0)
+        state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(np.array(fans), 2, 0)
     )
 
 

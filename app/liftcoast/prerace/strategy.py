@@ -7,7 +7,9 @@ from typing import Any
 
 from liftcoast.errors import InputError, require_count
 from liftcoast.pitwall.advice import Advice, advise
+from liftcoast.pitwall.energy import EnergyLap
 from liftcoast.pitwall.entry import Entry, Settings, changed
+from liftcoast.pitwall.gauges import Thermometer
 from liftcoast.pitwall.situation import after_lap, on_the_grid
 from liftcoast.prerace.scenario import Scenario, ScenarioSet
 from liftcoast.strategy.bundle import Bundle
@@ -40,13 +42,13 @@ class Strategy:
 
     @cached_property
     def plan(self) -> Plan:
-        return self._joined(self.opening, self.restart and self.restart.plan)
+        return self._joined(self.opening, self.restart.plan if self.restart else None)
 
     @cached_property
     def printed(self) -> Plan:
         return self._joined(
             rounded(self.planner, self.opening, self.bias_kwh),
-            self.restart and self.restart.printed,
+            self.restart.printed if self.restart else None,
         )
 
     @cached_property
@@ -126,7 +128,7 @@ def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Str
             neutral_time=lasted_s,
         )
         situation = after_lap(bundle, situation, None, entry)
-        left_kwh = situation.energy.left_kwh - situation.neutralisations.deducted_kwh(rule)
+        left_kwh = situation.energy.gauge.left_kwh - situation.deducted_kwh
         neutral_laps.append(
             PlannedLap(
                 lap_number,
@@ -135,13 +137,16 @@ def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Str
                 1,
                 rule.lap_s,
                 left_kwh,
-                situation.battery_c,
+                situation.thermometer.battery_c,
                 flag="sc",
             )
         )
 
     # In a scenario nothing is in doubt: the projected readings are true and the count is official.
-    situation = replace(situation, energy=replace(situation.energy, sigma_kwh=0.0), unread_laps=0)
+    energy = EnergyLap(replace(situation.energy.gauge, sigma_kwh=0.0))
+    situation = replace(
+        situation, energy=energy, thermometer=Thermometer(situation.thermometer.battery_c)
+    )
     official = Entry(lap=entry.lap, official_laps=advise(bundle, situation, None).count.likeliest)
     situation = replace(
         situation, neutralisations=situation.neutralisations.after(official, 0.0, 0.0)

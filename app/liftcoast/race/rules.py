@@ -95,9 +95,10 @@ def _settle_attack(attack: dict[str, Any], changes: dict[str, Any]) -> None:
             and isinstance(splits[0], list | tuple)
         ):
             attack["count"] = len(splits[0])
-    elif attack["splits_s"] and (count := changes.get("attack.count")) in range(1, MAX_ATTACKS + 1):
-        if count != len(usual := attack["splits_s"][0]):
-            attack["splits_s"] = [[sum(usual) / count] * int(count)]
+    elif attack["splits_s"] and changes.get("attack.count") in range(1, MAX_ATTACKS + 1):
+        count, usual = int(changes["attack.count"]), attack["splits_s"][0]
+        if "attack.splits_s" not in changes and count != len(usual):
+            attack["splits_s"] = [[sum(usual) / count] * count]
 
 
 class Rules(Record, frozen=True):
@@ -114,16 +115,20 @@ class Rules(Record, frozen=True):
     dash_includes_deductions: bool = False
 
     def attack_laps(self, attack_s: float) -> float:
-        """The laps, whole and part, that a timed attack runs on after its activation lap."""
+        """The laps, whole and part, that an attack runs on after its activation lap."""
+        if self.attack.laps is not None:
+            return self.attack.laps - 1
         return max(attack_s / self.typical_lap_s - (1 - self.attack.zone), 0.0)
 
     @property
+    def usual_attack_s(self) -> float | None:
+        """The time of an activation when the total is split evenly; None if counted in laps."""
+        split = self.attack.splits_s[0] if self.attack.splits_s else ()
+        return sum(split) / len(split) if split else None
+
+    @property
     def usual_attack_laps(self) -> float:
-        """The laps that follow an activation when the attack time is split evenly."""
-        if self.attack.laps is not None:
-            return self.attack.laps - 1
-        split = self.attack.splits_s[0]
-        return self.attack_laps(sum(split) / len(split)) if split else 0.0
+        return self.attack_laps(self.usual_attack_s or 0.0)
 
     def edited(self, changes: dict[str, Any]) -> "Rules":
         """A copy with values replaced by dotted name, such as `attack.count`, and checked anew."""

@@ -144,7 +144,8 @@ def _body(
             continue
         if any(cells[width:]):
             raise InputError(
-                f"{path}, line {line}: more cells than the header has; with decimal commas, separate by semicolons"
+                f"{path}, line {line}: more cells than the header has; "
+                "with decimal commas, separate by semicolons"
             )
         if len(body) == layout.most_rows:
             raise InputError(

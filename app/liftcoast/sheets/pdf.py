@@ -104,12 +104,11 @@ def _comparison_page(first_strategy: Strategy, summary: Table, first: int, page:
     about = [fact for fact in facts(first_strategy) if fact[0] in ("Event", "Bundle")]
     top = _header(page, "Comparison", [*about, ("Gaps", f"to {first_strategy.name}")])
     part = Table(summary.columns, summary.rows[first : first + _SUMMARY_ROWS_A_PAGE])
-    points = [
+    ambients_c, times_s = (
         [float(cell or 0) for cell in part.values(key)] for key in ("ambient_c", "race_time_s")
-    ]
-    page.plot(
-        Box(_LEFT, top, _WIDTH, 55), "Race time (s) against ambient (°C)", *points, joined=False
-    )  # type: ignore[misc]
+    )
+    title = "Race time (s) against ambient (°C)"
+    page.plot(Box(_LEFT, top, _WIDTH, 55), title, ambients_c, times_s, joined=False)
     failed = [cell == "NOT FEASIBLE" for cell in part.values("limited_by")]
     widths = [3.2, 1.2, 0.8, 1.5, 1.4, 1, 1, 1, 1.5, 2.6]
     page.table(Box(_LEFT, top + 57, _WIDTH, _BOTTOM - top - 57), part, widths, failed, 5.0, bold=1)

@@ -59,6 +59,7 @@ def practice_lines(fit: PracticeFit) -> list[str]:
             f"{number}:{value:+.2f}" for number, value in shown[:: -(-len(shown) // 40)]
         )
         lines.append(
-            f"{residuals.name}: {residuals.rms:.3f} {residuals.unit} rms over {len(shown)}; measured less fitted {each}"
+            f"{residuals.name}: {residuals.rms:.3f} {residuals.unit} rms over {len(shown)}; "
+            f"measured less fitted {each}"
         )
     return lines

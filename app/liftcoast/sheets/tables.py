@@ -58,11 +58,11 @@ class Table(NamedTuple):
     def __str__(self) -> str:
         lines = [[c.heading for c in self.columns], [c.unit for c in self.columns], *self.texts()]
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        aligns = [str.ljust if column.decimals is None else str.rjust for column in self.columns]
-        padded = (
-            "  ".join(align(*pair) for align, *pair in zip(aligns, line, widths, strict=True))
-            for line in lines
-        )
+        specs = [
+            f"{'<' if c.decimals is None else '>'}{w}"
+            for c, w in zip(self.columns, widths, strict=True)
+        ]
+        padded = ("  ".join(map(format, line, specs)) for line in lines)
         return "\n".join(line.rstrip() for line in padded)
 
 
@@ -158,7 +158,8 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         ("Race time", f"{plan.race_time_s:.2f} s over {len(plan.laps)} laps"),
         (
             "From",
-            f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, ambient {start.ambient_c:.1f} °C",
+            f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, "
+            f"ambient {start.ambient_c:.1f} °C",
         ),
         ("Rules", rules_summary(plan.rules)),
         (
@@ -172,7 +173,8 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         found.append(
             (
                 "Car",
-                f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, driver {strategy.bias_kwh:+.3f} kWh",
+                f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, "
+                f"driver {strategy.bias_kwh:+.3f} kWh",
             )
         )
     return found

@@ -87,8 +87,8 @@ def race_position(advice: Advice) -> str:
     if count.margin_s is not None and count.margin_to is not None and count.likeliest > lap:
         text += f" ({count.margin_s:.1f} s from {max(count.margin_to - lap, 0)})"
     parts = [FLAG_NAMES[advice.outlook.flag], text, count.doubt]
-    if advice.deducted_kwh:
-        parts.append(f"{advice.deducted_kwh:g} kWh deducted")
+    if advice.situation.deducted_kwh:
+        parts.append(f"{advice.situation.deducted_kwh:g} kWh deducted")
     return DOT.join(filter(None, parts))
 
 

@@ -88,7 +88,9 @@ def _stint_of(planner: Planner, plan: Plan) -> tuple[Stint, Schedules]:
     return Stint.of(planner.car, rules, request, pit), schedules
 
 
-def attack_timing_costs_s(planner: Planner, plan: Plan, progress: Callable[[float], None] = lambda _: None) -> Floats:
+def attack_timing_costs_s(
+    planner: Planner, plan: Plan, progress: Callable[[float], None] = lambda _: None
+) -> Floats:
     """The time lost by the lap of the first attack (rows) and of the second (columns).
 
     Each timing is refined, with the split and any third attack that the plan's prices favour.

@@ -1,5 +1,6 @@
 """A plan, and the verdict on it that comes from driving it lap by lap."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -92,7 +93,11 @@ class Plan:
 
 
 def verified(
-    car: CarModel, rules: Rules, request: Request, trace: Trace, attack_s: dict[int, float | None]
+    car: CarModel,
+    rules: Rules,
+    request: Request,
+    trace: Trace,
+    attack_s: Mapping[int, float | None],
 ) -> Plan:
     """The plan that `trace` drove, judged only by what happened in it."""
     states, actions = trace

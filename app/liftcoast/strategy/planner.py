@@ -14,11 +14,14 @@ from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.car import CarModel, CarOffsets
 from liftcoast.strategy.manifest import ACTOR_FILE
+from liftcoast.strategy.pit_stops import StopSearch, open_laps
 from liftcoast.strategy.plan import Plan, PlannedLap, verified
 from liftcoast.strategy.refine import Refined, refine
 from liftcoast.strategy.request import NO_MARGINS, Request
-from liftcoast.strategy.search import best_race, on_switch_positions
-from liftcoast.strategy.stint import GUARD_C, GUARD_KWH, Path
+from liftcoast.strategy.schedules import legal_schedules
+from liftcoast.strategy.search import best_schedule
+from liftcoast.strategy.stint import GUARD_C, GUARD_KWH, Path, Stint
+from liftcoast.strategy.switches import on_switch_positions
 
 _MOST_REPAIRS = 3
 
@@ -46,9 +49,7 @@ class Planner:
             request = replace(request, energy_only=True)
         if not request.state.laps_left:
             return self.actor_plan(request)
-        refined = best_race(
-            self.car, self.rules, request, *(near.path() if near else self._proposal(request))
-        )
+        refined = self._search(request, *(near.path() if near else self._proposal(request)))
         if request.q_positions and not request.energy_only:
             refined = on_switch_positions(refined, request.q_positions)
         trace = self._drive(refined)
@@ -79,11 +80,17 @@ class Planner:
         request = replace(request, margins=NO_MARGINS)
         policy = ActorPolicy(self.bundle, self.rules, request.boost_due)
         trace = drive(self.car, self.rules, request.state, policy, laps)
-        split = self.rules.attack.splits_s[0] if self.rules.attack.splits_s else ()
-        attack_s = {
-            int(i): sum(split) / len(split) for i in np.flatnonzero(trace.actions.attack) if split
-        }
+        attack_s = dict.fromkeys(
+            np.flatnonzero(trace.actions.attack).tolist(), self.rules.usual_attack_s
+        )
         return verified(self.car, self.rules, request, trace, attack_s)
+
+    def _search(self, request: Request, path: Path, attack_laps: list[int]) -> Refined:
+        car, rules = self.car, self.rules
+        if rules.pit_boost and (laps := open_laps(rules, request)):
+            return StopSearch(car, rules, request, path).best(rules.pit_boost, laps)
+        schedules = legal_schedules(rules, request)
+        return best_schedule(Stint.of(car, rules, request), schedules, request, path, attack_laps)
 
     def _proposal(self, request: Request) -> tuple[Path, list[int]]:
         """The actor's call, held to the flag.

@@ -30,7 +30,9 @@ class LapCosts:
         shares = {0.0, -1.0, *(min(run, 1.0) for run in runs), *(run % 1 for run in runs)}
         self._kinds = np.array(sorted(shares))
         kinds = self._kinds[:, None]
-        every_kind = replace(stint, attack=1.0 * (kinds < 0), attack_laps_left=kinds.clip(min=0))
+        every_kind = replace(
+            stint, attack=(kinds < 0).astype(float), attack_laps_left=kinds.clip(min=0)
+        )
 
         def cost_s(controls: Floats) -> Floats:
             return prices.cost_s(

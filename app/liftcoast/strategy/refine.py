@@ -15,6 +15,7 @@ from liftcoast.strategy.stint import Floats, Path, Stint
 
 _CONVERGED_S = 2e-4
 _Q_RELUCTANCE_S = 5e-4  # Q mode's cost starts flat; this keeps it at exactly 0 when heat is free
+_UNUSED_S_PER_KWH = 0.1  # above flat out nothing depends on the target; this tilts it back
 _MOST_ITERATIONS = 40
 _NUDGES = np.array(
     [[0.2], [1.0]]
@@ -61,10 +62,12 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         points[:, :5], shift = stint.stencil(controls)
         points[:, 5:] = controls[:, None]
         values = stint.outcomes(points, energy_kwh + _ENERGY_NUDGES, battery_c + _BATTERY_NUDGES)
+        time_s = values[0, 5].sum()
+        values[0] += _UNUSED_S_PER_KWH * (points[0] - values[1])
         slopes, curvatures = stint.derivatives(values.swapaxes(0, 1), shift[:, None])
         time_slope, used_slope, rise_slope = slopes.swapaxes(0, 1)
         time_slope[1] += _Q_RELUCTANCE_S
-        time_s, used_kwh, rise_c = values[:, 5]
+        used_kwh, rise_c = values[1:, 5]
         rise_per_kwh, rise_per_c = (values[2, 6:] - rise_c) / _NUDGES
 
         # The states that these controls lead to, and how each control would move them.
@@ -99,5 +102,5 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         overshot = (move + 0.25 * last_move) * last_move < -1e-12
         damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))
         last_move = move
-    cost_s = time_s.sum() + np.vdot(time_slope, move) + breach_s
+    cost_s = time_s + np.vdot(time_slope, move) + breach_s
     return Refined(stint, Path(controls, *states), prices, float(cost_s))

@@ -48,6 +48,11 @@ class Request:
     def check(self, rules: Rules) -> None:
         """Refuse what cannot be true of any race."""
         state = self.state
+        if state.laps_left > rules.laps:
+            raise InputError(
+                f"laps_left is {state.laps_left:g}; allowed is 0 to {rules.laps}, "
+                "or more once rules.laps is edited"
+            )
         require_count("laps_left", state.laps_left, 0, rules.laps)
         require_between("energy_kwh", state.energy_kwh, 0, rules.energy_kwh, "kWh")
         require_between("battery_c", state.battery_c, *BATTERY_READINGS_C, "°C")

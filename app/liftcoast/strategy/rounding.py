@@ -18,7 +18,7 @@ _LAST_LAPS = 2
 
 def lap_action(rules: Rules, lap: PlannedLap) -> Action:
     """What a driver who follows the plan to the letter does on this lap."""
-    attack_laps = rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
+    attack_laps = rules.attack_laps(lap.attack_s or 0.0)
     action = Action(lap.epl_kwh, lap.q_mode, float(lap.attack), attack_laps)
     if not (lap.boost_kwh and rules.pit_boost):
         return action

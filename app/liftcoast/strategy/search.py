@@ -1,17 +1,12 @@
-"""The search over attack schedules and Pit Boost stops, around the refinement."""
-
-from dataclasses import replace
+"""The search over attack schedules, around the refinement."""
 
 import numpy as np
 
-from liftcoast.errors import InputError
-from liftcoast.race.rules import Rules
-from liftcoast.strategy.car import CarModel
 from liftcoast.strategy.pricing import LapCosts
 from liftcoast.strategy.refine import Prices, Refined, refine
 from liftcoast.strategy.request import Request
-from liftcoast.strategy.schedules import TIE_S, Schedules, legal_schedules
-from liftcoast.strategy.stint import Path, PitStop, Stint
+from liftcoast.strategy.schedules import TIE_S, Schedules
+from liftcoast.strategy.stint import Path, Stint
 from liftcoast.strategy.valleys import reshared
 
 KEEP_UNLESS_GAIN_S = 0.1
@@ -20,80 +15,7 @@ _MOST_SCHEDULES = 12
 _MOST_RESHARES = 4
 
 
-def best_race(
-    car: CarModel, rules: Rules, request: Request, path: Path, attack_laps: list[int]
-) -> Refined:
-    """The best plan, starting from a proposed path that attacks on laps `attack_laps` from now."""
-    stops = _pit_laps(rules, request)
-    if not stops or rules.pit_boost is None:
-        schedules = legal_schedules(rules, request)
-        return _best_schedule(Stint.of(car, rules, request), schedules, request, path, attack_laps)
-
-    tried: dict[PitStop, tuple[int, float]] = {}
-    found: dict[PitStop, Refined] = {}
-    refusals = []
-
-    def rank(pit: PitStop) -> tuple[int, float]:
-        if pit not in tried:
-            try:
-                schedules = legal_schedules(rules, request, pit.lap_index)
-            except InputError as refusal:  # a forced attack covers this lap
-                refusals.append(refusal)
-                return tried.setdefault(pit, (1, 0.0))
-            near = found[min(found, key=tried.__getitem__)] if found else None
-            found[pit] = _best_schedule(
-                Stint.of(car, rules, request, pit),
-                schedules,
-                request,
-                near.path if near else path,
-                [index for index, _ in near.stint.attacks] if near else attack_laps,
-                near.prices if near else None,
-            )
-            # As with attacks, a tie goes to the earlier lap.
-            tried[pit] = -schedules.starts.shape[1], found[pit].cost_s + TIE_S / 4 * pit.lap_index
-        return tried[pit]
-
-    options = rules.pit_boost.options
-    top_kwh = rules.pit_boost.window[1] * rules.energy_kwh
-    even_kwh = (request.state.energy_kwh + options[0].kwh) / request.state.laps_left
-    opens = (request.state.energy_kwh - top_kwh) / max(even_kwh, 1e-9) - 0.5
-    stops_by_nearness = sorted(stops, key=lambda index: abs(index - opens))
-    candidates = (PitStop(index, options[0]) for index in stops_by_nearness)
-    best = next((pit for pit in candidates if rank(pit)[0] <= 0), None)
-    if best is None:
-        raise refusals[0]
-    best = min((PitStop(best.lap_index, option) for option in options), key=rank)
-    for direction in (1, -1):
-        # A stop inside an attack pushes the attack aside, so look past one bad neighbour or two.
-        misses, position = 0, stops.index(best.lap_index) + direction
-        while 0 <= position < len(stops) and misses < 2:
-            pit = PitStop(stops[position], best.option)
-            misses = (
-                0 if rank(pit) < rank(best) else misses + 1 + (rank(pit)[1] > rank(best)[1] + 0.5)
-            )
-            best = min(best, pit, key=rank)
-            position += direction
-    return found[best]
-
-
-def _pit_laps(rules: Rules, request: Request) -> list[int]:
-    """The laps, counted from now, at whose end the car may stop."""
-    state = request.state
-    if not (request.boost_due and rules.pit_boost):
-        return []
-    next_lap = rules.laps - int(state.laps_left) + 1
-    laps = [lap for lap in range(next_lap, rules.laps) if lap not in request.no_boost_on]
-    if request.boost_on is None:
-        return [lap - next_lap for lap in laps]
-    if request.boost_on not in laps:
-        raise InputError(
-            f"Pit Boost cannot be on lap {request.boost_on}; "
-            f"allowed is an unbarred lap from {next_lap} to {rules.laps - 1}"
-        )
-    return [request.boost_on - next_lap]
-
-
-def _best_schedule(
+def best_schedule(
     stint: Stint,
     schedules: Schedules,
     request: Request,
@@ -168,26 +90,13 @@ def _lowest_valley(refined: Refined, schedules: Schedules) -> tuple[Refined, Lap
     while len(seen) <= _MOST_RESHARES and seen[-1][1].missed_s().max() > _WORTH_TRYING_S:
         last = seen[-1][0]
         tried = (refine(last.stint, path, last.prices) for path in reshared(last))
-        fresh = [new for new in tried if all(abs(new.cost_s - old.cost_s) > _WORTH_TRYING_S / 2 for old, _ in seen)]
+        fresh = [
+            new
+            for new in tried
+            if all(abs(new.cost_s - old.cost_s) > _WORTH_TRYING_S / 2 for old, _ in seen)
+        ]
         if not fresh:
             break
         moved = min(fresh, key=lambda other: other.cost_s)
         seen.append((moved, LapCosts(moved, schedules)))
     return min(seen, key=lambda pair: pair[0].cost_s)
-
-
-def on_switch_positions(refined: Refined, positions: tuple[float, ...]) -> Refined:
-    """The plan with every Q mode on one of the wheel's positions, and EPL refined to suit."""
-    stint, path, prices, _ = refined
-    levels = np.sort(positions)
-
-    def fixed(rounding_up: float) -> Refined:
-        q_mode, owed = np.empty(len(stint.laps_left)), 0.0
-        for lap, wanted in enumerate(path.controls[1]):  # each lap makes up the others' rounding
-            gaps = levels - (wanted + owed)
-            q_mode[lap] = levels[abs(gaps - rounding_up * np.ptp(levels) / len(levels)).argmin()]
-            owed += wanted - q_mode[lap]
-        lowest, highest = (np.stack([epl, q_mode]) for epl in (stint.lowest[0], stint.highest[0]))
-        return refine(replace(stint, lowest=lowest, highest=highest), path, prices)
-
-    return min(fixed(0.0), fixed(0.6), key=lambda candidate: candidate.cost_s)

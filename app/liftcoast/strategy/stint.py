@@ -131,7 +131,9 @@ class Stint:
         )
 
     def actions(self, controls: Array) -> Action:
-        return Action(*controls, self.attack, self.attack_laps, self.boost_kwh, self.pit_loss_s)
+        return Action(
+            controls[0], controls[1], self.attack, self.attack_laps, self.boost_kwh, self.pit_loss_s
+        )
 
     def outcomes(self, controls: Array, energy_kwh: Array, battery_c: Array) -> Floats:
         """Time, energy used and temperature rise of every lap at once, from given states."""
@@ -164,7 +166,7 @@ class Stint:
 
     def convex(self, curvature: Floats) -> Floats:
         least = _LEAST_CURVATURE_S / self.stencil_step**2
-        return np.maximum(curvature, least.reshape(2, *[1] * (curvature.ndim - 1)))
+        return np.asarray(np.maximum(curvature, least.reshape(2, *[1] * (curvature.ndim - 1))))
 
 
 def _countdown(laps_after: float, laps: int) -> Floats:

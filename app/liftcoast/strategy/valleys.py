@@ -28,7 +28,9 @@ def reshared(refined: Refined) -> list[Path]:
         return []
     (low_kwh, _), (high_kwh, _) = stint.lowest, stint.highest
     headroom_kwh = _HEADROOM * (high_kwh - low_kwh)
-    top_kwh = np.minimum(high_kwh, np.maximum(path.controls[0].max(), low_kwh + 2 * headroom_kwh) + headroom_kwh)
+    top_kwh = np.minimum(
+        high_kwh, np.maximum(path.controls[0].max(), low_kwh + 2 * headroom_kwh) + headroom_kwh
+    )
     options = path.controls[:, None].repeat(len(_TARGETS) + 1, axis=1)
     options[0, 1:] = low_kwh + _TARGETS * (top_kwh - low_kwh)
     changes = stint.outcomes(options, path.energy_kwh[:-1], path.battery_c[:-1])
@@ -36,7 +38,11 @@ def reshared(refined: Refined) -> list[Path]:
     costs_s = prices.cost_s(changes)
     # What each option adds to the temperature where the limit binds, through the charge as well.
     heat_s = costs_s - changes[0] - prices.allowance_s_per_kwh * changes[1]
-    bins = np.rint(heat_s / prices.limit_s_per_c / _BIN_C).astype(int).clip(-_BINS_EACH_SIDE, _BINS_EACH_SIDE)
+    bins = (
+        np.rint(heat_s / prices.limit_s_per_c / _BIN_C)
+        .astype(int)
+        .clip(-_BINS_EACH_SIDE, _BINS_EACH_SIDE)
+    )
 
     width, laps = 2 * _BINS_EACH_SIDE + 1, len(low_kwh)
     least_s = np.full((laps + 1, width + 2 * _BINS_EACH_SIDE), np.inf)
@@ -52,6 +58,8 @@ def reshared(refined: Refined) -> list[Path]:
     ends = ends[promised_s.argsort()[: min(_MOST_PATHS, (promised_s < -_PROMISING_S).sum())]]
     chosen = np.empty((len(ends), laps), int)
     for lap in reversed(range(laps if len(ends) else 0)):
-        chosen[:, lap] = (least_s[lap, ends[:, None] - bins[:, lap]] + costs_s[:, lap]).argmin(axis=1)
+        chosen[:, lap] = (least_s[lap, ends[:, None] - bins[:, lap]] + costs_s[:, lap]).argmin(
+            axis=1
+        )
         ends = ends - bins[chosen[:, lap], lap]
     return [path._replace(controls=options[:, each, np.arange(laps)]) for each in chosen]

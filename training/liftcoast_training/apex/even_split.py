@@ -2,8 +2,10 @@
 
 It spends the same energy on every lap, takes the lowest Q mode that lands on the temperature
 limit, and gives up energy only once Q mode is spent. Heat falls away steeply at the lowest EPL,
-so below a certain level it mixes laps at that level with the coolest laps, run last. The actor learns its offset from this
-strategy and the critic the time gained over it, so neither has to learn where its corners lie.
+so below a certain level it mixes laps at that level with the coolest laps, run last.
+
+The actor learns its offset from this strategy and the critic the time gained over it, so neither
+has to learn where its corners lie.
 """
 
 import math
@@ -111,16 +113,15 @@ class EvenSplit:
         laps_on = torch.stack([0.211 * (laps - 1), 0.789 * (laps - 1)])
         late_weight = 0.5 + 0.144 * self._cooling * laps.clip(max=2 / self._cooling)
         burns_kwh = self.middle_kwh + self.half_range_kwh * in_range, self.ranges.epl_kwh[0]
-        spending_scale, coolest_scale = (
-            torch.lerp(
-                *by_charge(((energy_kwh - burn_kwh * laps_on) / rules.energy_kwh).clip(0, 1)),
-                late_weight,
+        scales = []
+        for by_charge, attack_heat, burn_kwh in zip(
+            self._by_charge, self._attack_heat, burns_kwh, strict=True
+        ):
+            early, late = by_charge(
+                ((energy_kwh - burn_kwh * laps_on) / rules.energy_kwh).clip(0, 1)
             )
-            * (1 + attack_heat * attack_share)
-            for by_charge, attack_heat, burn_kwh in zip(
-                self._by_charge, self._attack_heat, burns_kwh, strict=True
-            )
-        )
+            scales.append(torch.lerp(early, late, late_weight) * (1 + attack_heat * attack_share))
+        spending_scale, coolest_scale = scales
         (least_c, most_c), spending_c = self._heat_span_c, self._heat_c(in_range)
         over_coolest_c = allowed_c / coolest_scale - least_c
         under_spending_c = (spending_c - allowed_c / spending_scale).relu()

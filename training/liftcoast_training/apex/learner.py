@@ -37,12 +37,12 @@ class Learner:
             [0, _NEIGHBOUR_KWH, _NEIGHBOUR_C, 0, 0, 0], device=device
         )
         self._groups = [list(network.parameters()) for network in self.networks.online]
-        self._targets = list(self.networks.target.parameters())
+        self._targets: list[Tensor] = list(self.networks.target.parameters())
         self._first_rates = recipe.actor_learning_rate, recipe.critic_learning_rate
         self.optimiser = torch.optim.Adam(
             [{"params": group, "lr": torch.zeros((), device=device)} for group in self._groups],
             betas=(0.9, 0.99),
-            fused=device.type != "meta",
+            fused=True,
             capturable=device.type == "cuda",
         )
         self.update: Update = _Captured(self._update) if device.type == "cuda" else self._update
@@ -100,10 +100,10 @@ class Learner:
         self.optimiser.zero_grad()
         (critic_loss + actor_loss).backward()
         for group in self._groups:
-            nn.utils.clip_grad_norm_(group, 1.0, foreach=rows.device.type != "meta")
+            nn.utils.clip_grad_norm_(group, 1.0)
         self.optimiser.step()
         with torch.no_grad():  # equation 14
-            online = [*self._groups[0], *self._groups[1]]
+            online: list[Tensor] = [*self._groups[0], *self._groups[1]]
             torch._foreach_lerp_(self._targets, online, self.recipe.target_tracking)
         return td_errors_s.detach()
 

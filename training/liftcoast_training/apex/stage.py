@@ -28,6 +28,7 @@ def make_actor_bundle(
     manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
     publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
     print(
-        f"The actor loses at most {regret.grid_worst_s:.3f} s from the grid, and {regret.mid_race_median_s:.3f} s "
+        f"The actor loses at most {regret.grid_worst_s:.3f} s from the grid, "
+        f"and {regret.mid_race_median_s:.3f} s "
         f"at the median from mid-race, after {last.seconds:.0f} s of training.\nWrote {out}"
     )

@@ -109,9 +109,7 @@ class Trainer:
                     self._record(
                         Metrics.of(done, seconds, self._replay.inserted, float(td_error_s), regret)
                     )
-                    bar.set_postfix_str(
-                        f"loss {regret.grid_worst_s:.2f} s from the grid, {regret.mid_race_median_s:.2f} s mid-race"
-                    )
+                    bar.set_postfix_str(f"loss {regret.grid_worst_s:.2f} s from the grid")
         plot_learning_curve(self._work, history)
         return Trained(self._best, min((row.regret for row in history), key=score_s), history[-1])
 

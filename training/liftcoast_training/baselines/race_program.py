@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 
 _BREACH_S = 1000.0
 """The price of a kWh or a °C past a limit. It keeps every program solvable."""
-_BREACH_TOLERANCE = 1e-6
+_BREACH_TOLERANCE_S = 1e-3
 
 
 class Start(NamedTuple):
@@ -76,6 +76,8 @@ class RaceProgram:
         mixture = mixture or Mixture(np.ones(laps), np.empty((laps, 0)), np.empty((0, 0)))
         kinds = len(mixture.base) // laps
         self._rules, self._ranges, self._laps, self._kinds = rules, ranges, laps, kinds
+        flat_out = [[ranges.epl_kwh[1], mode, 0, rules.energy_kwh, 30, 30] for mode in (1, 2, 3)]
+        self._flat_out_kwh = np.array(ca.evalf(lap_function(ca.MX(ca.DM(flat_out).T))))[0]
         self._choices = mixture.effect.shape[1]
         controls = ca.MX.sym("controls", 2, laps * kinds)
         states = ca.MX.sym("states", 2, laps)
@@ -102,15 +104,17 @@ class RaceProgram:
         problem = {
             "x": ca.vertcat(ca.vec(controls), ca.vec(states), breach, choice),
             "p": ca.vertcat(start, ca.vec(mix)),
-            "f": ca.sum2(mixed[1, :]) + _BREACH_S * ca.sum1(breach),
+            "f": ca.sum2(mixed[1, :]) + ca.sum1(breach),
             "g": ca.vertcat(
                 ca.vec(states - before - change),
-                states[0, -1] + breach[0],
-                states[1, :].T - breach[1],
+                states[0, -1] + breach[0] / _BREACH_S,
+                states[1, :].T - breach[1] / _BREACH_S,
                 ca.densify(times_choice(mixture.rows)),
             ),
         }
         options: dict[str, float | str] = {"tol": 1e-7, "mu_init": 1e-3, "bound_push": 1e-3}
+        # Where schedules tie the mixture is not unique, and the last digits never settle.
+        options |= {"acceptable_tol": 1e-4, "acceptable_iter": 8, "max_iter": 1000}
         if warm:
             options |= {"tol": 1e-6, "mu_init": 1e-4}
         self._solver = cache(
@@ -144,8 +148,13 @@ class RaceProgram:
             window_kwh = rules.energy_kwh * np.array(rules.pit_boost.window) + pit.option.kwh
             low_states[pit.lap_index, 0], high_states[pit.lap_index, 0] = window_kwh
 
+        highest = np.tile(highest, (self._kinds, 1))
         if guess is None:
-            even = np.clip([(start.energy_kwh + jumps[:, 0].sum()) / laps, 0.5], lowest, highest)
+            # Above flat out nothing depends on the target, and a cold start could come to rest there.
+            highest[:, 0] = self._flat_out_kwh[(mix[:, 0] + 2 * (mix[:, 1] > 0)).astype(int)]
+            even = np.clip(
+                [(start.energy_kwh + jumps[:, 0].sum()) / laps, 0.5], lowest, highest[:laps]
+            )
             energy_kwh = start.energy_kwh + (jumps[:, 0] - even[:, 0]).cumsum()
             battery_c = np.linspace(start.battery_c, rules.battery_limit_c, laps + 1)[1:]
             path = np.column_stack([energy_kwh, battery_c])
@@ -153,28 +162,31 @@ class RaceProgram:
             guess = np.concatenate([*[even.ravel()] * self._kinds, path.ravel(), [0, 0], choices])
 
         def bounds(controls: Floats, states: Floats, breach: float, choices: Floats) -> Floats:
-            tiled = np.tile(controls.ravel(), self._kinds)
-            return np.concatenate([tiled, states.ravel(), [breach] * 2, choices])
+            return np.concatenate([controls.ravel(), states.ravel(), [breach] * 2, choices])
 
         limits_c = np.full(laps, rules.battery_limit_c)
         arguments = dict(  # noqa: C408
             x0=guess,
             p=np.concatenate([start[1:4], mix.ravel()]),
-            lbx=bounds(lowest, low_states, 0, choice_bounds[0]),
+            lbx=bounds(np.tile(lowest, (self._kinds, 1)), low_states, 0, choice_bounds[0]),
             ubx=bounds(highest, high_states, np.inf, choice_bounds[1]),
             lbg=np.concatenate([jumps.ravel(), [0], limits_c - np.inf, choice_bounds[2]]),
             ubg=np.concatenate([jumps.ravel(), [np.inf], limits_c, choice_bounds[3]]),
         )
         found = []
-        for strategy in ("monotone", "adaptive"):  # the second only if the first finds no legal race
+        for strategy in (
+            "monotone",
+            "adaptive",
+        ):  # the second only if the first finds no legal race
             solver = self._solver(mu_strategy=strategy)
             result = solver(**arguments)
             point = np.array(result["x"]).ravel()
             breach, choices = np.split(point[2 * laps * (self._kinds + 1) :], [2])
             prices = -np.array(result["lam_g"])[: 2 * laps].reshape(laps, 2)
             if solver.stats()["success"]:
-                legal = bool(breach.max() < _BREACH_TOLERANCE)
-                found.append(Solution(float(result["f"]) + fixed_s, legal, choices, point, prices))
+                cost_s = float(result["f"]) + fixed_s
+                legal = bool(breach.max() < _BREACH_TOLERANCE_S)
+                found.append(Solution(cost_s, legal, choices, point, prices))
                 if legal:
                     break
             elif solver.stats()["return_status"] == "Infeasible_Problem_Detected":

@@ -62,7 +62,13 @@ def _pattern(laps_after: float) -> list[Kind]:
 
 
 class Reference:
-    def __init__(self, lap_function: LapFunction, rules: Rules, ranges: Ranges, surrogate: LapModel | None = None) -> None:
+    def __init__(
+        self,
+        lap_function: LapFunction,
+        rules: Rules,
+        ranges: Ranges,
+        surrogate: LapModel | None = None,
+    ) -> None:
         """`surrogate` is `lap_function` on numbers; only `optimum` needs it."""
         self.rules, self._surrogate = rules, surrogate
         self._model = (lap_function, rules, ranges)
@@ -119,15 +125,20 @@ class Reference:
             pattern = _pattern(laps_after)
             kinds[index : index + len(pattern)] = pattern
         program = self._one_schedule(start.laps_left, guess is not None)
-        return program.solve(
-            start, np.array(kinds[: start.laps_left]), pit, guess=guess
-        )
+        return program.solve(start, np.array(kinds[: start.laps_left]), pit, guess=guess)
 
     def optimum(self, start: Start, boost_due: bool = False) -> Optimum | None:
         """The quickest legal race from `start`, or None if there is none."""
         best: Optimum | None = None
-        for lengths, pit in product(self.attack_lengths(start.attacks_left), self._pits(start, boost_due)):
+        for lengths, pit in product(
+            self.attack_lengths(start.attacks_left), self._pits(start, boost_due)
+        ):
             best = self._branch_and_bound(start, lengths, pit, best)
+        if best:  # a warm start may go above flat out, which pays at a high Q mode
+            race = self.for_schedule(start, best.attacks, best.pit, best.race.point)
+            best = (
+                best._replace(race=race) if race.legal and race.cost_s < best.race_time_s else best
+            )
         if best is None or best.pit or not (self.rules.attack.laps and self._surrogate):
             return best
         for _ in range(_BEAMS if best.race.state_prices[-1, 1] > _DEAR_S_PER_C else 0):

@@ -19,7 +19,8 @@ def measure(setting: Setting) -> Iterator[str]:
     planner, event = setting.planner, setting.bundle.event
     for target in event.fit.races:
         request = grid_request(event, planner.rules, target.ambient_c, margins=NO_MARGINS)
-        yield f"best race at {target.ambient_c:g} °C: {setting.optima_s([request])[0]:.2f} s, fitted to {target.time_s} s"
+        best_s = setting.optima_s([request])[0]
+        yield f"best race at {target.ambient_c:g} °C: {best_s:.2f} s, fitted to {target.time_s} s"
     cool_s, hot_s = (
         planner.plan(grid_request(event, planner.rules, c, margins=NO_MARGINS)).race_time_s
         for c in (26, 34)
@@ -30,18 +31,25 @@ def measure(setting: Setting) -> Iterator[str]:
     plans = [planner.plan(request) for request in setting.states]
     finishes, feasible = ~np.isnan(optima_s), np.array([plan.feasible for plan in plans])
     gaps_s = (np.array([plan.race_time_s for plan in plans]) - optima_s)[finishes & feasible]
+    illegal = sum(plan.feasible and not _legal(setting, plan) for plan in plans)
     yield (
-        f"{len(plans)} states, {finishes.sum()} of which the reference finishes: {(finishes & ~feasible).sum()} wrongly "
-        f"called infeasible, {sum(plan.feasible and not _legal(setting, plan) for plan in plans)} illegal"
+        f"{len(plans)} states, {finishes.sum()} of which the reference finishes: "
+        f"{(finishes & ~feasible).sum()} wrongly called infeasible, {illegal} illegal, "
+        f"{(feasible & ~finishes).sum()} finished by the planner alone"
     )
-    yield f"planner over the reference: {np.median(gaps_s):+.4f} s at the median, {gaps_s.max():+.4f} s at worst, {gaps_s.min():+.4f} s at best"
+    yield (
+        f"planner over the reference: {np.median(gaps_s):+.4f} s at the median, "
+        f"{gaps_s.max():+.4f} s at worst, {gaps_s.min():+.4f} s at best"
+    )
     followed = [
         _moved_by_following(planner, plan) for plan in plans if plan.feasible and len(plan.laps) > 1
     ]
     moved_kwh = np.array([kwh for _, kwh in followed])
     yield (
-        f"after following a plan for a lap: {sum(changed for changed, _ in followed)} of {len(followed)} schedules change; "
-        f"the largest EPL change is {np.median(moved_kwh):.4f} kWh at the median, and over 0.01 kWh in {(moved_kwh > 0.01).sum()}"
+        f"after following a plan for a lap: {sum(changed for changed, _ in followed)} "
+        f"of {len(followed)} schedules change; "
+        f"the largest EPL change is {np.median(moved_kwh):.4f} kWh at the median, "
+        f"and over 0.01 kWh in {(moved_kwh > 0.01).sum()}"
     )
     yield from setting.actor_lines(setting.bundle)
     grid = [plan for plan in map(planner.plan, grid_requests(planner)) if plan.feasible]
@@ -52,11 +60,7 @@ def measure(setting: Setting) -> Iterator[str]:
 def _legal(setting: Setting, plan: Plan) -> bool:
     """Judged by the reference's own statement of the attack rules."""
     rules, start = plan.rules, start_of(plan.request)
-    lengths = {
-        lap.lap: rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
-        for lap in plan.laps
-        if lap.attack
-    }
+    lengths = {lap.lap: rules.attack_laps(lap.attack_s or 0.0) for lap in plan.laps if lap.attack}
     attacks = tuple(
         Placement(lap - plan.laps[0].lap, laps_after) for lap, laps_after in lengths.items()
     )
@@ -73,7 +77,7 @@ def _moved_by_following(planner: Planner, plan: Plan) -> tuple[bool, float]:
     lap, state, rules = plan.laps[0], plan.request.state, plan.rules
     running = max(state.attack_laps_left - 1, 0)
     if lap.attack:
-        running = rules.attack_laps(lap.attack_s) if lap.attack_s else rules.usual_attack_laps
+        running = rules.attack_laps(lap.attack_s or 0.0)
     after = RaceState(
         state.laps_left - 1,
         lap.energy_kwh,

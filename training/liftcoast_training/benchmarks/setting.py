@@ -39,7 +39,8 @@ class Setting:
         self.reference = Reference(
             surrogate_function(bundle.files[SURROGATE_FILE]),
             self.planner.rules,
-            bundle.event.ranges, bundle.surrogate,
+            bundle.event.ranges,
+            bundle.surrogate,
         )
         self._known: dict[str, float | None] = (
             json.loads(cache.read_text()) if cache and cache.exists() else {}
@@ -84,6 +85,8 @@ class Setting:
             found.append(np.array(figures)[:, ~np.isnan(optima_s)])
         (loss, over_c, over_kwh), mid_race_s = found[0].max(axis=1), found[1][0]
         return [
-            f"actor from the grid, worst of {found[0].shape[1]} ambients: loses {loss:.3f} s, overshoots {over_c:.3f} °C and {over_kwh:.4f} kWh",
-            f"actor from {len(mid_race_s)} feasible states: loses {np.median(mid_race_s):.3f} s at the median, {np.percentile(mid_race_s, 90):.3f} s at the 90th percentile",
+            f"actor from the grid, worst of {found[0].shape[1]} ambients: loses {loss:.3f} s, "
+            f"overshoots {over_c:.3f} °C and {over_kwh:.4f} kWh",
+            f"actor from {len(mid_race_s)} feasible states: loses {np.median(mid_race_s):.3f} s "
+            f"at the median, {np.percentile(mid_race_s, 90):.3f} s at the 90th percentile",
         ]

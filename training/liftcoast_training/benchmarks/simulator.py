@@ -61,6 +61,7 @@ def measure(setting: Setting) -> Iterator[str]:
                 and not states.attacks_left[-1]
             )
             yield (
-                f"{name} at {ambient_c} °C: {'legal' if legal else 'ILLEGAL'}, {states.race_time_s[-1]:.2f} s, "
+                f"{name} at {ambient_c} °C: {'legal' if legal else 'ILLEGAL'}, "
+                f"{states.race_time_s[-1]:.2f} s, "
                 f"{states.energy_kwh[-1]:.3f} kWh left, peak {states.battery_c.max():.2f} °C"
             )

@@ -40,6 +40,8 @@ def measure(setting: Setting) -> Iterator[str]:
         guess = peer.race.point
     ours_s, peer_s, behind_s = np.array(runs[_WARM_UPS:]).T
     for name, times_s in (("planner", ours_s), ("IPOPT with local search", peer_s)):
-        yield f"{name}: {1e3 * np.median(times_s):.2f} ms at the median, {1e3 * np.percentile(times_s, 99):.1f} ms at the 99th percentile"
-    yield f"the planner is {np.median(peer_s) / np.median(ours_s):.1f} times faster at the median and {peer_s.sum() / ours_s.sum():.1f} in total"
+        median_ms, p99_ms = 1e3 * np.percentile(times_s, [50, 99])
+        yield f"{name}: {median_ms:.2f} ms at the median, {p99_ms:.1f} ms at the 99th percentile"
+    at_median, in_total = np.median(peer_s) / np.median(ours_s), peer_s.sum() / ours_s.sum()
+    yield f"the planner is {at_median:.1f} times faster at the median and {in_total:.1f} in total"
     yield f"the peer's race time is {behind_s.min():+.3f} to {behind_s.max():+.3f} s on the planner's"

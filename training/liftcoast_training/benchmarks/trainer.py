@@ -46,7 +46,8 @@ def measure(setting: Setting) -> Iterator[str]:
         replay.add(rows, errors_s)
     sample = replay.sample(recipe.updates_a_round, recipe.batch_size, 0.5)
     sample_s = _seconds(lambda: replay.sample(recipe.updates_a_round, recipe.batch_size, 0.5), 20)
-    yield f"the full replay gives a batch in {1e3 * sample_s / recipe.updates_a_round:.3f} ms, at {recipe.samples_per_insert:g} samples an insert"
+    batch_ms = 1e3 * sample_s / recipe.updates_a_round
+    yield f"a full replay gives a batch in {batch_ms:.3f} ms; {recipe.samples_per_insert:g} samples an insert"
     update_s = _seconds(lambda: learner.update(sample.rows[0], sample.weights[0]), 200)
     yield f"the learner makes {1 / update_s:,.0f} updates a second on {device.type}"
 
@@ -60,6 +61,7 @@ def measure(setting: Setting) -> Iterator[str]:
             began = time.perf_counter()
             replay.add(*pool.finish_round())
             waits_s.append(sending_s + time.perf_counter() - began)
-    yield f"weights out and laps in cost the learner {1e3 * min(waits_s):.2f} ms of a {1e3 * update_s * recipe.updates_a_round:.0f} ms round"
+    round_ms = 1e3 * update_s * recipe.updates_a_round
+    yield f"weights out and laps in take {1e3 * min(waits_s):.2f} ms of a {round_ms:.0f} ms round"
     if made := bundle.manifest.made.get("actor"):
         yield f"this bundle's actor trained for {made['seconds']:.0f} s on {made['device']}"

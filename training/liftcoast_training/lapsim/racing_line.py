@@ -15,6 +15,7 @@ _HALF_CAR_M = 1.0
 _SMOOTHING_M = (3.0, 4.0)
 """Two passes: noise lengthens a path, so the second runs along truer distances than the first."""
 _NODE_SPACING_M = 3.0
+_MOST_TURNING_RAD_PER_KM = 30  # a tight street circuit turns through about 12
 
 
 def clean_outline(outline: Outline, circuit: Circuit) -> Outline:
@@ -29,6 +30,9 @@ def clean_outline(outline: Outline, circuit: Circuit) -> Outline:
     east, north = (table[:, :2] - table[:, :2].mean(axis=0)).T
     if abs(east @ np.roll(north, -1) - north @ np.roll(east, -1)) / 2 < 2 * length_m:
         raise InputError("the outline encloses no infield; it doubles back on itself")
+    heading = np.unwrap(np.arctan2(*np.diff(table[::10, :2], axis=0).T))
+    if abs(np.diff(heading)).sum() > _MOST_TURNING_RAD_PER_KM * length_m / 1000:
+        raise InputError("the outline zigzags; its points are out of order")
     table = np.roll(table, -along_m.searchsorted(circuit.start_m), axis=0)
     if circuit.reverse:
         table = np.roll(table[::-1, [0, 1, 3, 2]], 1, axis=0)

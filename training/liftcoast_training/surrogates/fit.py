@@ -5,7 +5,7 @@ than L-BFGS or Adam do in the same seconds.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -47,8 +47,8 @@ def fit_surrogate(table: LapTable, steps: int, seed: int) -> tuple[TorchSurrogat
     _, one_a_solve = np.unique(rows[:, [0, 1, 2, 6, 7]], axis=0, return_index=True)
     all_rows = torch.tensor(rows)
     solves = all_rows[one_a_solve]
-    networks = nn.ModuleList(tanh_network(*part) for part in (_ENERGY, _PACE, _Q_COST, _HEAT))
-    energy, pace, q_cost, heat = networks.double()
+    networks: list[Any] = [tanh_network(*p).double() for p in (_ENERGY, _PACE, _Q_COST, _HEAT)]
+    energy, pace, q_cost, heat = networks
 
     def scaled(row: Tensor, part: _Part) -> Tensor:
         return ((row - centre) / spread)[: part.inputs]

@@ -35,8 +35,13 @@ class LapTable:
             with np.load(path) as data:
                 if data["format"] != TABLE_FORMAT:
                     raise ValueError(f"it has format {data['format']}")
-                arrays = (data[name] for name in ("inputs", "outputs", "held_out"))
-                texts = data["physics"].item(), data["sample_laps"].item()
-                return cls(*arrays, *texts, tuple(data["failures"].tolist()))
+                return cls(
+                    data["inputs"],
+                    data["outputs"],
+                    data["held_out"],
+                    data["physics"].item(),
+                    data["sample_laps"].item(),
+                    tuple(data["failures"].tolist()),
+                )
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
             raise InputError(f"{path} is not a table from liftcoast-train laps: {error}") from error

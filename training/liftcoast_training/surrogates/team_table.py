@@ -84,7 +84,7 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
     # A lap that left some of its target unused is the same lap under a target of what it used.
     used_kwh = given["energy_kwh" if "energy_kwh" in given else "epl_kwh"]
     defaults = {"power_mode": 1, "q_mode": 0, "energy_left_kwh": event.rules.energy_kwh / 2}
-    defaults |= {"battery_c": np.mean(event.ranges.battery_c), "ambient_c": event.grid.ambient_c}
+    defaults |= {"battery_c": sum(event.ranges.battery_c) / 2, "ambient_c": event.grid.ambient_c}
     inputs = np.column_stack(
         np.broadcast_arrays(used_kwh, *(given.get(n, d) for n, d in defaults.items()))
     )
@@ -100,7 +100,8 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
     for mode, levels in targets.items():
         if len(levels) < _LEAST_TARGETS:
             raise InputError(
-                f"{path} has {len(levels)} energy levels in power mode {mode}; at least {_LEAST_TARGETS} are needed"
+                f"{path} has {len(levels)} energy levels in power mode {mode}; "
+                f"at least {_LEAST_TARGETS} are needed"
             )
         held_out |= by_mode[mode] & np.isin(used_kwh.round(3), levels[2:-1:7])
 
@@ -113,7 +114,8 @@ def read_team_table(path: Path, event: Event, seed: int) -> TeamTable:
     ranges = {name: (float(low), float(high)) for name, (low, high) in ranges.items()}
     spans = [ranges["epl_kwh"], (0.5, 3.5), ranges.get("q_mode", event.ranges.q_mode)]
     spans += [(0, event.rules.energy_kwh), event.ranges.battery_c, event.ranges.ambient_c]
-    smooth = np.random.default_rng(seed).uniform(*np.transpose(spans), (_SMOOTHED_ROWS, 6))
+    lows, highs = np.array(spans).T
+    smooth = np.random.default_rng(seed).uniform(lows, highs, (_SMOOTHED_ROWS, 6))
     smooth[:, 1] = smooth[:, 1].round()
 
     models = {
@@ -184,7 +186,7 @@ def _regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:
         for order in range(2, 7):
             design = terms(inputs, order, thermal)
             weights, _, rank, _ = np.linalg.lstsq(design, values, rcond=1e-8)
-            spare = max(len(values) - rank, 1e-9)
+            spare = max(float(len(values) - rank), 1e-9)
             fits.append(
                 ((np.sum((design @ weights - values) ** 2) + 1e-9) / spare**2, order, weights)
             )

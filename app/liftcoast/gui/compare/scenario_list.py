@@ -60,7 +60,7 @@ class ScenarioList(TableView):
         values = msgspec.to_builtins(self.scenarios[row])
         values.pop(heading.key, None)
         try:
-            values |= {heading.key: parse(text, heading.key)} if text else {}  # type: ignore[operator]
+            values |= {heading.key: parse(text, heading.key)} if text else {}
             self.scenarios[row] = validated(values, Scenario, "scenario")
         except InputError as error:
             self.refused.emit(str(error))

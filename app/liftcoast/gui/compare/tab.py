@@ -65,7 +65,8 @@ class CompareTab(QWidget):
             RiskView(),
             TableView(),
         )
-        self.message, self.progress = Text(), QProgressBar(maximumWidth=150, visible=False)
+        self.message, self.progress = Text(), QProgressBar()
+        self.progress.setMaximumWidth(150)
         self.cancel = button("Cancel", self._cancel)
         self.reference = button("Use as Live's reference", self._choose_reference)
         self.views = QTabWidget(documentMode=True)
@@ -321,6 +322,9 @@ class CompareTab(QWidget):
             saved = read_scenarios(path)
         except InputError as error:
             self._complain(str(error))
+            return
+        if self.bundle and saved.event not in ("", self.bundle.address):
+            self._complain(f"{path.name} is for {saved.event}; start a race on that event first.")
             return
         for box, value in (
             (self.ambients, saved.ambients_c),

@@ -31,7 +31,8 @@ class Traces(QWidget):
         self._strategies: Sequence[Strategy] = ()
         self._cursors = []
         grid = QWidget()
-        layout = QGridLayout(grid, spacing=3)
+        layout = QGridLayout(grid)
+        layout.setSpacing(3)
         layout.setContentsMargins(0, 0, 0, 0)
         for index, plot in enumerate(self.plots.values()):
             layout.addWidget(plot, *divmod(index, 2))

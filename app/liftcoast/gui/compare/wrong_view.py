@@ -28,7 +28,8 @@ class WrongView(QWidget):
         self.matrix.source.colours = self._colour
         self.timing.scene().sigMouseMoved.connect(self._point)
         caption = Text(
-            "A plan made for one ambient (rows), run at another: seconds lost, or the lap on which it overheats.",
+            "A plan made for one ambient (rows), run at another: "
+            "seconds lost, or the lap on which it overheats.",
             wrap=True,
         )
         fill(
@@ -58,9 +59,11 @@ class WrongView(QWidget):
         self.timing.begin()
         if np.isfinite(costs_s).any():
             self.timing.image(costs_s, (0.5, 0.5), [theme.energy, theme.raised, theme.heat])
-            self.timing.dots(*np.argwhere(costs_s <= TIE_S)[:1].T + 1, theme.text, "star", 14)
+            first, second = np.argwhere(costs_s <= TIE_S)[0] + 1
+            self.timing.dots([first], [second], theme.text, "star", 14)
             self.pointed.say(
-                f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange); point at a cell for its figure.",
+                f"{name}: from 0 (star, blue) to {np.nanmax(costs_s):.2f} s (orange); "
+                "point at a cell for its figure.",
                 "muted",
             )
         else:

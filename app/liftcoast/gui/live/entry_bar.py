@@ -12,7 +12,6 @@ from liftcoast.gui.widgets import Text, column, fill, row, yielding
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.lap_csv import PARSERS
 from liftcoast.race.rules import MAX_LAPS
-from liftcoast.strategy.schedules import remaining_splits_s
 
 _CAPTIONS = {
     "energy": "",
@@ -99,14 +98,7 @@ class EntryBar(QWidget):
     def _pressed(self, job: str) -> None:
         situation = self._advice.situation if self._advice else None
         if situation and job == "attack":
-            rules = situation.rules
-            timed = rules.attack.splits_s and situation.attacks_left
-            splits_s = (
-                remaining_splits_s(rules, situation.attacks_left, situation.attacks_taken_s)
-                if timed
-                else set()
-            )
-            self._cycle(job, self.boxes["attack_s"], sorted({split[0] for split in splits_s}))
+            self._cycle(job, self.boxes["attack_s"], situation.attacks.choices_s(situation.rules))
             self.keys["missed"].setChecked(False)
         elif situation and job == "boost" and situation.rules.pit_boost:
             self._cycle(

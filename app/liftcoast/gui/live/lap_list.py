@@ -35,12 +35,14 @@ def _entered(situation: Situation, thermal: bool) -> list[Cell]:
     """A figure that was not read, but worked out, has a ~ before it."""
     entry, driven = situation.entry, situation.driven
     notes = {1: [], 2: ["ATTACK"], 3: ["in attack"]}[driven.power_mode]
-    notes += [f"PIT +{driven.boost_kwh:g}"] * bool(driven.boost_kwh) + ["traffic"] * entry.traffic
+    notes += [f"PIT +{situation.energy.boost_kwh:g}"] * bool(situation.energy.boost_kwh) + [
+        "traffic"
+    ] * entry.traffic
     read_kwh = entry.reading_kwh(situation.rules)
-    energy: list[Cell] = [f"~{situation.energy.estimate_kwh:.2f}", None]
+    energy: list[Cell] = [f"~{situation.energy.gauge.estimate_kwh:.2f}", None]
     if read_kwh is not None:
         energy = [read_kwh, 100 * read_kwh / situation.rules.energy_kwh]
-    projected_c = f"~{situation.battery_c:.1f}" if thermal else None
+    projected_c = f"~{situation.thermometer.battery_c:.1f}" if thermal else None
     return [
         entry.lap,
         entry.target_kwh,

@@ -1,6 +1,7 @@
 """The Live tab's four plots. Measured is solid, projected is dashed, the reference plan dotted."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
@@ -45,9 +46,14 @@ class LivePlots(QWidget):
         theme, history = self.energy.theme, briefing.history
         done = np.arange(len(history))
         left_kwh = np.array(
-            [advice.situation.energy.left_kwh - advice.deducted_kwh for advice in history]
+            [
+                advice.situation.energy.gauge.left_kwh - advice.situation.deducted_kwh
+                for advice in history
+            ]
         )
-        read = np.array([advice.situation.energy.reading_kwh is not None for advice in history])
+        read = np.array(
+            [advice.situation.energy.gauge.reading_kwh is not None for advice in history]
+        )
         laps, projected_kwh = _course(briefing.advice.plan, "energy_kwh")
         band_kwh, planned = np.append(0, briefing.energy_band_kwh), _course(reference, "energy_kwh")
         self.energy.line(*planned, theme.muted, DOTTED, 1)
@@ -68,7 +74,9 @@ class LivePlots(QWidget):
         if not advice.planner.bundle.manifest.thermal:
             plot.set_title("This bundle has no thermal model")
             return
-        plot.set_title("Battery (°C)" + ", UNMEASURED" * bool(advice.situation.unread_laps))
+        plot.set_title(
+            "Battery (°C)" + ", UNMEASURED" * bool(advice.situation.thermometer.unread_laps)
+        )
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
         laps, projected_c = _course(advice.plan, "battery_c")
         band_c, situations = (
@@ -84,30 +92,29 @@ class LivePlots(QWidget):
         plot.band(laps, projected_c - band_c, projected_c + band_c, theme.heat)
         _measured(
             plot,
-            np.array([s.battery_c for s in situations]),
-            np.array([not s.unread_laps for s in situations]),
+            np.array([s.thermometer.battery_c for s in situations]),
+            np.array([not s.thermometer.unread_laps for s in situations]),
             theme.heat,
         )
         plot.line(laps, projected_c, theme.heat, DASHED)
 
     def _draw_targets(self, briefing: Briefing) -> None:
         plot, theme, plan = self.targets, self.targets.theme, briefing.advice.plan
-        driven = [advice.situation.driven for advice in briefing.history[1:]]
-        done, laps = np.arange(len(driven)) + 1, plan.column("lap")
-        modes = [lap.power_mode for lap in (*driven, *plan.laps)]  # type: ignore[attr-defined]
+        past = [advice.situation for advice in briefing.history[1:]]
+        done, laps = np.arange(len(past)) + 1, plan.column("lap")
+        modes = [lap.driven.power_mode for lap in past] + [lap.power_mode for lap in plan.laps]
         plot.shade_laps([lap for lap, mode in enumerate(modes, 1) if mode > 1], theme.attack)
-        for label, past, name, colour in (
-            ("EPL", "used_kwh", "epl_kwh", theme.energy),
-            ("Q", "q_mode", "q_mode", theme.heat),
+        for label, values, name, colour in (
+            ("EPL", [lap.energy.used_kwh for lap in past], "epl_kwh", theme.energy),
+            ("Q", [lap.driven.q_mode for lap in past], "q_mode", theme.heat),
         ):
-            values = [getattr(lap, past) for lap in driven]
             plot.line(done, values, colour, steps=True)
             plot.line(laps, plan.column(name), colour, DASHED, steps=True)
             plot.label(0.5, [*values, *plan.column(name), 0][0], label, colour, (0, 0.95))
         plot.level(0, theme.muted, DOTTED)
 
 
-def _measured(plot: Plot, values: Floats, read: Floats, colour: str) -> None:
+def _measured(plot: Plot, values: Floats, read: NDArray[np.bool_], colour: str) -> None:
     laps = np.arange(len(values))
     plot.line(laps, values, colour, DASHED, 1)
     plot.line(laps, np.where(read, values, np.nan), colour)

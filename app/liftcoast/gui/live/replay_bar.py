@@ -13,7 +13,7 @@ class ReplayBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slider, self.message = QSlider(Qt.Orientation.Horizontal, pageStep=5), Text()
+        self.slider, self.message = QSlider(Qt.Orientation.Horizontal), Text()
         self.slider.valueChanged.connect(self.stepped)
         self.practise = button(
             "Practise from here", lambda: self.practised.emit(self.slider.value())

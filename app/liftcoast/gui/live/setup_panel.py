@@ -142,15 +142,15 @@ class SetupPanel(QTabWidget):
         self.readings.show_values(msgspec.to_builtins(situation.entry))
         standing = {
             "ambient_c": situation.ambient_c,
-            "battery_c": round(situation.battery_c, 1),
+            "battery_c": round(situation.thermometer.battery_c, 1),
             "neutral_expected": round(advice.outlook.expected_s),
             "official_laps": advice.count.likeliest,
-            "official_deduction_kwh": advice.deducted_kwh,
+            "official_deduction_kwh": advice.situation.deducted_kwh,
             "official_added_time": situation.neutralisations.added_s(
                 situation.rules.neutralisation
             ),
-            "attacks_left": situation.attacks_left,
-            "attack_laps_left": round(situation.attack_laps_left, 2),
+            "attacks_left": situation.attacks.left(situation.rules),
+            "attack_laps_left": round(situation.attacks.laps_running, 2),
         }
         for name, value in standing.items():
             self.readings.inputs[name].setPlaceholderText(f"{value:g}")

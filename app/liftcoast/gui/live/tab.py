@@ -91,19 +91,21 @@ class LiveTab(QWidget):
     def complain(self, message: str) -> None:
         (self.replay_bar.message if self._replayed else self.entry.message).say(message, "bad")
 
-    def open(self, opener: Callable[[], Desk], failed: Callable[[str], Any] | None = None) -> None:
+    def open(self, opener: Callable[[], Desk]) -> None:
         """Change to another race. If that fails, the present one stays."""
 
-        def job(_: object) -> None:
-            desk = opener()
-            self.desk, self._reference = desk, None
+        def job(_: object) -> bool:
+            self.desk, self._reference = opener(), None
+            return self.desk.log.note("bundle") != self.desk.bundle.identity
 
-        def opened(_: None) -> None:
+        def opened(retrained: bool) -> None:
+            news = "The bundle has changed since this race began; its calls are recomputed."
+            self.entry.message.say(news if retrained else "", "caution")
             self._saved_at, self._questioned = None, None
             self.entry.clear()
             self._leave_replay()
 
-        self.worker.submit(job, opened, failed)
+        self.worker.submit(job, opened)
 
     def act(self, action: Callable[[Desk], Any], done: Callable[[Any], Any] | None = None) -> None:
         """Do something to the race, and then show how it stands, whether or not that worked."""

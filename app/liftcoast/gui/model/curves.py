@@ -53,7 +53,7 @@ class Curves(QWidget):
         )
         plot.begin()
         plot.set_title(
-            f"Lap time (s) at Q {q_modes[0]:g} (solid), {q_modes[1]:g}, {q_modes[2]:g} and {q_modes[3]:g} (dotted)"
+            "Lap time (s) at Q {:g} (solid), {:g}, {:g} and {:g} (dotted)".format(*q_modes)
         )
         for mode, name in _MODES.items():
             times_s = bundle.surrogate(
@@ -90,19 +90,21 @@ class Curves(QWidget):
             looks = ((theme.muted, 2), (theme.energy, 5), (theme.good, 8), (theme.bad, 3))
             for phase, (name, (colour, width)) in enumerate(zip(PHASES, looks, strict=True)):
                 shown = np.append(driving.phases == phase, False)
-                plot.line(
-                    *np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T,
-                    colour,
-                    width=width,
-                )
+                east, north = np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T
+                plot.line(east, north, colour, width=width)
                 plot.label(
                     *top_left,
                     f"{'━' if width > 3 else '─'} {name}",
                     colour,
                     (0.3, 3.1 - 0.7 * phase),
                 )
-            plot.dots(*points[driving.lifts].T, theme.text, "t", 10)
-            plot.dots(*points[:1].T, theme.text, "s", 10)
+            plot.dots(points[driving.lifts, 0], points[driving.lifts, 1], theme.text, "t", 10)
+            plot.dots(points[:1, 0], points[:1, 1], theme.text, "s", 10)
             for index in driving.lifts:
-                plot.label(*points[index], f"{index * bundle.line.step_m:.0f} m", theme.text)
+                plot.label(
+                    points[index, 0],
+                    points[index, 1],
+                    f"{index * bundle.line.step_m:.0f} m",
+                    theme.text,
+                )
         plot.end(padding=0.1)

@@ -34,9 +34,10 @@ class PracticeView(QWidget):
         self.figures: dict[str, float] = {}
         self._fit = PracticeFit({}, [])
         self.lap_time, self.epl, self.car = (
-            QLineEdit(placeholderText=hint, maximumWidth=110)
-            for hint in ("1:21.5", "even split", "winner")
+            QLineEdit(placeholderText=hint) for hint in ("1:21.5", "even split", "winner")
         )
+        for box in (self.lap_time, self.epl, self.car):
+            box.setMaximumWidth(110)
         self.lap_time.returnPressed.connect(self.from_lap_time)
         self.result, self.plots = Text(wrap=True), [Plot("") for _ in range(3)]
         self.apply = button("Use in the race", lambda: self.applied.emit(self.figures))

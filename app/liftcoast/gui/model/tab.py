@@ -45,13 +45,16 @@ class ModelTab(QWidget):
         accuracy, regret = manifest.accuracy, manifest.regret
         lines = [
             DOT.join([event.label, bundle.identity, rules_summary(event.rules)]),
-            f"On {accuracy.held_out_rows:,} held-out rows of its {manifest.made['surrogates']['source']}, the lap model misses by "
-            f"{accuracy.energy_kwh:.4f} kWh, {accuracy.lap_time_s:.4f} s and {accuracy.temp_rise_c:.4f} °C rms. That is not its error against a real car.",
-            f"The actor alone loses at most {regret.grid_worst_s:.2f} s from the grid; from mid-race, {regret.mid_race_median_s:.2f} s "
-            f"at the median and {regret.mid_race_p90_s:.2f} s at the 90th percentile. The planner refines that away."
-            if regret
-            else "It has no actor yet.",
+            f"On {accuracy.held_out_rows:,} held-out rows the lap model misses by "
+            f"{accuracy.energy_kwh:.4f} kWh, {accuracy.lap_time_s:.4f} s and "
+            f"{accuracy.temp_rise_c:.4f} °C rms. That is not its error against a real car.",
         ]
+        if regret:
+            lines.append(
+                f"The actor alone loses at most {regret.grid_worst_s:.2f} s to the planner from the "
+                f"grid; from mid-race, {regret.mid_race_median_s:.2f} s at the median and "
+                f"{regret.mid_race_p90_s:.2f} s at the 90th percentile."
+            )
         self.about.say("\n".join(lines))
         rows: list[list[Cell]] = [
             [name, as_text(f.value), f.basis, f.note] for name, f in manifest.figures.items()
