@@ -18,6 +18,7 @@ ENTRIES = [Entry(lap=1, energy_kwh=50.5, lap_time=81.5), Entry(lap=2, energy_kwh
         "\ufeffLap;Energy (kWh);Lap time;FLAG;\r\n1;50,5;1:21,5;Green;\r\n;;;;\r\n2;50;-;Safety Car;\r\n",
         "Race 4, car 7\n\nflag\tlap\tenergy_kwh\tlap_time\tremark\n\t1\t50.5\t81.5\tok\nSC\t2.0\t50\n",
         'sep=,\nlap, energy_kwh, lap_time, flag\n"1", "50,5", "81,5",\n2,50,,sc',
+        "lap,energy_kwh,lap_time,flag\n,[kWh],s,\n# a note\n1,50.5 kWh,81.5 s,\n2,50,,sc\n",
         "São Paulo at 30 °C\nlap,energy_kwh,lap_time,flag\n1,50.5,81.5,\n2,50,,sc\n".encode(
             "cp1252"
         ),
@@ -49,11 +50,14 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
         ("lap,lap,energy_kwh\n", "two columns for lap"),
         ("lap,energy\n1,50\n", "no header row with energy_kwh or energy_pct"),
         ("lap,energy_kwh\n\n1,fifty\n", "line 3: energy_kwh is 'fifty'"),
+        ("lap,energy_kwh\n#REF!,50\n", "line 2: lap is '#REF!'"),
+        ("lap,energy_kwh\n,Wh\n1,50\n", "line 2: lap is empty"),
+        ("lap,energy_pct\n1,0.97\n", "as fractions"),
         ("format,lap,energy_kwh\n2,1,50\n", "upgrade"),
         ("lap,energy_kwh\n" + "1,50\n" * 2001, "more than the 2,000 rows"),
         ("x" * 2_000_001, "larger than the limit"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_what_is_ambiguous_or_too_large_says_why(write, text, said):
     with pytest.raises(InputError, match=said):

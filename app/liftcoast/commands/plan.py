@@ -91,8 +91,7 @@ def run(options: Namespace) -> None:
         plans.append(planned(grid.state._replace(**given)))
 
     names = (
-        f"{plan.request.state.laps_left:g} laps at {plan.request.state.ambient_c:g} °C"
-        for plan in plans
+        f"{words.laps(len(plan.laps))} at {plan.request.state.ambient_c:g} °C" for plan in plans
     )
     strategies = [
         Strategy(name, planner, plan, settings.bias_kwh)
@@ -120,6 +119,8 @@ def _as_text(strategy: Strategy, actor_only: bool) -> str:
     if not plan.laps:
         return "\n".join([*lines, "No lap is left."])
     lines += ["", str(lap_table(plan, {}) if actor_only else strategy_table(strategy)), ""]
+    if not actor_only and strategy.one_more.problem:
+        lines.append(f"A lap more is not feasible. {strategy.one_more.problem}")
     lines.append(f"Race time {words.clock(plan.race_time_s)} ({plan.race_time_s:.2f} s)")
     if not actor_only:
         explanation = explain(planner, plan)

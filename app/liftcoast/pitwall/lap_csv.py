@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from liftcoast.files import replace_file
 from liftcoast.pitwall.entry import Entry, Flag
 from liftcoast.race.rules import MAX_LAPS
 from liftcoast.readers.table import Layout, Row, read_table
-from liftcoast.readers.values import parse_count, parse_number, parse_seconds, parse_yes_no
+from liftcoast.readers.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 
 LAP_LOG_FORMAT = 1
 _FLAGS: dict[str, Flag] = {
@@ -47,12 +46,11 @@ def _parser_for(name: str) -> Callable[[str, str], Any]:
         return parse_count
     if name in ("attack", "traffic", "confirmed"):
         return parse_yes_no
-    if name.startswith("neutral") or name.endswith(("_time", "_clock", "_s")):
+    if name.startswith("flag"):
+        return _parse_flag
+    if name.startswith("neutral"):
         return parse_seconds
-    unit = {"kwh": "kWh", "pct": "%", "c": "°C"}.get(name.rpartition("_")[2], "")
-    return {"flag": _parse_flag, "flag_now": _parse_flag, "changes": _parse_changes}.get(
-        name, partial(parse_number, unit=unit)
-    )
+    return _parse_changes if name == "changes" else parse_quantity
 
 
 PARSERS = {name: _parser_for(name) for name in Entry.__struct_fields__}

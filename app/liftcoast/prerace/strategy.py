@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from liftcoast.errors import InputError, require_count
 from liftcoast.pitwall.advice import Advice, advise
@@ -21,6 +21,13 @@ from liftcoast.strategy.rounding import rounded
 
 Progress = Callable[[float], None]
 """Told the share that is done. It may raise to cancel the work."""
+
+
+class OneMore(NamedTuple):
+    """Each lap's rounded target if the race were a lap longer, and what is wrong with that race."""
+
+    targets_kwh: dict[int, float]
+    problem: str | None
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,9 @@ class Strategy:
         )
 
     @cached_property
-    def one_more_kwh(self) -> dict[int, float]:
-        """Each lap's rounded target if the race were a lap longer."""
+    def one_more(self) -> OneMore:
         targets_kwh: dict[int, float] = {}
+        problem = None
         parts = [(self.planner, self.opening)]
         if self.restart:
             parts.append((self.restart.planner, self.restart.plan))
@@ -62,7 +69,8 @@ class Strategy:
             if longer := with_other_length(planner, plan, 1):
                 printed = rounded(planner.for_laps(longer.rules.laps), longer, self.bias_kwh)
                 targets_kwh |= {lap.lap: lap.epl_kwh for lap in printed.laps}
-        return targets_kwh | {lap.lap: lap.epl_kwh for lap in self.neutral_laps}
+                problem = printed.problem
+        return OneMore(targets_kwh | {lap.lap: lap.epl_kwh for lap in self.neutral_laps}, problem)
 
     @property
     def ambient_c(self) -> float:

@@ -6,13 +6,13 @@ from pathlib import Path
 from liftcoast.errors import InputError
 from liftcoast.race.transition import RaceState
 from liftcoast.readers.table import Layout, Row, read_table
-from liftcoast.readers.values import parse_number
+from liftcoast.readers.values import parse_quantity
 
-_UNITS = dict(zip(RaceState._fields, ("", "kWh", "°C", "°C", ""), strict=False))
+_REQUIRED = RaceState._fields[:5]
 _LAYOUT = Layout(
     "states file",
-    dict.fromkeys([*_UNITS, "attack_laps_left"], ()),
-    required=[(name,) for name in _UNITS],
+    dict.fromkeys([*_REQUIRED, "attack_laps_left"], ()),
+    required=[(name,) for name in _REQUIRED],
     most_rows=50_000,
     most_bytes=5_000_000,
 )
@@ -24,8 +24,8 @@ def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
         raise InputError(f"{path} has a header but no states")
     for row in rows:
         with row.located():
-            values = [row.need(name, parse_number, unit) for name, unit in _UNITS.items()]
+            values = [row.need(name, parse_quantity) for name in _REQUIRED]
             state = RaceState(*values)._replace(
-                attack_laps_left=row.get("attack_laps_left", parse_number) or 0.0
+                attack_laps_left=row.get("attack_laps_left", parse_quantity) or 0.0
             )
         yield row, state

@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import time, timedelta
@@ -20,6 +21,14 @@ T = TypeVar("T")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 _MISSING = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none"}
+_SECONDS, _DEGREES = ("s", "sec", "mss", "mssfff"), ("c", "degc")
+_UNIT_WORDS = {
+    **{unit: (unit,) for unit in ("kwh", "pct", "m")},
+    **dict.fromkeys(("s", "time", "clock", "elapsed"), _SECONDS),
+    **dict.fromkeys(("c", "temp"), _DEGREES),
+    **dict.fromkeys(("lat", "lon"), ("deg",)),
+}
+"""By the last word of a column's name."""
 _MOST_XLSX_INFLATION = 12
 
 
@@ -129,6 +138,16 @@ def _check_header(path: Path, cells: list[str], found: list[str | None], layout:
             )
 
 
+def _is_units_row(cells: list[str], found: list[str | None]) -> bool:
+    """Units under the headings, and the ones that the columns are read in."""
+    units = [
+        (name, _key(cell)) for name, cell in zip(found, cells, strict=False) if name and _key(cell)
+    ]
+    return bool(units) and all(
+        unit in _UNIT_WORDS.get(name.rpartition("_")[2], ()) for name, unit in units
+    )
+
+
 def _body(
     path: Path,
     rows: Iterator[tuple[int, list[str]]],
@@ -139,8 +158,12 @@ def _body(
     width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
     body: list[Row] = []
     for line, raw in rows:
-        cells = [cell.strip() for cell in raw] + [""] * (width - len(raw))
-        if not any(cells) or cells[0].startswith("#") or raw == header:
+        cells = [unicodedata.normalize("NFKC", cell).strip() for cell in raw] + [""] * (
+            width - len(raw)
+        )
+        if not any(cells) or cells[0].startswith("# ") or raw == header:
+            continue
+        if not body and _is_units_row(cells, found):
             continue
         if any(cells[width:]):
             raise InputError(

@@ -40,7 +40,7 @@ class TimedLap(NamedTuple):
 
 class Timing(NamedTuple):
     path: Path
-    cars: dict[str, dict[int, TimedLap]]
+    cars: dict[int, dict[int, TimedLap]]
 
     def laps_of(self, car: str | None) -> dict[int, TimedLap]:
         """One car's laps by number; with no car named, those of the first to the greatest distance."""
@@ -51,7 +51,7 @@ class Timing(NamedTuple):
             )
         if (number := _car_number(car)) not in self.cars:
             raise InputError(
-                f"car {car!r} is not in {self.path}; allowed is one of {', '.join(self.cars)}"
+                f"car {car!r} is not in {self.path}; allowed is one of {', '.join(map(str, self.cars))}"
             )
         return self.cars[number]
 
@@ -60,12 +60,12 @@ class Timing(NamedTuple):
         return min(filter(None, times_s), default=None)
 
 
-def _car_number(text: str, _: str = "") -> str:
-    return text.strip().lstrip("#'").removesuffix(".0").removesuffix(",0").lstrip("0") or "0"
+def _car_number(text: str, name: str = "car") -> int:
+    return parse_count(text.strip().removeprefix("#"), name)
 
 
 def read_timing(path: Path) -> Timing:
-    cars: dict[str, dict[int, TimedLap]] = {}
+    cars: dict[int, dict[int, TimedLap]] = {}
     for row in read_table(path, _LAPS):
         with row.located():
             lap = TimedLap(

@@ -25,6 +25,16 @@ def parse_number(text: str, name: str, unit: str = "") -> float:
     return float(bare.replace(",", "."))
 
 
+def parse_quantity(text: str, name: str) -> float:
+    """A figure in the unit that its name ends in, as `battery_c` and `lap_time` do."""
+    last_word = name.rpartition("_")[2]
+    if last_word in ("s", "time", "clock"):
+        return parse_seconds(text, name)
+    return parse_number(
+        text, name, {"kwh": "kWh", "pct": "%", "c": "°C", "m": "m"}.get(last_word, "")
+    )
+
+
 def parse_count(text: str, name: str) -> int:
     value = parse_number(text, name)
     if value != int(value):

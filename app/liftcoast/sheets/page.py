@@ -106,7 +106,10 @@ class Page:
                 self.rule(box.x, y, box.width, 0.1 if index else 0.3)
         for y, height, size_mm, cells in lines:
             for index, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
-                cell_box = Box(edges[index] + 1, y, edges[index + 1] - edges[index] - 1.5, height)
+                inset = 2.5 if column.decimals is None and index else 1.0
+                cell_box = Box(
+                    edges[index] + inset, y, edges[index + 1] - edges[index] - inset - 0.5, height
+                )
                 self.text(
                     cell_box,
                     cell,
@@ -145,7 +148,7 @@ class Page:
         for tick in x_ticks:
             self.text(Box(across(tick) - 6, area.y + area.height, 12, 4), f"{tick:g}", 2.3, CENTRE)
         for tick in y_ticks:
-            self.rule(area.x, down(tick), area.width, 0.05)
+            self.shade(Box(area.x, down(tick) - 0.1, area.width, 0.2))
             self.text(Box(box.x, down(tick) - 2, 9, 4), f"{tick:g}", 2.3, RIGHT)
         if limit is not None:
             self.rule(area.x, down(limit), area.width, 0.35, Qt.PenStyle.DashLine)

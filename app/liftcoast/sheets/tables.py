@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from liftcoast.prerace.strategy import Strategy
-from liftcoast.sheets.words import lap_note, rules_summary, verdict
+from liftcoast.sheets.words import lap_note, laps, rules_summary, verdict
 from liftcoast.strategy.explain import limited_by
 from liftcoast.strategy.plan import Plan
 
@@ -118,7 +118,7 @@ def lap_table(
 def strategy_table(strategy: Strategy, power_mode: bool = False) -> Table:
     return lap_table(
         strategy.printed,
-        strategy.one_more_kwh,
+        strategy.one_more.targets_kwh,
         strategy.planner.bundle.manifest.thermal,
         power_mode,
     )
@@ -155,7 +155,7 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
     found = [
         ("Event", bundle.event.label),
         ("Verdict", " ".join([verdict(strategy.printed).removesuffix(".") + ".", *plan.warnings])),
-        ("Race time", f"{plan.race_time_s:.2f} s over {len(plan.laps)} laps"),
+        ("Race time", f"{plan.race_time_s:.2f} s over {laps(len(plan.laps))}"),
         (
             "From",
             f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, "
@@ -168,6 +168,8 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         ),
         ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
     ]
+    if problem := strategy.one_more.problem:
+        found.append(("+1 lap", f"NOT FEASIBLE. {problem}"))
     if offsets != type(offsets)() or strategy.bias_kwh:
         scales = f"heating × {offsets.heat_scale:.2f}, cooling × {offsets.cooling_scale:.2f}"
         found.append(

@@ -15,6 +15,10 @@ def clock(seconds: float, decimals: int = 3) -> str:
     return f"{minutes}:{ticks / 10**decimals:0{decimals + 2 + bool(decimals)}.{decimals}f}"
 
 
+def laps(count: float) -> str:
+    return "1 lap" if count == 1 else f"{count:g} laps"
+
+
 def signed(value: float, decimals: int) -> str:
     return f"{round(value, decimals) + 0.0:+.{decimals}f}"
 
@@ -106,13 +110,15 @@ def learned_offsets(advice: Advice) -> str:
 
 
 def rules_summary(rules: Rules) -> str:
-    attack, length = rules.attack, f"{rules.laps} laps"
+    attack, length = rules.attack, laps(rules.laps)
     if rules.clock:
         length = f"{rules.clock.duration_s / 60:g} min + {rules.clock.extra_laps} lap, planned as {length}"
     splits = " or ".join(
         "+".join(f"{seconds / 60:g}" for seconds in split) for split in attack.splits_s
     )
-    attacks = f"{attack.count} attacks of " + (f"{splits} min" if splits else f"{attack.laps} laps")
+    attacks = f"{attack.count} attacks of " + (
+        f"{splits} min" if splits else laps(attack.laps or 0)
+    )
     parts = [length, f"{rules.energy_kwh:g} kWh", f"battery limit {rules.battery_limit_c:g} °C"]
     parts.append(f"{attacks} from lap {attack.first_lap}" if attack.count else "no attack mode")
     if rules.pit_boost:

@@ -9,7 +9,7 @@ import numpy as np
 from liftcoast.errors import InputError
 from liftcoast.race.rollout import drive, replaying
 from liftcoast.race.rules import MAX_LAPS
-from liftcoast.race.transition import Action
+from liftcoast.race.transition import Action, start_extra_kwh
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.pricing import LapCosts
@@ -123,8 +123,10 @@ def _even_split_ladder(planner: Planner, plan: Plan) -> tuple[Stint, Action]:
     stint, schedules = _stint_of(planner, plan)
     stint, request = stint.with_attacks(schedules.attacks(0)), plan.request
     (low_kwh, low_q), (high_kwh, high_q) = stint.lowest[..., None], stint.highest[..., None]
-    spare_kwh = request.state.energy_kwh + stint.boost_kwh.sum() - stint.reserve_kwh - low_kwh.sum()
-    even_kwh = np.minimum(low_kwh + spare_kwh / len(low_kwh), high_kwh)
+    usable_kwh = request.state.energy_kwh + stint.boost_kwh.sum() - stint.reserve_kwh
+    extra_kwh = start_extra_kwh(planner.rules, stint.laps_left)[:, None]
+    even_kwh = extra_kwh + (usable_kwh - extra_kwh.sum()) / len(extra_kwh)
+    even_kwh = even_kwh.clip(low_kwh, high_kwh)
     rung = np.linspace(0, 2, 2 * _RUNGS + 1)
     epl_kwh = even_kwh + (rung - 1).clip(0, 1) * (low_kwh - even_kwh)
     actions = stint.actions([epl_kwh.T, (low_q + rung.clip(0, 1) * (high_q - low_q)).T])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from liftcoast.errors import InputError
 from liftcoast.race.schema import read_bytes, read_text
 from liftcoast.readers.table import Layout, read_table
-from liftcoast.readers.values import parse_number
+from liftcoast.readers.values import parse_quantity
 
 Floats = NDArray[np.float64]
 
@@ -115,7 +115,7 @@ def _table_points(path: Path) -> tuple[Floats, Floats | None]:
     values = np.empty((len(rows), 2 + len(sides)))
     for index, row in enumerate(rows):
         with row.located():
-            values[index] = [row.need(name, parse_number, "m") for name in position + sides]
+            values[index] = [row.need(name, parse_quantity) for name in position + sides]
     widths = values[:, 2:] / (2 if "width_m" in sides else 1) if sides else None
     if widths is not None and not (0 <= widths.min() <= widths.max() <= 50):
         raise InputError(

@@ -16,7 +16,7 @@ from liftcoast.errors import InputError, require_between, require_count
 from liftcoast.race.event import Event
 from liftcoast.race.schema import Span
 from liftcoast.readers.table import Layout, read_table
-from liftcoast.readers.values import parse_number, parse_seconds
+from liftcoast.readers.values import parse_quantity
 from liftcoast_training.surrogates.table import LapTable
 
 Floats = NDArray[np.float64]
@@ -67,7 +67,7 @@ def read_team_rows(path: Path) -> dict[str, Floats]:
     for index, row in enumerate(rows):
         with row.located():
             for column, name in enumerate(names):
-                value = row.need(name, parse_seconds if name == "lap_time_s" else parse_number)
+                value = row.need(name, parse_quantity)
                 if name == "power_mode":
                     require_count(name, value, 1, 3)
                 else:
