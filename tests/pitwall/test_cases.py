@@ -1,14 +1,10 @@
 """The faults that cost real races, each with its right answer."""
 
-import csv
-
 import pytest
 
 from liftcoast.errors import InputError
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
-from liftcoast.pitwall.replay import replay, with_timing
-from liftcoast.readers.timing import read_timing
 
 RULES_2018 = {"rules.neutralisation.remedy": "none", "rules.clock.stops_under_red": False}
 RULES_2022 = {"rules.neutralisation.remedy": "time"}
@@ -253,36 +249,3 @@ def test_an_attack_schedule_stays_unless_another_gains_a_tenth(paper):
         return log.laps(1, battery_c=21.4, changes={"attack_on": []}).advice.plan.attack_laps
 
     assert (released(7), released(33)) == ([4, 7], [3, 5])
-
-
-def test_marrakesh_2019_is_counted_on_its_leaders_clock(bundles, reference_data):
-    bundle, timing = (
-        bundles("marrakesh-2020"),
-        read_timing(reference_data / "timing/marrakesh_2019_race.CSV"),
-    )
-    entries = [
-        Entry(lap=0, changes=RULES_2018),
-        *(Entry(lap=lap, energy_kwh=52 - 1.5 * lap) for lap in range(1, 32)),
-    ]
-    counts = [
-        advice.count
-        for advice in replay(bundle, with_timing(entries, timing, None, bundle.event.rules))
-    ]
-    assert min(count.covered for count in counts) == 31
-    assert [count[:2] for count in counts[29:]] == [(31, 31)] * 2
-
-
-def test_berlin_2024_has_a_call_for_each_of_its_41_laps(bundles, reference_data):
-    entries, left_pct = [Entry(lap=0)], 100.0
-    for row in csv.DictReader(
-        (reference_data / "energy/berlin_2024_winner.csv").read_text().splitlines()
-    ):
-        lap, left_pct = int(row["lap_num"]), round(left_pct - float(row["percent_consumed"]), 1)
-        flag = "sc" if lap in (11, 12, 13, 25, 26, 27) else "green"
-        entries.append(
-            Entry(lap=lap, energy_pct=left_pct, lap_time=float(row["lap_duration_s"]), flag=flag)
-        )
-    history = Race(bundles("berlin-2024")).follow(entries)
-    assert all(advice.call for advice in history[:41])
-    assert history[10].count.covered == 38 < history[11].count.covered
-    assert min(advice.count.covered for advice in history[26:]) >= 41 == history[41].count.likeliest

@@ -4,7 +4,7 @@ import pytest
 from liftcoast.errors import InputError
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.lap_csv import read_lap_log
-from liftcoast.pitwall.practice import fit_ambient, fit_pace, steady_laps_s
+from liftcoast.pitwall.practice import fit_ambient, fit_pace, fit_timing, steady_laps_s
 from liftcoast.pitwall.replay import replay, with_timing
 from liftcoast.readers.timing import read_air_temperatures_c, read_timing
 
@@ -100,7 +100,7 @@ def test_ambient_is_the_median_reading(root):
     }
 
 
-def test_every_real_timing_file_loads(reference_data):
+def test_every_real_timing_file_loads(reference_data, bundles):
     folder = reference_data / "timing"
     assert 14 < min(read_air_temperatures_c(folder / "marrakesh_2018_weather.CSV")) < 16
     sessions = {
@@ -108,4 +108,6 @@ def test_every_real_timing_file_loads(reference_data):
     }
     assert len(sessions) == 4 and all(steady_laps_s(timing, None) for timing in sessions.values())
     assert sessions["marrakesh_2019_super_pole"].laps_of("2")[2].lap_time_s == 77.489
+    pole = fit_timing(bundles("marrakesh-2020"), sessions["marrakesh_2019_super_pole"], "2", None)
+    assert "2.20 kWh in power mode 3" in pole.residuals[0].name
     assert any(lap.in_attack for lap in sessions["tokyo_2025_race"].laps_of("1").values())

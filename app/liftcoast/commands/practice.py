@@ -6,7 +6,7 @@ from pathlib import Path
 from liftcoast.command import number, typed
 from liftcoast.commands.options import changes_from, print_json
 from liftcoast.errors import InputError
-from liftcoast.pitwall.practice import fit_ambient, fit_lap_log, fit_pace, steady_laps_s
+from liftcoast.pitwall.practice import fit_ambient, fit_lap_log, fit_pace, fit_timing
 from liftcoast.pitwall.replay import open_log, with_grid
 from liftcoast.readers.timing import read_air_temperatures_c, read_timing
 from liftcoast.readers.values import parse_seconds
@@ -33,9 +33,7 @@ def run(options: Namespace) -> None:
     if options.lap_time is not None:
         fits.append(fit_pace(bundle, {1: options.lap_time}, options.epl))
     if options.timing:
-        fits.append(
-            fit_pace(bundle, steady_laps_s(read_timing(options.timing), options.car), options.epl)
-        )
+        fits.append(fit_timing(bundle, read_timing(options.timing), options.car, options.epl))
     if options.log:
         bundle, entries = open_log(options.log, options.event)
         fits.append(

@@ -9,11 +9,12 @@ import numpy as np
 from liftcoast.errors import InputError, require_between
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
-from liftcoast.race.transition import RACE_MODE
+from liftcoast.race.transition import ATTACK_MODE, RACE_MODE
 from liftcoast.readers.timing import Timing
 from liftcoast.strategy.bundle import Bundle
 
 _REPRESENTATIVE = 1.07
+_RACE_RUN_LAPS = 3
 _STEADY_WITHIN = 0.02
 
 
@@ -34,15 +35,20 @@ class PracticeFit(NamedTuple):
     residuals: list[Residuals]
 
 
-def fit_pace(bundle: Bundle, lap_times_s: dict[int, float], epl_kwh: float | None) -> PracticeFit:
-    """From laps at race power and Q mode 0 on `epl_kwh`, or else on the race's even split."""
+def fit_pace(
+    bundle: Bundle,
+    lap_times_s: dict[int, float],
+    epl_kwh: float | None,
+    power_mode: int = RACE_MODE,
+) -> PracticeFit:
+    """From laps at Q mode 0 on `epl_kwh`, or else on the race's even split."""
     event = bundle.event
     if epl_kwh is None:
         epl_kwh = float(np.clip(event.rules.energy_kwh / event.rules.laps, *event.ranges.epl_kwh))
     require_between("the laps' EPL", epl_kwh, *event.ranges.epl_kwh, "kWh")
     model_s = float(
         bundle.surrogate(
-            epl_kwh, RACE_MODE, 0, event.rules.energy_kwh, *event.ranges.ambient_c
+            epl_kwh, power_mode, 0, event.rules.energy_kwh, *event.ranges.ambient_c
         ).lap_time_s
     )
     lap_s = median(lap_times_s.values())
@@ -50,9 +56,21 @@ def fit_pace(bundle: Bundle, lap_times_s: dict[int, float], epl_kwh: float | Non
         "the lap time", lap_s, round(0.8 * model_s), round(1.3 * model_s), "s on this circuit"
     )
     residuals = Residuals(
-        f"lap time at {epl_kwh:.2f} kWh", "s", {lap: s - lap_s for lap, s in lap_times_s.items()}
+        f"lap time at {epl_kwh:.2f} kWh in power mode {power_mode}",
+        "s",
+        {lap: s - lap_s for lap, s in lap_times_s.items()},
     )
     return PracticeFit({"pace_s": round(lap_s - model_s, 3)}, [residuals])
+
+
+def fit_timing(
+    bundle: Bundle, timing: Timing, car: str | None, epl_kwh: float | None
+) -> PracticeFit:
+    """A lap or two by themselves are no race run: unless told their energy, they count as flat out."""
+    laps_s = steady_laps_s(timing, car)
+    if epl_kwh is None and len(laps_s) < _RACE_RUN_LAPS:
+        return fit_pace(bundle, laps_s, bundle.event.ranges.epl_kwh[1], ATTACK_MODE)
+    return fit_pace(bundle, laps_s, epl_kwh)
 
 
 def steady_laps_s(timing: Timing, car: str | None) -> dict[int, float]:

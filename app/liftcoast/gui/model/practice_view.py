@@ -14,7 +14,7 @@ from liftcoast.pitwall.practice import (
     fit_ambient,
     fit_lap_log,
     fit_pace,
-    steady_laps_s,
+    fit_timing,
 )
 from liftcoast.pitwall.replay import open_log, with_grid
 from liftcoast.readers.timing import read_air_temperatures_c, read_timing
@@ -88,9 +88,7 @@ class PracticeView(QWidget):
 
     def from_timing(self, path: Path) -> None:
         car = self.car.text().strip() or None
-        self._run(
-            lambda bundle, epl_kwh: fit_pace(bundle, steady_laps_s(read_timing(path), car), epl_kwh)
-        )
+        self._run(lambda bundle, epl_kwh: fit_timing(bundle, read_timing(path), car, epl_kwh))
 
     def from_weather(self, path: Path) -> None:
         self._run(lambda *_: fit_ambient(read_air_temperatures_c(path)))

@@ -1,0 +1,87 @@
+"""Draws the manual's pictures from the real window: `python docs/make_pictures.py [FOLDER]`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QThread
+from PySide6.QtWidgets import QApplication
+
+from liftcoast.gui.jobs import Worker
+from liftcoast.gui.window import MainWindow
+from liftcoast.pitwall.shelf import Shelf
+from liftcoast.prerace.scenario import Scenario
+
+DOCS = Path(__file__).parent
+
+
+def settle(window: MainWindow) -> None:
+    for _ in range(3):
+        QCoreApplication.processEvents()
+        while any(worker.pending for worker in window.findChildren(Worker)):
+            QCoreApplication.processEvents()
+            QThread.msleep(2)
+
+
+def drive_laps(window: MainWindow, laps: int) -> None:
+    """A made-up race: a car 3 % hotter than the model, and a driver who misses a little."""
+    live, energy_kwh, battery_c = window.live, 52.0, 20.0
+    for lap in range(laps):
+        assert live.view
+        advice = live.view.briefing.advice
+        call = advice.printed.laps[0]
+        used_kwh = call.epl_kwh + (0.02, -0.01, 0.0, 0.01)[lap % 4]
+        driven = advice.planner.bundle.surrogate(
+            used_kwh, call.power_mode, call.q_mode, energy_kwh, battery_c, 28
+        )
+        energy_kwh, battery_c = energy_kwh - used_kwh, battery_c + 1.03 * driven.temp_rise_c
+        typed = {
+            "energy": f"{energy_kwh:.2f}",
+            "battery_c": f"{battery_c:.1f}",
+            "lap_time": f"{driven.lap_time_s + 0.3:.2f}",
+        }
+        for name, text in typed.items():
+            live.entry.boxes[name].setText(text)
+        live.entry.entered.emit()
+        settle(window)
+
+
+def draw(folder: Path) -> None:
+    window = MainWindow(Shelf())
+    window.resize(1366, 768)
+    window.show()
+
+    def save(name: str) -> None:
+        settle(window)
+        window.grab().save(str(folder / f"{name}.png"))
+
+    window.start("marrakesh-paper")
+    settle(window)
+    window.live.act(lambda desk: desk.amend(ambient_c=28.0))
+    settle(window)
+    drive_laps(window, 16)
+    save("live")
+    window.tabs.setCurrentIndex(1)
+    window.compare.scenarios.set_scenarios(
+        [
+            Scenario(name="Safety car", safety_car_lap=12),
+            Scenario(name="Late attacks", attack_laps=(20, 28)),
+        ]
+    )
+    window.compare.plan()
+    save("compare")
+    window.compare.summary.selectRow(8)
+    window.compare.views.setCurrentWidget(window.compare.risk)
+    window.compare.risk.run.click()
+    save("risk")
+    window.tabs.setCurrentIndex(2)
+    save("model")
+    window.close()
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as os.environ["LIFTCOAST_HOME"]:
+        application = QApplication(["pictures", "-style", "Fusion"])
+        draw(Path(sys.argv[1]) if sys.argv[1:] else DOCS / "pictures")
