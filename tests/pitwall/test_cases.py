@@ -183,11 +183,24 @@ def test_saving_on_purpose_is_not_a_more_efficient_car(timed, target_kwh):
 
 
 @pytest.mark.parametrize("leader_s", [130, 28 * 60 + 10])
-def test_a_red_flag_lap_counts_and_stays_out_of_the_pace(timed, leader_s):
+@pytest.mark.parametrize("flag", ["red", "green"])
+def test_a_red_flag_lap_counts_and_stays_out_of_the_pace(timed, leader_s, flag):
     log = timed().laps(10)
     learned = log.said["learned"]
-    said = log.laps(1, 0.6, leader_s, flag="red", lap_time=28 * 60 + 10).laps(1).said
+    said = log.laps(1, 0.6, leader_s, flag=flag, lap_time=28 * 60 + 10).laps(1).said
     assert (said["lap"], said["laps_to_go"], said["learned"]) == (12, 22, learned)
+
+
+def test_a_leaders_clock_that_runs_backwards_is_refused(timed):
+    with pytest.raises(InputError, match="lap 11: leader_clock is 91"):
+        timed().laps(10).laps(leader_clock=91).said  # noqa: B018
+
+
+def test_a_battery_reading_with_a_slipped_point_is_set_aside(paper):
+    log = Log(paper).laps(battery_c=21.4).laps(battery_c=2.27)
+    assert (
+        log.advice.plan.request.state.battery_c > 22 and "Battery 2.27" in log.said["warnings"][0]
+    )
 
 
 def test_a_lap_entered_twice_is_an_edit_and_one_after_the_flag_is_refused(paper):

@@ -175,7 +175,7 @@ def _cautions(
         effects = {
             "energy": f"{deducted_kwh:g} kWh deducted",
             "time": f"{added_s:g} s added",
-            "laps": "the laps that it adds",
+            "laps": "its added laps are covered",
             "none": "no attack until then",
         }
         cautions.append(

@@ -53,10 +53,21 @@ class Clocks:
     def measured(self) -> bool:
         return self.crossings[-1].measured
 
+    @property
+    def _unmeasured_s(self) -> float:
+        return self.now_s - max(
+            crossing.clock_s for crossing in self.crossings if crossing.measured
+        )
+
     def after(self, rules: Rules, entry: Entry, expected_lap_s: float) -> "Clocks":
         lap_s, stopped_s = entry.lap_time or expected_lap_s, self.stopped_s
-        stops = entry.flag == "red" and rules.clock is not None and rules.clock.stops_under_red
         slow_lap_s = rules.neutralisation.lap_s
+        # A lap of many minutes was a stoppage, whether or not anyone entered the red flag.
+        longest_s = max(
+            lap_s, (entry.leader_clock or 0) - stopped_s - self.now_s - self._unmeasured_s
+        )
+        red = entry.flag == "red" or longest_s > 4 * slow_lap_s
+        stops = red and rules.clock is not None and rules.clock.stops_under_red
         if stops and lap_s > 2 * slow_lap_s:
             lap_s = (
                 max(lap_s - entry.neutral_time, rules.typical_lap_s)
@@ -81,9 +92,7 @@ class Clocks:
                 clock_s = reported_s
         crossing = _Crossing(clock_s, entry.leader_clock is not None, entry.all_green)
         laps_down = self.laps_down if entry.laps_down is None else entry.laps_down
-        return Clocks(
-            (*crossings, crossing), 0.0 if entry.flag == "red" else gap_s, stopped_s, laps_down
-        )
+        return Clocks((*crossings, crossing), 0.0 if red else gap_s, stopped_s, laps_down)
 
     def pace_s(self, rules: Rules) -> float:
         """The leader's recent green lap. Slow laps are left out even if no flag was entered."""

@@ -185,7 +185,7 @@ def _driven(bundle: Bundle, before: Situation, now: Situation, call: PlannedLap 
     low_kwh, high_kwh = car.epl_range_kwh
     clean = (
         entry.lap > 1
-        and not (entry.traffic or now.doubts)
+        and not (entry.traffic or now.doubts or before.doubts)
         and low_kwh - _NEARLY_IN_RANGE_KWH <= used_kwh <= high_kwh + _NEARLY_IN_RANGE_KWH
         and all(
             lap.entry.all_green

@@ -94,12 +94,21 @@ def read_table(path: Path, layout: Layout) -> list[Row]:
     )
 
 
+def _too_many_rows(path: Path, layout: Layout) -> InputError:
+    return InputError(
+        f"{path} has more than the {layout.most_rows:,} rows that a {layout.kind} may have"
+    )
+
+
 def _readings(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tuple[int, list[str]]]]:
     """The file's numbered rows, once for each separator or sheet that may hold the table."""
     if path.suffix.lower() == ".xlsx":
         yield from _sheets(path, data, layout)
         return
     text = data.decode("utf-8-sig", errors="replace")
+    most_lines = layout.most_rows + _HEADER_WITHIN_ROWS
+    if text.count("\n") > most_lines and len(re.findall(r"(\d)[^\n]*", text)) > most_lines:
+        raise _too_many_rows(path, layout)  # far sooner than parsing them would tell
     for separator in _SEPARATORS:
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
@@ -171,9 +180,7 @@ def _body(
                 "with decimal commas, separate by semicolons"
             )
         if len(body) == layout.most_rows:
-            raise InputError(
-                f"{path} has more than the {layout.most_rows:,} rows that a {layout.kind} may have"
-            )
+            raise _too_many_rows(path, layout)
         known = zip(found, cells, strict=False)
         body.append(
             Row(

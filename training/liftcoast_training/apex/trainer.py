@@ -39,6 +39,13 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def _report(bar: Any, metrics: Metrics) -> None:
+    news = f"loss {metrics.grid_worst_s:.2f} s from the grid"
+    bar.set_postfix_str(news)
+    if bar.disable:  # a log file or the window gets lines instead of a bar
+        print(f"update {metrics.updates:,}: {news}", flush=True)
+
+
 class Trainer:
     def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
         torch.set_num_threads(1)  # these matrices are too small to share out
@@ -100,16 +107,12 @@ class Trainer:
                 self._replay.add(*pool.finish_round())
                 done += recipe.updates_a_round
                 bar.update(recipe.updates_a_round)
-                if (
-                    done % recipe.updates_between_evaluations < recipe.updates_a_round
-                    or done >= recipe.updates
-                ):
+                due = done % recipe.updates_between_evaluations < recipe.updates_a_round
+                if due or done >= recipe.updates:
                     regret = evaluator.regret(self._learner.networks.actor)
-                    seconds = round(time.perf_counter() - began, 1)
-                    self._record(
-                        Metrics.of(done, seconds, self._replay.inserted, float(td_error_s), regret)
-                    )
-                    bar.set_postfix_str(f"loss {regret.grid_worst_s:.2f} s from the grid")
+                    seconds, laps = round(time.perf_counter() - began, 1), self._replay.inserted
+                    self._record(Metrics.of(done, seconds, laps, float(td_error_s), regret))
+                    _report(bar, self._history[-1])
         plot_learning_curve(self._work, history)
         return Trained(self._best, min((row.regret for row in history), key=score_s), history[-1])
 

@@ -151,7 +151,7 @@ class RaceProgram:
         highest = np.tile(highest, (self._kinds, 1))
         if guess is None:
             # Above flat out nothing depends on the target, and a cold start could come to rest there.
-            highest[:, 0] = self._flat_out_kwh[(mix[:, 0] + 2 * (mix[:, 1] > 0)).astype(int)]
+            highest[:, 0] = self._flat_out_kwh[(mix[:, 0] + 2 * (mix[:, 1] == 1)).astype(int)]
             even = np.clip(
                 [(start.energy_kwh + jumps[:, 0].sum()) / laps, 0.5], lowest, highest[:laps]
             )

@@ -65,9 +65,13 @@ class LivePlots(QWidget):
                 kwh - share * np.interp(x, *planned)
                 for x, kwh in ((done, left_kwh), (laps, projected_kwh))
             )
-            plot.band(laps, future - band_kwh, future + band_kwh, theme.energy)
+            within = (
+                share * laps <= planned[0][-1]
+            )  # a lap past the reference's flag has nothing to be over
+            low, high = (future + sign * band_kwh for sign in (-1, 1))
+            plot.band(laps[within], low[within], high[within], theme.energy)
             _measured(plot, past, read, theme.energy)
-            plot.line(laps, future, theme.energy, DASHED)
+            plot.line(laps[within], future[within], theme.energy, DASHED)
 
     def _draw_battery(self, briefing: Briefing, reference: Plan) -> None:
         plot, theme, advice = self.battery, self.battery.theme, briefing.advice
@@ -110,7 +114,9 @@ class LivePlots(QWidget):
         ):
             plot.line(done, values, colour, steps=True)
             plot.line(laps, plan.column(name), colour, DASHED, steps=True)
-            plot.label(0.5, [*values, *plan.column(name), 0][0], label, colour, (0, 0.95))
+            plot.label(
+                0.5, [*values, *plan.column(name), 0][0], label, colour, (0, 0.95 * (label == "Q"))
+            )
         plot.level(0, theme.muted, DOTTED)
 
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from liftcoast.gui.plot import DASHED, DOTTED, SOLID, Plot
 from liftcoast.gui.widgets import Text, column, fill, row, split
+from liftcoast.sheets.words import DOT
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.driving import PHASES, driving_at
 
@@ -18,6 +19,7 @@ class Curves(QWidget):
         super().__init__()
         self.bundle: Bundle | None = None
         self.times, self.map = Plot("Lap time (s)", "EPL (kWh)"), Plot("")
+        self.lifts = Text(wrap=True)
         self.map.setAspectLocked()
         self.map.hideAxis("left")
         self.map.hideAxis("bottom")
@@ -31,7 +33,11 @@ class Curves(QWidget):
         for signal in (self.target.valueChanged, self.mode.activated, self.q_mode.activated):
             signal.connect(self.redraw)
         controls = row(Text("Target"), self.target, self.mode, self.q_mode, stretch=self.target)
-        fill(self, split((self.times, 1), (column(controls, self.map, stretch=self.map), 1)), 0)
+        fill(
+            self,
+            split((self.times, 1), (column(controls, self.map, self.lifts, stretch=self.map), 1)),
+            0,
+        )
 
     def show_bundle(self, bundle: Bundle) -> None:
         self.bundle, rules = None, bundle.event.rules
@@ -68,43 +74,32 @@ class Curves(QWidget):
         plot.end()
 
     def _draw_map(self, bundle: Bundle) -> None:
-        plot, theme = self.map, self.map.theme
+        plot, theme, line = self.map, self.map.theme, bundle.line
         plot.begin()
-        if bundle.line is None or not bundle.sample_laps:
+        if line is None or not bundle.sample_laps:
             plot.set_title("A bundle made from a lap table has no circuit map")
-        else:
-            points, target_kwh = bundle.line.positions_m(), self.target.value() / 100
-            driving = driving_at(
-                bundle,
-                target_kwh,
-                1 + 2 * self.mode.currentIndex(),
-                bool(self.q_mode.currentIndex()),
-            )
-            plot.set_title(
-                f"At {target_kwh:.2f} kWh: ▼ lift, with the distance from the start line ■"
-            )
-            closed, top_left = (
-                np.vstack([points, points[:1]]),
-                (points[:, 0].min(), points[:, 1].min()),
-            )
-            looks = ((theme.muted, 2), (theme.energy, 5), (theme.good, 8), (theme.bad, 3))
-            for phase, (name, (colour, width)) in enumerate(zip(PHASES, looks, strict=True)):
-                shown = np.append(driving.phases == phase, False)
-                east, north = np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T
-                plot.line(east, north, colour, width=width)
-                plot.label(
-                    *top_left,
-                    f"{'━' if width > 3 else '─'} {name}",
-                    colour,
-                    (0.3, 3.1 - 0.7 * phase),
-                )
-            plot.dots(points[driving.lifts, 0], points[driving.lifts, 1], theme.text, "t", 10)
-            plot.dots(points[:1, 0], points[:1, 1], theme.text, "s", 10)
-            for index in driving.lifts:
-                plot.label(
-                    points[index, 0],
-                    points[index, 1],
-                    f"{index * bundle.line.step_m:.0f} m",
-                    theme.text,
-                )
-        plot.end(padding=0.1)
+            self.lifts.say("")
+            plot.end()
+            return
+        points, target_kwh = line.positions_m(), self.target.value() / 100
+        mode, top_q = 1 + 2 * self.mode.currentIndex(), bool(self.q_mode.currentIndex())
+        driving, closed = (
+            driving_at(bundle, target_kwh, mode, top_q),
+            np.vstack([points, points[:1]]),
+        )
+        plot.set_title(f"At {target_kwh:.2f} kWh: ■ start line, ▼ lift")
+        looks = ((theme.muted, 2), (theme.energy, 5), (theme.good, 8), (theme.bad, 3))
+        for phase, (name, (colour, width)) in enumerate(zip(PHASES, looks, strict=True)):
+            shown = np.append(driving.phases == phase, False)
+            east, north = np.where((shown | np.roll(shown, 1))[:, None], closed, np.nan).T
+            plot.line(east, north, colour, width=width)
+            key = f"{name} {'─━█─'[phase]}    "
+            plot.label(points[:, 0].min(), points[:, 1].min(), key, colour, (1, 3.1 - 0.7 * phase))
+        plot.dots(points[driving.lifts, 0], points[driving.lifts, 1], theme.text, "t", 10)
+        plot.dots(points[:1, 0], points[:1, 1], theme.text, "s", 10)
+        numbered = list(enumerate(driving.lifts.tolist(), 1))
+        for number, index in numbered:
+            plot.label(points[index, 0], points[index, 1], str(number), theme.text, (-0.2, 0.8))
+        places = DOT.join(f"{number}: {index * line.step_m:.0f} m" for number, index in numbered)
+        self.lifts.say(f"Lift at {places}" if places else "Flat out: no lift.")
+        plot.end()
