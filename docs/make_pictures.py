@@ -63,7 +63,7 @@ def draw(folder: Path) -> None:
     drive_laps(window, 16)
     save("live")
     window.tabs.setCurrentIndex(1)
-    window.compare.scenarios.set_scenarios(
+    window.compare.inputs.scenarios.set_scenarios(
         [
             Scenario(name="Safety car", safety_car_lap=12),
             Scenario(name="Late attacks", attack_laps=(20, 28)),

@@ -28,10 +28,8 @@ def test_a_states_file_the_options_and_python_agree(command, root):
 
 
 def test_the_actor_alone_has_no_margins_and_no_refinement(command):
-    (actor,), (plan,) = (
-        command.json("plan", "--actor-only"),
-        command.json("plan", "--reserve", 0, "--margin", 0),
-    )
+    (actor,) = command.json("plan", "--actor-only")
+    (plan,) = command.json("plan", "--reserve", 0, "--margin", 0)
     assert actor["laps"][-1]["energy_kwh"] < 0.02
     assert actor["laps"] != plan["laps"] and actor["race_time_s"] == pytest.approx(
         plan["race_time_s"], abs=0.15

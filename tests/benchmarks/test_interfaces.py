@@ -152,7 +152,7 @@ def test_the_compare_tab(window, tmp_path):
 
     through_window("open Compare", lambda: window.tabs.setCurrentIndex(1))
     tab = window.compare
-    tab.lengths.setText("33 34 35")
+    tab.inputs.lengths.setText("33 34 35")
     through_window("16 × 3 plans", tab.plan)
     through_window("10,000 risk races", tab.risk.run.click)
     through_window("48 sheets to PDF", lambda: tab.export(tmp_path / "a.pdf"))

@@ -86,11 +86,31 @@ def test_editing_an_old_lap_recomputes_what_follows(engineer):
     for lap in range(1, 7):
         at.enter(f"{52 - 1.55 * lap:.2f}")
     assert at.advice.situation.attacks.left(at.advice.situation.rules) == 0
-    at.live.laps.model().setData(at.live.laps.model().index(5, 3), "")
+    table = at.live.laps
+    table.setCurrentIndex(table.model().index(5, 3))
+    table.setFocus()
+    at.press("Return")
+    at.press("Delete")
+    at.press("Return")
+    at.qtbot.waitUntil(lambda: at.live.entry.boxes["energy"].hasFocus())
     at.wait()
     assert at.advice.situation.attacks.left(at.advice.situation.rules) == 1 and at.call.startswith(
         "LAP 7"
     )
+
+
+def test_a_reading_typed_with_the_table_in_focus_is_a_new_lap(engineer):
+    at = engineer()
+    at.enter("50.45")
+    at.live.laps.setCurrentIndex(at.live.laps.model().index(1, 5))
+    at.live.laps.setFocus()
+    at.press("4")
+    at.enter("8.95")
+    assert [past.situation.entry.energy_kwh for past in at.live.view.briefing.history] == [
+        None,
+        50.45,
+        48.95,
+    ]
 
 
 def test_an_old_answer_never_looks_fresh_and_a_bounced_key_enters_one_lap(engineer, qtbot):

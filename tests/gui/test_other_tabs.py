@@ -14,8 +14,8 @@ def at(engineer):
 
 
 def add_scenario(at, *cells):
-    model = at.window.compare.scenarios.model()
-    at.window.compare.scenarios.add()
+    model = at.window.compare.inputs.scenarios.model()
+    at.window.compare.inputs.scenarios.add()
     for column, text in enumerate(cells):
         model.setData(model.index(model.rowCount() - 1, column), text)
     at.wait()
@@ -23,7 +23,7 @@ def add_scenario(at, *cells):
 
 def test_the_sweep_is_planned_sorted_and_chosen_from(at):
     tab = at.window.compare
-    at.retype(tab.lengths, "34 35")
+    at.retype(tab.inputs.lengths, "34 35")
     assert len(tab.strategies) == 32
     tab.summary.sortByColumn(3, Qt.SortOrder.DescendingOrder)
     tab.summary.selectRow(0)
@@ -35,9 +35,9 @@ def test_the_sweep_is_planned_sorted_and_chosen_from(at):
 def test_a_named_scenario_stays_text_saves_and_becomes_the_reference(at, tmp_path):
     tab = at.window.compare
     add_scenario(at, "<b>hot</b>", "34,5")
-    tab.save_set(tmp_path / "set.json")
-    tab.scenarios.remove_selected()
-    tab.open_set(tmp_path / "set.json")
+    tab.inputs.save(tmp_path / "set.json")
+    tab.inputs.scenarios.remove_selected()
+    tab.inputs.open(tmp_path / "set.json")
     at.wait()
     tab.summary.selectRow(16)
     assert (
@@ -52,7 +52,7 @@ def test_a_named_scenario_stays_text_saves_and_becomes_the_reference(at, tmp_pat
 
 
 def test_bad_input_clears_old_results_and_says_why(at):
-    at.retype(at.window.compare.ambients, "30:20")
+    at.retype(at.window.compare.inputs.ambients, "30:20")
     assert "rising" in at.window.compare.message.text() and not at.window.compare.strategies
 
 

@@ -52,6 +52,16 @@ def test_an_export_replays_to_the_same_calls_overrides_included(desk, tmp_path, 
     )
 
 
+def test_a_safety_car_that_ends_in_a_red_flag_is_still_deducted(desk):
+    desk._clock = lambda: 1e9
+    desk.show_flag("sc")
+    desk._clock = lambda: 1e9 + 150
+    desk.show_flag("red")
+    desk.show_flag("green")
+    assert not desk.enter(18, {"energy_kwh": 25.6, "lap_time": 900.0})
+    assert (desk.latest.flag, desk.history[-1].situation.deducted_kwh) == ("red", 2)
+
+
 def test_undo_takes_back_one_thing_at_a_time(desk):
     before = calls(desk)
     desk.enter(18, {"energy_kwh": 24.8})
@@ -118,10 +128,8 @@ def record_until_killed(path, confirmed):
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks, to be quick")
 def test_a_hundred_kills_lose_no_confirmed_entry(tmp_path):
     context, rng = multiprocessing.get_context("fork"), random.Random(0)
-    log, confirmed = (
-        RaceLog.create(tmp_path / "race.sqlite", "event", "bundle", Entry(lap=0)),
-        context.RawValue("i", 0),
-    )
+    log = RaceLog.create(tmp_path / "race.sqlite", "event", "bundle", Entry(lap=0))
+    confirmed = context.RawValue("i", 0)
     for _ in range(100):
         process = context.Process(target=record_until_killed, args=(log.path, confirmed))
         started = confirmed.value

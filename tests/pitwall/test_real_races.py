@@ -23,10 +23,8 @@ def print_counts(history):
 
 def test_marrakesh_2019_is_counted_on_its_leaders_clock(bundles, reference_data):
     """Under the 2018-19 rules, with made-up energy readings and no flags entered."""
-    bundle, timing = (
-        bundles("marrakesh-2020"),
-        read_timing(reference_data / "timing/marrakesh_2019_race.CSV"),
-    )
+    bundle = bundles("marrakesh-2020")
+    timing = read_timing(reference_data / "timing/marrakesh_2019_race.CSV")
     rules_2018 = {"rules.neutralisation.remedy": "none", "rules.clock.stops_under_red": False}
     entries = [
         Entry(lap=0, changes=rules_2018),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from liftcoast import api
-from liftcoast.prerace.risk import Assumptions, batch_risk, live_risk
+from liftcoast.prerace.risk import LIVE, Assumptions, batch_risk, live_risk
 from liftcoast.prerace.scenario import Scenario, ScenarioSet, read_scenarios
 from liftcoast.prerace.wrong import heat_binds_above_c, wrong_weather
 
@@ -76,7 +76,10 @@ def test_with_nothing_uncertain_every_caller_finishes_on_the_plans_time(bundles,
     strategy, certain = one(bundles(event)), Assumptions(races=3, **CERTAIN)
     for risk in [*batch_risk(strategy, certain), live_risk(strategy, {}, certain, 1)]:
         assert risk.field.finished.all(), risk.caller
-        assert risk.times_s[1] == pytest.approx(strategy.plan.race_time_s, abs=0.4), risk.caller
+        within_s = 0.7 if risk.caller == LIVE else 0.2  # only Live has to go by rounded readings
+        assert risk.times_s[1] == pytest.approx(strategy.plan.race_time_s, abs=within_s), (
+            risk.caller
+        )
 
 
 def test_a_sheet_runs_out_as_often_as_the_drivers_scatter_says(paper):

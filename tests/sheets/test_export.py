@@ -117,11 +117,9 @@ def test_targets_driven_as_printed_finish_legally_and_lose_little(paper, margins
             *map(table.values, ("epl_kwh", "power_mode", "q_mode")), strict=True
         ):
             lap = paper.surrogate(epl, mode, q, energy_kwh, battery_c, strategy.ambient_c)
-            energy_kwh, battery_c, time_s = (
-                energy_kwh - lap.energy_kwh,
-                battery_c + lap.temp_rise_c,
-                time_s + lap.lap_time_s,
-            )
+            energy_kwh = energy_kwh - lap.energy_kwh
+            battery_c = battery_c + lap.temp_rise_c
+            time_s = time_s + lap.lap_time_s
             assert energy_kwh >= 0 and battery_c <= 58
         assert time_s - strategy.plan.race_time_s < 0.15
 

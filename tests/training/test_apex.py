@@ -105,10 +105,8 @@ def test_it_learns_in_one_process(paper):
     torch.set_num_threads(1)
     recipe = Recipe(workers=1)
     (learner, replay), evaluator = parts(paper, recipe), Evaluator(paper, 40)
-    worker, before = (
-        Worker(learner.task, recipe, learner.networks),
-        evaluator.regret(learner.networks.actor),
-    )
+    worker = Worker(learner.task, recipe, learner.networks)
+    before = evaluator.regret(learner.networks.actor)
     for round_number in range(24):
         replay.add(*worker.collect())
         learner.set_progress(round_number / 24)

@@ -39,10 +39,8 @@ HARD_STATES = [
 
 
 def assert_optimal(setting, request, within_s):
-    plan, optimum = (
-        setting.planner.plan(request),
-        setting.reference.optimum(start_of(request), request.boost_due),
-    )
+    plan = setting.planner.plan(request)
+    optimum = setting.reference.optimum(start_of(request), request.boost_due)
     assert plan.feasible == (optimum is not None)
     if optimum:
         assert plan.race_time_s == pytest.approx(optimum.race_time_s, abs=within_s)
@@ -69,10 +67,8 @@ def test_the_shipped_actor_is_close_to_the_optimum_from_the_grid(setting):
     for ambient_c in (20, 27, 31, 35):
         request = Request(RaceState(34, 52, 20, ambient_c, 2), NO_MARGINS)
         plan = setting.planner.actor_plan(request)
-        over_c, over_kwh = (
-            max(plan.column("battery_c").max() - 58, 0),
-            max(-plan.laps[-1].energy_kwh, 0),
-        )
+        over_c = max(plan.column("battery_c").max() - 58, 0)
+        over_kwh = max(-plan.laps[-1].energy_kwh, 0)
         assert over_c <= 0.05 and over_kwh <= 0.01
         assert (
             plan.race_time_s + 10 * over_c + 30 * over_kwh - setting.optima_s([request])[0] <= 0.15

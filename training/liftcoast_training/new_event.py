@@ -37,10 +37,8 @@ def write_event(
     document["title"] = title
     document["circuit"].update(circuit, file=Path(os.path.relpath(outline, path.parent)).as_posix())
     document["rules"]["attack"]["zone"] = zone
-    document["rules"]["laps"], template_laps = (
-        laps or document["rules"]["laps"],
-        document["rules"]["laps"],
-    )
+    document["rules"]["laps"] = laps or document["rules"]["laps"]
+    template_laps = document["rules"]["laps"]
     event = validated(document.unwrap(), Event, str(path))
     line, cleaned = find_circuit(event, path)
 

@@ -69,11 +69,9 @@ class MainWindow(QMainWindow):
             plot.set_theme(self.live.laps.theme)
 
     def _add_menus(self) -> None:
-        race, view, live = (
-            self.menuBar().addMenu("&Race"),
-            self.menuBar().addMenu("&View"),
-            self.live,
-        )
+        race = self.menuBar().addMenu("&Race")
+        view = self.menuBar().addMenu("&View")
+        live = self.live
         new = race.addMenu("&New race")
         for name in shipped_events():
             new.addAction(shipped_label(name), partial(self.new_race, name))
@@ -152,11 +150,11 @@ class MainWindow(QMainWindow):
         bundle, entry = grid.planner.bundle, grid.situation.entry
         self.setWindowTitle(f"liftcoast: {bundle.event.label}")
         if self.tabs.currentIndex() == 1:
-            self.compare.follow(bundle, entry.changes, entry.battery_c)
+            self.compare.inputs.follow(bundle, entry.changes, entry.battery_c)
         elif self.tabs.currentIndex() == 2:
             self.model.show_bundle(bundle)
         elif not self.live.isAncestorOf(self.focusWidget() or self):
-            self.live.entry.boxes["energy"].setFocus()
+            self.live.entry.take_focus()
 
     def _apply_practice(self, figures: dict[str, float]) -> None:
         settings = {name: value for name, value in figures.items() if name != "ambient_c"}

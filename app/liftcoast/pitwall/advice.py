@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from liftcoast.errors import InputError
 from liftcoast.pitwall.lap_count import LapCount, count_laps
@@ -15,11 +16,12 @@ from liftcoast.race.transition import RaceState
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import BATTERY_READINGS_C, Margins, Request
+from liftcoast.strategy.request import BATTERY_READINGS_C, MOST_RESERVE_KWH, Margins, Request
 from liftcoast.strategy.rounding import rounded, target_kwh
 
 _UNREAD_C_A_LAP = 0.05
 _UNMEASURED_AFTER_LAPS = 2
+_CALL_FIELDS = ("epl_kwh", "q_mode", "attack", "attack_s", "boost_kwh")
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,8 @@ class Advice:
     def to_json(self) -> dict[str, Any]:
         call, situation = self.call, self.situation
         offsets, rule = self.planner.car.offsets, situation.rules.neutralisation
-        extras = {
-            name: getattr(call, name)
-            for name in ("attack_s", "boost_kwh")
-            if call and getattr(call, name)
-        }
+        pending_kwh = self.outlook.expected.deducted_kwh(rule) - situation.deducted_kwh
+        called = {name: getattr(call, name, None) for name in _CALL_FIELDS}
         return {
             "lap": self.lap,
             "laps_to_go": self.count.likeliest - self.lap,
@@ -60,12 +59,10 @@ class Advice:
             "lap_margin_s": self.count.margin_s,
             "lap_count_doubt": self.count.doubt,
             "energy_deducted_kwh": situation.deducted_kwh,
-            "pending_deduction_kwh": self.outlook.expected.deducted_kwh(rule)
-            - situation.deducted_kwh,
+            "pending_deduction_kwh": pending_kwh,
             "added_time_s": situation.neutralisations.added_s(rule),
             "feasible": self.plan.feasible,
-            "call": call
-            and {"epl_kwh": call.epl_kwh, "q_mode": call.q_mode, "attack": call.attack, **extras},
+            "call": {name: v for name, v in called.items() if v is not None} or None,
             "learned": {
                 "pace_s": offsets.pace_s,
                 "heat_scale": offsets.heat_scale,
@@ -105,54 +102,51 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
     return Advice(situation, outlook, count, planner, plan, tuple(warnings))
 
 
+def _state(situation: Situation, outlook: Outlook, count: LapCount) -> RaceState:
+    """A state reached by racing is never refused, so it is brought within what can be planned."""
+    rules, attacks = situation.rules, situation.attacks
+    deducted_kwh = outlook.expected.deducted_kwh(rules.neutralisation)
+    owed, running = attacks.left(rules), min(attacks.laps_running, count.covered)
+    if rules.attack.laps is not None:
+        running = min(math.ceil(running), rules.attack.laps - 1)
+    return RaceState(
+        count.covered - situation.entry.lap,
+        float(np.clip(situation.energy.gauge.left_kwh - deducted_kwh, 0, rules.energy_kwh)),
+        float(np.clip(situation.thermometer.battery_c, *BATTERY_READINGS_C)),
+        situation.ambient_c,
+        owed,
+        running if owed < rules.attack.count else 0.0,
+    )
+
+
+def _margins(situation: Situation, laps_left: int) -> Margins:
+    settings, thermometer = situation.settings, situation.thermometer
+    unread_laps = thermometer.unread_laps
+    if unread_laps >= _UNMEASURED_AFTER_LAPS:  # so the laps to come will not be read either
+        unread_laps += laps_left
+    return Margins(
+        min(settings.reserve_kwh + situation.energy.gauge.extra_reserve_kwh, MOST_RESERVE_KWH),
+        settings.margin_c + thermometer.step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
+    )
+
+
 def _request(
     situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None
 ) -> Request:
     rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
-    laps_left = count.covered - lap
-    energy_kwh = situation.energy.gauge.left_kwh - outlook.expected.deducted_kwh(
-        rules.neutralisation
-    )
-    running = (
-        situation.attacks.laps_running
-        if situation.attacks.left(situation.rules) < rules.attack.count
-        else 0.0
-    )
-    running = (
-        min(running, count.covered)
-        if rules.attack.laps is None
-        else min(math.ceil(running), rules.attack.laps - 1)
-    )
-    state = RaceState(
-        laps_left,
-        min(max(energy_kwh, 0.0), rules.energy_kwh),
-        min(max(situation.thermometer.battery_c, BATTERY_READINGS_C[0]), BATTERY_READINGS_C[1]),
-        situation.ambient_c,
-        situation.attacks.left(situation.rules),
-        running,
-    )
-    unread_laps = situation.thermometer.unread_laps + laps_left * (
-        situation.thermometer.unread_laps >= _UNMEASURED_AFTER_LAPS
-    )
-    margins = Margins(
-        min(settings.reserve_kwh + situation.energy.gauge.extra_reserve_kwh, 10),
-        settings.margin_c + situation.thermometer.step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
-    )
-    neutral_laps = 0
+    state, restart_lap, kept = _state(situation, outlook, count), lap + 1, None
     if outlook.flag != "green":
-        neutral_laps = min(
-            max(math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01), 1), laps_left
-        )
-    no_attack_on = (*settings.no_attack_on, *range(lap + 1, lap + 1 + neutral_laps))
+        neutral_laps = math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01)
+        restart_lap += min(max(neutral_laps, 1), state.laps_left)
+    if previous:
+        kept = tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap)
     return replace(
         settings.applied_to(Request(state), lap),
-        margins=margins,
-        no_attack_on=no_attack_on,
+        margins=_margins(situation, state.laps_left),
+        no_attack_on=(*settings.no_attack_on, *range(lap + 1, restart_lap)),
         attacks_taken_s=situation.attacks.taken_s,
         boost_due=rules.pit_boost is not None and not situation.boosted,
-        keep_attacks=tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap)
-        if previous
-        else None,
+        keep_attacks=kept,
         spare_laps=count.covered - count.likeliest,
     )
 

@@ -100,9 +100,15 @@ class Desk:
             latest.flag in NEUTRAL_FLAGS
             and self._clock() - self._entered_at < _RESTART_AT_THE_LINE_S
         )
-        if flag == "green" and at_the_line and timed_s and not latest.neutral_time:
+        # A neutralisation that ends at the line, or in a red flag, belongs to the laps entered.
+        if timed_s and (
+            flag == "red" or (flag == "green" and at_the_line and not latest.neutral_time)
+        ):
             self.amend(
-                neutral_time=timed_s, flag_now=None, neutral_so_far=None, neutral_expected=None
+                neutral_time=(latest.neutral_time or 0.0) + timed_s,
+                flag_now=flag,
+                neutral_so_far=None,
+                neutral_expected=None,
             )
         else:
             self.amend(flag_now=flag, neutral_so_far=timed_s)

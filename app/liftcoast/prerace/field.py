@@ -90,22 +90,18 @@ def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
 
 
 def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
-    rules, rule, base = (
-        strategy.planner.rules,
-        strategy.planner.rules.neutralisation,
-        strategy.planner.car.offsets,
-    )
+    rules = strategy.planner.rules
+    rule = strategy.planner.rules.neutralisation
+    base = strategy.planner.car.offsets
     offsets = replace(
         base,
         pace_s=base.pace_s + draws.pace_s,
         heat_scale=base.heat_scale * draws.heat_scale,
         cooling_scale=base.cooling_scale * draws.cooling_scale,
     )
-    car, rng, races = (
-        CarModel(strategy.planner.bundle, rules, offsets),
-        np.random.default_rng(draws.seed),
-        len(draws.pace_s),
-    )
+    car = CarModel(strategy.planner.bundle, rules, offsets)
+    rng = np.random.default_rng(draws.seed)
+    races = len(draws.pace_s)
     state = RaceState(*(np.full(races, value, float) for value in strategy.opening.request.state))
     deduction_kwh, lap_change = _remedies(rules, draws)
     deducted_kwh = np.zeros(races)

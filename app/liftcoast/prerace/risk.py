@@ -16,11 +16,9 @@ from liftcoast.strategy.rounding import plan_actions, rounded
 
 MOST_RACES = 200_000
 MOST_LIVE_RACES = 2000
-FIXED_SHEET, ACTOR, LIVE = (
-    "Fixed sheet",
-    "Actor, adapting each lap",
-    "Live planner, learning the car",
-)
+FIXED_SHEET = "Fixed sheet"
+ACTOR = "Actor, adapting each lap"
+LIVE = "Live planner, learning the car"
 
 _Sigma = Annotated[float, Meta(ge=0, le=25)]
 

@@ -11,11 +11,9 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from liftcoast.sheets.tables import Table
 
 UNITS_A_MM = 10
-LEFT, RIGHT, CENTRE = (
-    Qt.AlignmentFlag.AlignLeft,
-    Qt.AlignmentFlag.AlignRight,
-    Qt.AlignmentFlag.AlignHCenter,
-)
+LEFT = Qt.AlignmentFlag.AlignLeft
+RIGHT = Qt.AlignmentFlag.AlignRight
+CENTRE = Qt.AlignmentFlag.AlignHCenter
 _SHADE = QColor(222, 222, 222)
 
 

@@ -77,10 +77,8 @@ def _strategy_page(strategy: Strategy, page: Page) -> None:
     page.table(
         Box(_LEFT, top, 122, _BOTTOM - top), strategy_table(strategy), widths, marked, 5.4, bold=4
     )
-    laps, attack_laps = (
-        [lap.lap for lap in plan.laps],
-        [lap.lap for lap in plan.laps if lap.power_mode > 1],
-    )
+    laps = [lap.lap for lap in plan.laps]
+    attack_laps = [lap.lap for lap in plan.laps if lap.power_mode > 1]
     plots = [
         ("EPL (kWh), attack shaded", "epl_kwh", None),
         ("Q mode", "q_mode", None),

@@ -24,10 +24,8 @@ def xlsx_bytes(strategies: Sequence[Strategy], progress: Progress) -> bytes:
         _chart(book, sheet, summary, "ambient_c", "race_time_s", len(about) + 1, joined=False)
         for number, strategy in enumerate(strategies, 1):
             name = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", f"{number} {strategy.name}")[:24].strip()
-            table, about = (
-                strategy_table(strategy, power_mode=True),
-                [("Scenario", strategy.name), *facts(strategy)],
-            )
+            table = strategy_table(strategy, power_mode=True)
+            about = [("Scenario", strategy.name), *facts(strategy)]
             sheet = _sheet(book, name, table, about)
             for index, key in enumerate(("epl_kwh", "energy_kwh", "battery_c")):
                 _chart(book, sheet, table, "lap", key, len(about) + 1 + 11 * index, joined=True)
@@ -49,10 +47,8 @@ def _sheet(book: Any, name: str, table: Table, about: list[tuple[str, str]]) -> 
                 (sheet.write_string if isinstance(cell, str) else sheet.write_number)(
                     row, index, cell, style
                 )
-    beside, wrapped = (
-        len(table.columns) + 1,
-        book.add_format({"text_wrap": True, "font_size": 8, "valign": "vcenter"}),
-    )
+    beside = len(table.columns) + 1
+    wrapped = book.add_format({"text_wrap": True, "font_size": 8, "valign": "vcenter"})
     sheet.set_column(beside, beside, 10)
     sheet.set_column(beside + 1, beside + 1, 75)
     for row, (label, text) in enumerate(about):

@@ -40,10 +40,8 @@ class ActorPolicy:
         battery_c = state.battery_c + self._warmer_c
         if boost := rules.pit_boost:
             coming_kwh = usual_boost(rules).kwh * self._boost_due
-            energy_kwh, battery_c = (
-                energy_kwh + coming_kwh,
-                battery_c + boost.heat_c_per_kwh * coming_kwh,
-            )
+            energy_kwh = energy_kwh + coming_kwh
+            battery_c = battery_c + boost.heat_c_per_kwh * coming_kwh
         epl_kwh, q_mode, wanted = self._network(
             state.laps_left,
             energy_kwh + start_extra_kwh(trained, state.laps_left),

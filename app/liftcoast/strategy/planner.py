@@ -50,7 +50,7 @@ class Planner:
         if not request.state.laps_left:
             return self.actor_plan(request)
         refined = self._search(request, *(near.path() if near else self._proposal(request)))
-        if request.q_positions and not request.energy_only:
+        if request.q_positions:
             refined = on_switch_positions(refined, request.q_positions)
         trace = self._drive(refined)
         for _ in range(_MOST_REPAIRS):
@@ -95,7 +95,7 @@ class Planner:
     def _proposal(self, request: Request) -> tuple[Path, list[int]]:
         """The actor's call, held to the flag.
 
-        Its whole rollout would save about one Newton step, and costs three times as much as a plan.
+        Its whole rollout saves about one Newton step, and takes longer than the rest of a plan.
         """
         start, laps = request.state, int(request.state.laps_left)
         controls = start.energy_kwh / laps, 0.0

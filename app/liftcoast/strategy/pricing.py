@@ -57,10 +57,8 @@ class LapCosts:
 
         # Each kind of lap starts from the plan, shifted as that kind is where the plan has it.
         self._laps, self._planned_kinds = np.arange(len(stint.laps_left)), self._kind_indexes(stint)
-        reach, planned = (
-            _REACH_STEPS * stint.stencil_step[:, None],
-            (self._planned_kinds, self._laps),
-        )
+        reach = _REACH_STEPS * stint.stencil_step[:, None]
+        planned = (self._planned_kinds, self._laps)
         has_kind = self._planned_kinds == np.arange(len(kinds))[:, None]
         usual_kwh = (
             (path.controls[0] - stint.lowest[0]) @ has_kind.T
@@ -79,10 +77,8 @@ class LapCosts:
 
         # Heat falls away steeply at low EPL, so a hot lap can have two valleys: scan for the lower.
         scan = np.repeat(self._controls[:, None], len(_GRID) + 2, axis=1)
-        scan[:, 1], scan[0, 2:] = (
-            controls,
-            stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0]),
-        )
+        scan[:, 1] = controls
+        scan[0, 2:] = stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0])
         scanned_s = cost_s(scan)
         controls = np.take_along_axis(scan, scanned_s.argmin(axis=0)[None, None], 1)[:, 0]
         polished = newton(newton(controls)[0])[0]

@@ -8,6 +8,7 @@ from liftcoast.race.rules import Rules
 from liftcoast.race.schema import Span
 from liftcoast.race.transition import RaceState
 
+MOST_RESERVE_KWH = 10.0
 BATTERY_READINGS_C: Span = (0.0, 100.0)
 AMBIENT_READINGS_C: Span = (-10.0, 60.0)
 
@@ -18,7 +19,7 @@ class Margins:
     battery_c: float = 0.2
 
     def __post_init__(self) -> None:
-        require_between("the reserve", self.reserve_kwh, 0, 10, "kWh")
+        require_between("the reserve", self.reserve_kwh, 0, MOST_RESERVE_KWH, "kWh")
         require_between("the temperature margin", self.battery_c, 0, 20, "°C")
 
 

@@ -43,10 +43,8 @@ class StepProgram:
         stint, laps = self._stint, len(race.battery_c)
         matrix, limits = self._constraints(race)
         slope, curvature = race.time_slope.ravel(), race.curvature.ravel()
-        upper, lower = (
-            (stint.highest - race.controls).ravel(),
-            (stint.lowest - race.controls).ravel(),
-        )
+        upper = (stint.highest - race.controls).ravel()
+        lower = (stint.lowest - race.controls).ravel()
         found, multipliers = self._minimise(curvature, slope, matrix, limits, upper, lower)
         breach_s = 0.0
         if found is None:
@@ -86,10 +84,8 @@ class StepProgram:
             low_kwh, high_kwh = (
                 share * stint.rules.energy_kwh for share in stint.rules.pit_boost.window
             )
-            arriving_kwh, inset_kwh = (
-                race.energy_kwh[index] - option.kwh,
-                max(stint.reserve_kwh, GUARD_KWH),
-            )
+            arriving_kwh = race.energy_kwh[index] - option.kwh
+            inset_kwh = max(stint.reserve_kwh, GUARD_KWH)
             rows += [before_stop, -before_stop]
             room.append(np.array([arriving_kwh - low_kwh, high_kwh - arriving_kwh]) - inset_kwh)
         return np.concatenate(rows), np.minimum(np.concatenate(room), _UNBOUNDED)

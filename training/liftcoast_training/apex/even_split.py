@@ -53,10 +53,8 @@ class EvenSplit:
         self.rules = rules = bundle.event.rules
         self.ranges = ranges = bundle.event.ranges
         self._cooling = max(cooling_per_lap(bundle.surrogate, ranges), 1e-4)
-        self.middle_kwh, self.half_range_kwh = (
-            sum(ranges.epl_kwh) / 2,
-            np.ptp(ranges.epl_kwh).item() / 2,
-        )
+        self.middle_kwh = sum(ranges.epl_kwh) / 2
+        self.half_range_kwh = np.ptp(ranges.epl_kwh).item() / 2
         self._top_q = ranges.q_mode[1]
 
         levels, charges = np.linspace(-1, 1, 41), np.linspace(0.02, 1, 41)

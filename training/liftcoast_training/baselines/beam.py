@@ -35,12 +35,10 @@ def beam_seeds(
         ranges.epl_kwh[0], min(ranges.epl_kwh[1], near_controls[:, 0].max() + 0.3), _TARGETS
     )
     # A race is a row: time, energy, temperature, attacks left, attack laps left; then how it got there.
-    races, history = (
-        np.array(
-            [[0, start.energy_kwh, start.battery_c, start.attacks_left, start.attack_laps_left]]
-        ),
-        [],
+    races = np.array(
+        [[0, start.energy_kwh, start.battery_c, start.attacks_left, start.attack_laps_left]]
     )
+    history = []
     for index in range(laps):
         lap = rules.laps - laps + 1 + index
         may = (

@@ -9,10 +9,8 @@ from liftcoast_training.baselines.reference import GAP_S, Optimum, Placement, Re
 def local_search(reference: Reference, start: Start, guess: Floats | None) -> Optimum:
     """From the earliest schedule, move any attacks by a lap for as long as that gains."""
     attacks = reference.earliest_schedule(start)
-    best, tried = (
-        Optimum(reference.for_schedule(start, attacks, guess=guess), attacks, None),
-        {attacks},
-    )
+    best = Optimum(reference.for_schedule(start, attacks, guess=guess), attacks, None)
+    tried = {attacks}
     while True:
         for moves in product((0, 1, -1), repeat=len(attacks)):
             moved = tuple(

@@ -30,10 +30,8 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
 def measure(setting: Setting) -> Iterator[str]:
     torch.set_num_threads(1)
     recipe, device, bundle = Recipe(), choose_device("auto"), setting.bundle
-    task, learner = (
-        Task(bundle, recipe.overheating_s_per_c),
-        Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device),
-    )
+    task = Task(bundle, recipe.overheating_s_per_c)
+    learner = Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)
     worker = Worker(task, recipe, Networks(task, recipe.width))
     rows, errors_s = worker.collect()
     collect_s = _seconds(worker.collect, 20)

@@ -49,10 +49,8 @@ class RiskView(QWidget):
         self.run = button("Run sheet and actor", self.batch_wanted.emit)
         self.run_live = button(f"Run {LIVE_RACES} with Live's planner", self.live_wanted.emit)
         self.caption, self.table = Text("Choose a scenario in the table, and run."), TableView()
-        self.energy, self.battery = (
-            Plot("Energy over the plan (kWh), 5 to 95 %", "lap"),
-            Plot("Battery (°C), 5 to 95 %", "lap"),
-        )
+        self.energy = Plot("Energy over the plan (kWh), 5 to 95 %", "lap")
+        self.battery = Plot("Battery (°C), 5 to 95 %", "lap")
         self.strategy: Strategy | None = None
         self.risks: list[Risk] = []
         results = split(
@@ -80,10 +78,8 @@ class RiskView(QWidget):
     def show_risks(self, strategy: Strategy | None, risks: list[Risk]) -> None:
         """Results for the strategy that is already shown are added to its others."""
         kept = self.risks if strategy and strategy is self.strategy else []
-        self.strategy, self.risks = (
-            strategy,
-            list({risk.caller: risk for risk in kept + risks}.values()),
-        )
+        self.strategy = strategy
+        self.risks = list({risk.caller: risk for risk in kept + risks}.values())
         self.caption.say(
             f"{strategy.name}. Green times are of finishers that met no safety car."
             if strategy

@@ -1,19 +1,17 @@
 """The Compare tab: a sweep of ambient temperatures and named scenarios, and the studies of them."""
 
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from liftcoast.errors import InputError
+from liftcoast.gui.compare.inputs import Inputs
+from liftcoast.gui.compare.race_times import RaceTimes
 from liftcoast.gui.compare.risk_view import LIVE_RACES, RiskView
-from liftcoast.gui.compare.scenario_list import ScenarioList
 from liftcoast.gui.compare.traces import Traces
 from liftcoast.gui.compare.wrong_view import WrongView
-from liftcoast.gui.form import as_text
 from liftcoast.gui.jobs import Worker
-from liftcoast.gui.plot import DASHED, Plot
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import (
     SHEET_FILTERS,
@@ -27,17 +25,13 @@ from liftcoast.gui.widgets import (
     yielding,
 )
 from liftcoast.prerace.risk import batch_risk, live_risk
-from liftcoast.prerace.scenario import ScenarioSet, read_scenarios
+from liftcoast.prerace.scenario import ScenarioSet
 from liftcoast.prerace.strategy import Progress, Strategy, plan_scenarios
 from liftcoast.prerace.wrong import heat_binds_above_c, wrong_weather
-from liftcoast.readers.values import parse_laps, parse_number, parse_range
 from liftcoast.sheets.export import export
 from liftcoast.sheets.tables import strategy_table, summary_table
 from liftcoast.sheets.words import verdict
-from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.explain import attack_timing_costs_s
-
-_SET_FILTER = "Scenario set (*.json)"
 
 
 class CompareTab(QWidget):
@@ -46,25 +40,15 @@ class CompareTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.worker = Worker(self)
-        self.bundle: Bundle | None = None
-        self.changes: dict[str, Any] = {}
         self.strategies: list[Strategy] = []
         self._planned = ScenarioSet()
-        self._followed: object = None
         self._binds_c: float | None = None
 
-        self.ambients, self.lengths, self.battery = QLineEdit("20:35:1"), QLineEdit(), QLineEdit()
-        self.scenarios, self.summary, self.race_times = (
-            ScenarioList(),
-            TableView(),
-            Plot("Race time (s)", "ambient (°C)"),
-        )
-        self.traces, self.wrong, self.risk, self.laps = (
-            Traces(),
-            WrongView(),
-            RiskView(),
-            TableView(),
-        )
+        self.inputs, self.summary, self.race_times = Inputs(self), TableView(), RaceTimes()
+        self.traces = Traces()
+        self.wrong = WrongView()
+        self.risk = RiskView()
+        self.laps = TableView()
         self.message, self.progress = Text(), QProgressBar()
         self.progress.setMaximumWidth(150)
         self.cancel = button("Cancel", self._cancel)
@@ -77,51 +61,23 @@ class CompareTab(QWidget):
         self.summary.setSortingEnabled(True)
         self.summary.selectionModel().selectionChanged.connect(self._show_choice)
         self.views.currentChanged.connect(self._show_choice)
-        for box in (self.ambients, self.lengths, self.battery):
-            box.setMaximumWidth(110)
-            box.editingFinished.connect(lambda box=box: self.plan() if box.isModified() else None)
-        self.scenarios.changed.connect(self.plan)
+        self.inputs.changed.connect(self.plan)
+        self.inputs.said.connect(self.message.say)
         self.risk.batch_wanted.connect(lambda: self._run_risk(live=False))
         self.risk.live_wanted.connect(lambda: self._run_risk(live=True))
         self.worker.progressed.connect(self._show_progress)
         self.worker.busy_changed.connect(self._show_busy)
-        for source in (self.worker.failed, self.scenarios.refused, self.risk.refused):
+        for source in (self.worker.failed, self.risk.refused):
             source.connect(self._complain)
         self._show_busy(False)
 
     def _laid_out(self) -> QWidget:
-        tools = row(
-            *(
-                Text("Ambient °C"),
-                self.ambients,
-                Text("Laps"),
-                self.lengths,
-                Text("Battery °C"),
-                self.battery,
-            ),
-            button(
-                "Open…", lambda: choose_path(self, "Open scenarios", self.open_set, _SET_FILTER)
-            ),
-            button(
-                "Save…",
-                lambda: choose_path(self, "Save scenarios", self.save_set, _SET_FILTER, save=True),
-            ),
-            button(
-                "Export…",
-                lambda: choose_path(self, "Export sheets", self.export, SHEET_FILTERS, save=True),
-            ),
-            self.reference,
-            None,
-            self.progress,
-            self.cancel,
+        exporting = button(
+            "Export…",
+            lambda: choose_path(self, "Export sheets", self.export, SHEET_FILTERS, save=True),
         )
-        editing = row(
-            Text("Named scenarios", "muted"),
-            None,
-            button("Add", self.scenarios.add),
-            button("Remove", self.scenarios.remove_selected),
-        )
-        top = split((self.summary, 52), (column(editing, self.scenarios), 48))
+        tools = row(self.inputs.bar, exporting, self.reference, None, self.progress, self.cancel)
+        top = split((self.summary, 52), (self.inputs.panel, 48))
         for name, view in {
             "Traces": split((self.race_times, 27), (self.traces, 73)),
             "Laps": self.laps,
@@ -146,37 +102,13 @@ class CompareTab(QWidget):
         self.worker.cancel()
         self.message.say("Cancelled.", "caution")
 
-    def follow(self, bundle: Bundle, changes: dict[str, Any], battery_c: float | None) -> None:
-        """Compare on the Live race's bundle, under the rules and settings that it has on the grid."""
-        if bundle is not self.bundle or (changes, battery_c) != self._followed:
-            self.bundle, self.changes, self._followed = bundle, changes, (changes, battery_c)
-            self.battery.setText(as_text(battery_c))
-            self.lengths.setPlaceholderText(str(changes.get("rules.laps", bundle.event.rules.laps)))
-            self.battery.setPlaceholderText(f"{bundle.event.grid.battery_c:g}")
-            self.plan()
-
-    def _scenario_set(self) -> ScenarioSet:
-        assert self.bundle
-        return ScenarioSet(
-            event=self.bundle.address,
-            ambients_c=parse_range(self.ambients.text(), "Ambient"),
-            race_lengths=parse_laps(self.lengths.text(), "Laps"),
-            battery_c=parse_number(self.battery.text(), "Battery", "°C")
-            if self.battery.text().strip()
-            else None,
-            scenarios=tuple(self.scenarios.scenarios),
-            changes=self.changes,
-        )
-
     def plan(self) -> None:
         self.worker.cancel()
-        self._show_plans((ScenarioSet(), [], None))  # old results must not pass for the new inputs'
-        for box in (self.ambients, self.lengths, self.battery):
-            box.setModified(False)
-        if (bundle := self.bundle) is None:
+        self._show_plans((ScenarioSet(), [], None))  # old results must not pass for the new ones
+        if (bundle := self.inputs.bundle) is None:
             return
         try:
-            wanted = self._scenario_set()
+            wanted = self.inputs.scenario_set()
         except InputError as error:
             self._complain(str(error))
             return
@@ -202,48 +134,20 @@ class CompareTab(QWidget):
         self.redraw()
 
     def redraw(self) -> None:
-        plot, theme, count = self.race_times, self.race_times.theme, len(self._planned.ambients_c)
-        swept = len(self.strategies) - len(self._planned.scenarios)
-        plot.begin()
-        for index, first in enumerate(range(0, swept, count or 1)):
-            sweep = self.strategies[first : first + count]
-            times_s = [
-                strategy.plan.race_time_s - min(s.plan.race_time_s for s in sweep)
-                for strategy in sweep
-            ]
-            plot.line(self._planned.ambients_c, times_s, theme.series(index))
-            plot.label(
-                sweep[-1].ambient_c,
-                times_s[-1],
-                f"{len(sweep[-1].plan.laps)} laps",
-                theme.series(index),
-                (1.1, 0.5),
-            )
-            for feasible, symbol, colour in (
-                (True, "o", theme.series(index)),
-                (False, "x", theme.bad),
-            ):
-                points = [
-                    (s.ambient_c, t)
-                    for s, t in zip(sweep, times_s, strict=True)
-                    if s.plan.feasible == feasible
-                ]
-                plot.dots(
-                    [x for x, _ in points],
-                    [y for _, y in points],
-                    colour,
-                    symbol,
-                    6 if feasible else 12,
-                )
-        if self._binds_c is not None:
-            plot.level(self._binds_c, theme.heat, DASHED, upright=True)
-            plot.label(
-                self._binds_c, 0, f"heat binds\nfrom {self._binds_c:.1f} °C", theme.heat, (0, 3)
-            )
-        plot.set_title("Race time over the coolest (s)")
-        plot.end(least_span=1)
+        self.race_times.show_sweeps(self._sweeps(), self._binds_c)
         self.risk.show_risks(self.risk.strategy, [])
         self._show_choice()
+
+    def _sweeps(self) -> list[list[Strategy]]:
+        """One for each race length."""
+        count = len(self._planned.ambients_c)
+        swept = len(self.strategies) - len(self._planned.scenarios)
+        return [self.strategies[first : first + count] for first in range(0, swept, count or 1)]
+
+    def _sweep_of(self, strategy: Strategy) -> list[Strategy]:
+        """The sweep that holds it, or for a named scenario the first."""
+        sweeps = self._sweeps() or [[]]
+        return next((sweep for sweep in sweeps if any(s is strategy for s in sweep)), sweeps[0])
 
     def _chosen(self) -> list[int]:
         """The selected rows, or else the first, middle and last."""
@@ -251,10 +155,8 @@ class CompareTab(QWidget):
         return self.summary.selected_rows() or sorted({0, count // 2, count - 1} if count else ())
 
     def _show_choice(self) -> None:
-        chosen, view = (
-            [self.strategies[index] for index in self._chosen()],
-            self.views.currentWidget(),
-        )
+        chosen = [self.strategies[index] for index in self._chosen()]
+        view = self.views.currentWidget()
         self.traces.show_strategies(chosen)
         self.reference.setEnabled(bool(chosen))
         if not chosen:
@@ -262,7 +164,7 @@ class CompareTab(QWidget):
             self.laps.show_table(summary_table([]))
             self.wrong.show_weather(None)
             return
-        first, sweep = chosen[0], self.strategies[: len(self._planned.ambients_c)]
+        first, sweep = chosen[0], self._sweep_of(chosen[0])
         about = f"{first.planner.bundle.event.label}, {first.name}: {verdict(first.plan)}"
         self.message.say(about, "muted" if first.plan.feasible else "bad")
         if view is self.laps:
@@ -279,11 +181,9 @@ class CompareTab(QWidget):
 
     def _run_risk(self, live: bool) -> None:
         if self.strategies:
-            strategy, assumed, changes = (
-                self.strategies[self._chosen()[0]],
-                self.risk.assumptions,
-                self._planned.changes,
-            )
+            strategy = self.strategies[self._chosen()[0]]
+            assumed = self.risk.assumptions
+            changes = self._planned.changes
             self.worker.submit(
                 lambda progress: (
                     [live_risk(strategy, changes, assumed, LIVE_RACES, progress)]
@@ -308,30 +208,3 @@ class CompareTab(QWidget):
             lambda progress: export(path, strategies, card, progress),
             lambda _: self.message.say(f"Wrote {path}", "good"),
         )
-
-    def save_set(self, path: Path) -> None:
-        try:
-            self._scenario_set().save(path)
-        except InputError as error:
-            self._complain(str(error))
-        else:
-            self.message.say(f"Wrote {path}", "good")
-
-    def open_set(self, path: Path) -> None:
-        try:
-            saved = read_scenarios(path)
-        except InputError as error:
-            self._complain(str(error))
-            return
-        if self.bundle and saved.event not in ("", self.bundle.address):
-            self._complain(f"{path.name} is for {saved.event}; start a race on that event first.")
-            return
-        for box, value in (
-            (self.ambients, saved.ambients_c),
-            (self.lengths, saved.race_lengths),
-            (self.battery, saved.battery_c),
-        ):
-            box.setText(as_text(value))
-        self.scenarios.set_scenarios(list(saved.scenarios))
-        self.changes = saved.changes
-        self.plan()

@@ -18,10 +18,8 @@ from liftcoast.strategy.stint import Floats
 class WrongView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.matrix, self.timing = (
-            TableView(),
-            Plot("Time lost by attack laps", "first attack's lap"),
-        )
+        self.matrix = TableView()
+        self.timing = Plot("Time lost by attack laps", "first attack's lap")
         self.timing.setLabel("left", "second attack's lap")
         self.pointed = Text(tone="muted", wrap=True)
         self._costs_s: Floats = np.empty((0, 0))

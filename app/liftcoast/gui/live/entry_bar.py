@@ -149,9 +149,14 @@ class EntryBar(QWidget):
             require_count("the lap number", lap, 0, MAX_LAPS)
         return lap, fields
 
+    def take_focus(self, typed: str = "") -> None:
+        self.boxes["energy"].setFocus()
+        if typed:
+            self.boxes["energy"].insert(typed)
+
     def clear(self) -> None:
         for box in self.boxes.values():
             box.clear()
         for job in ("attack", "boost", "missed", "traffic"):
             self.keys[job].setChecked(False)
-        self.boxes["energy"].setFocus()
+        self.take_focus()

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent
 
 from liftcoast.errors import InputError
 from liftcoast.gui.plot import tinted
@@ -77,6 +77,7 @@ def _mode_fields(text: str) -> dict[str, Any]:
 class LapList(TableView):
     lap_edited = Signal(int, object)
     refused = Signal(str)
+    typed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -85,6 +86,21 @@ class LapList(TableView):
         self.source.editable = lambda row, column: (
             column > 0 and row < self._entered_rows and not self.read_only
         )
+
+        self.setEditTriggers(self.EditTrigger.DoubleClicked)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A reading typed while the table has the focus must not overwrite an old lap."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if (
+                self.state() != self.State.EditingState
+                and self.currentIndex().flags() & Qt.ItemFlag.ItemIsEditable
+            ):
+                self.edit(self.currentIndex())
+        elif event.text().isdigit():
+            self.typed.emit(event.text())
+        else:
+            super().keyPressEvent(event)
 
     def show_briefing(self, briefing: Briefing) -> None:
         thermal = briefing.advice.planner.bundle.manifest.thermal

@@ -22,10 +22,8 @@ class LivePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.energy, self.battery = Plot("Energy left (kWh)"), Plot("Battery (°C)")
-        self.ahead, self.targets = (
-            Plot("Energy over the reference plan (kWh)"),
-            Plot("EPL (kWh) and Q mode, attack shaded"),
-        )
+        self.ahead = Plot("Energy over the reference plan (kWh)")
+        self.targets = Plot("EPL (kWh) and Q mode, attack shaded")
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
@@ -83,10 +81,8 @@ class LivePlots(QWidget):
         )
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
         laps, projected_c = _course(advice.plan, "battery_c")
-        band_c, situations = (
-            np.append(0, briefing.battery_band_c),
-            [past.situation for past in briefing.history],
-        )
+        band_c = np.append(0, briefing.battery_band_c)
+        situations = [past.situation for past in briefing.history]
         plot.line(*_course(reference, "battery_c"), theme.muted, DOTTED, 1)
         plot.level(limit_c, theme.bad)
         plot.level(limit_c - margin_c, theme.caution, DOTTED)

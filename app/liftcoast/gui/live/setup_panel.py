@@ -135,10 +135,8 @@ class SetupPanel(QTabWidget):
 
     def show_advice(self, advice: Advice) -> None:
         situation = advice.situation
-        self._forgotten, car = (
-            situation.settings.resets,
-            msgspec.to_builtins(advice.planner.bundle.event.car),
-        )
+        self._forgotten = situation.settings.resets
+        car = msgspec.to_builtins(advice.planner.bundle.event.car)
         self.readings.show_values(msgspec.to_builtins(situation.entry))
         standing = {
             "ambient_c": situation.ambient_c,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from liftcoast.errors import InputError
 from liftcoast.gui.jobs import Worker
@@ -22,6 +22,7 @@ from liftcoast.gui.widgets import Text, column, fill, row, split, yielding
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.briefing import Briefing, brief
 from liftcoast.pitwall.desk import Desk
+from liftcoast.pitwall.entry import Flag
 from liftcoast.pitwall.lap_csv import write_lap_log
 from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.replay import open_log
@@ -32,7 +33,7 @@ from liftcoast.sheets.export import export
 from liftcoast.strategy.plan import Plan
 
 _REFERENCE_NOTE = "reference scenario"
-_FLAG_KEYS = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
+_FLAG_KEYS: dict[str, Flag] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
 
 
 class _View(NamedTuple):
@@ -76,7 +77,12 @@ class LiveTab(QWidget):
         self.entry.entered.connect(self._enter)
         self.entry.typed.connect(lambda: self.entry.message.say(""))
         self.entry.key_pressed.connect(self._key)
-        self.laps.lap_edited.connect(lambda lap, fields: self._record(lap, fields, lambda: None))
+        self.laps.lap_edited.connect(
+            lambda lap, fields: self._record(lap, fields, self.entry.take_focus)
+        )
+        self.laps.typed.connect(self.entry.take_focus)
+        for box in self.setup.findChildren(QLineEdit):
+            box.returnPressed.connect(self.entry.take_focus)
         self.setup.amended.connect(lambda fields: self.act(lambda desk: desk.amend(**fields)))
         self.setup.changed.connect(lambda changes: self.act(lambda desk: desk.change(changes)))
         self.replay_bar.stepped.connect(self._show_replayed)
@@ -219,19 +225,18 @@ class LiveTab(QWidget):
         self.worker.submit(lambda _: None, lambda _: setattr(self.entry, "awaiting_save", False))
 
     def _key(self, job: str) -> None:
-        if flag := _FLAG_KEYS.get(job):
-            self.act(lambda desk: desk.show_flag(flag))  # type: ignore[arg-type]
+        if job in _FLAG_KEYS:
+            self.act(lambda desk: desk.show_flag(_FLAG_KEYS[job]))
         elif job == "undo":
             self.act(Desk.undo)
         elif job == "set-up":
             self.setup.setVisible(self.entry.keys[job].isChecked())
             if self.view:
                 self.setup.show_advice(self.view.briefing.advice)
-            (
-                self.setup.readings.inputs["ambient_c"]
-                if self.setup.isVisible()
-                else self.entry.boxes["energy"]
-            ).setFocus()
+            if self.setup.isVisible():
+                self.setup.readings.inputs["ambient_c"].setFocus()
+            else:
+                self.entry.take_focus()
 
     def set_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
         def note(desk: Desk) -> None:
@@ -254,10 +259,8 @@ class LiveTab(QWidget):
     def export_log(self, path: Path) -> None:
         if self.view:
             history = self.view.briefing.history
-            entries, event = (
-                [advice.situation.entry for advice in history],
-                history[0].planner.bundle.address,
-            )
+            entries = [advice.situation.entry for advice in history]
+            event = history[0].planner.bundle.address
             self.worker.submit(
                 lambda _: write_lap_log(path, entries, event), lambda _: self._wrote(path)
             )
@@ -284,7 +287,7 @@ class LiveTab(QWidget):
     def _leave_replay(self) -> None:
         self._replayed, self.laps.read_only = [], False
         self._bars.setCurrentWidget(self.entry)
-        self.entry.boxes["energy"].setFocus()
+        self.entry.take_focus()
         if self.desk:
             self._refresh(self._race_view)
 

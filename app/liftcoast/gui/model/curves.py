@@ -23,11 +23,9 @@ class Curves(QWidget):
         self.map.setAspectLocked()
         self.map.hideAxis("left")
         self.map.hideAxis("bottom")
-        self.target, self.mode, self.q_mode = (
-            QSlider(Qt.Orientation.Horizontal),
-            QComboBox(),
-            QComboBox(),
-        )
+        self.target = QSlider(Qt.Orientation.Horizontal)
+        self.mode = QComboBox()
+        self.q_mode = QComboBox()
         self.mode.addItems([_MODES[1], _MODES[3]])
         self.q_mode.addItems(["Q 0", "top Q"])
         for signal in (self.target.valueChanged, self.mode.activated, self.q_mode.activated):
@@ -53,10 +51,8 @@ class Curves(QWidget):
 
     def _draw_times(self, bundle: Bundle) -> None:
         plot, ranges = self.times, bundle.event.ranges
-        epl_kwh, q_modes = (
-            np.linspace(*ranges.epl_kwh, 80),
-            np.linspace(*ranges.q_mode, len(_Q_STYLES)),
-        )
+        epl_kwh = np.linspace(*ranges.epl_kwh, 80)
+        q_modes = np.linspace(*ranges.q_mode, len(_Q_STYLES))
         plot.begin()
         plot.set_title(
             "Lap time (s) at Q {:g} (solid), {:g}, {:g} and {:g} (dotted)".format(*q_modes)
@@ -83,10 +79,8 @@ class Curves(QWidget):
             return
         points, target_kwh = line.positions_m(), self.target.value() / 100
         mode, top_q = 1 + 2 * self.mode.currentIndex(), bool(self.q_mode.currentIndex())
-        driving, closed = (
-            driving_at(bundle, target_kwh, mode, top_q),
-            np.vstack([points, points[:1]]),
-        )
+        driving = driving_at(bundle, target_kwh, mode, top_q)
+        closed = np.vstack([points, points[:1]])
         plot.set_title(f"At {target_kwh:.2f} kWh: ■ start line, ▼ lift")
         looks = ((theme.muted, 2), (theme.energy, 5), (theme.good, 8), (theme.bad, 3))
         for phase, (name, (colour, width)) in enumerate(zip(PHASES, looks, strict=True)):

@@ -26,11 +26,9 @@ class ModelTab(QWidget):
         super().__init__()
         self.worker = Worker(self)
         self.curves, self.about, self.sources = Curves(), Text(wrap=True), TableView()
-        self.practice, self.training, self.views = (
-            PracticeView(self.worker),
-            TrainingView(),
-            QTabWidget(documentMode=True),
-        )
+        self.practice = PracticeView(self.worker)
+        self.training = TrainingView()
+        self.views = QTabWidget(documentMode=True)
         self.views.addTab(column(self.about, self.sources), "Accuracy and sources")
         self.views.addTab(self.practice, "Fit to practice")
         self.views.addTab(self.training, "Train")

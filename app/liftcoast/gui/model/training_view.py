@@ -29,15 +29,11 @@ class TrainingView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.event_file, self.folder = (
-            QLineEdit(placeholderText="event.toml"),
-            QLineEdit(placeholderText="the bundle's folder"),
-        )
-        self.quick, self.curve, self.output = (
-            QCheckBox("Quick trial"),
-            Plot("The actor's loss (s)", "updates"),
-            QPlainTextEdit(readOnly=True),
-        )
+        self.event_file = QLineEdit(placeholderText="event.toml")
+        self.folder = QLineEdit(placeholderText="the bundle's folder")
+        self.quick = QCheckBox("Quick trial")
+        self.curve = Plot("The actor's loss (s)", "updates")
+        self.output = QPlainTextEdit(readOnly=True)
         self.start, self.cancel = button("Train", self._start), button("Cancel", self._stop)
         self.open = button("New race on it", lambda: self.trained.emit(self._out))
         self.process, self._timer, self._out = QProcess(self), QTimer(self, interval=1000), Path()
