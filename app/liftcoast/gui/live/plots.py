@@ -93,7 +93,12 @@ class LivePlots(QWidget):
         _measured(
             plot,
             np.array([s.thermometer.battery_c for s in situations]),
-            np.array([not s.thermometer.unread_laps for s in situations]),
+            np.array(
+                [
+                    bool(s.thermometer.readings_c) and not s.thermometer.unread_laps
+                    for s in situations
+                ]
+            ),
             theme.heat,
         )
         plot.line(laps, projected_c, theme.heat, DASHED)
@@ -110,9 +115,11 @@ class LivePlots(QWidget):
         ):
             plot.line(done, values, colour, steps=True)
             plot.line(laps, plan.column(name), colour, DASHED, steps=True)
-            plot.label(
-                0.5, [*values, *plan.column(name), 0][0], label, colour, (0, 0.95 * (label == "Q"))
-            )
+            course = [*values, *plan.column(name)] or [0.0]
+            if label == "EPL":  # one label at each end, so that they cannot collide
+                plot.label(0.5, course[0], label, colour, (0, 0))
+            else:
+                plot.label(len(course), course[-1], label, colour, (1, course[-1] < 1))
         plot.level(0, theme.muted, DOTTED)
 
 
