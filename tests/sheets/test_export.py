@@ -124,6 +124,14 @@ def test_targets_driven_as_printed_finish_legally_and_lose_little(paper, margins
         assert time_s - strategy.plan.race_time_s < 0.15
 
 
+@pytest.mark.parametrize("event", ["marrakesh-2020", "berlin-2024", "monaco-gen4"])
+def test_rounding_costs_as_little_under_real_rules(bundles, event):
+    laps = bundles(event).event.rules.laps
+    for strategy in api.compare(bundles(event), [20, 40], [laps - 1, laps, laps + 1]):
+        assert strategy.printed.feasible
+        assert 0 <= strategy.printed.race_time_s - strategy.plan.race_time_s < 0.15
+
+
 @pytest.mark.parametrize("suffix", [".pdf", ".xlsx", ".csv"])
 def test_a_failed_export_leaves_the_earlier_file_whole(
     strategies, qapp, write, monkeypatch, suffix

@@ -37,10 +37,11 @@ def _sheet(book: Any, name: str, table: Table, about: list[tuple[str, str]]) -> 
     sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
     heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "align": "center"})
     for index, column in enumerate(table.columns):
+        number = {"num_format": f"{0:.{column.decimals or 0}f}"}
         style = book.add_format(
-            {"num_format": "@" if column.decimals is None else f"{0:.{column.decimals}f}"}
+            {"num_format": "@", "indent": 1} if column.decimals is None else number
         )
-        sheet.set_column(index, index, 20 if column.decimals is None else 10)
+        sheet.set_column(index, index, 16 if column.decimals is None else 8)
         sheet.write_string(0, index, column.title, heading)
         for row, cell in enumerate(table.values(column.key), 1):
             if cell is not None:
@@ -50,10 +51,11 @@ def _sheet(book: Any, name: str, table: Table, about: list[tuple[str, str]]) -> 
     beside = len(table.columns) + 1
     wrapped = book.add_format({"text_wrap": True, "font_size": 8, "valign": "vcenter"})
     sheet.set_column(beside, beside, 10)
-    sheet.set_column(beside + 1, beside + 1, 75)
+    sheet.set_column(beside + 1, beside + 1, 56)
     for row, (label, text) in enumerate(about):
         sheet.write_string(row, beside, label, bold)
         sheet.write_string(row, beside + 1, text, wrapped)
+    sheet.set_margins(0.3, 0.3, 0.4, 0.4)
     sheet.freeze_panes(1, 1)
     sheet.set_paper(_A4)
     sheet.set_landscape()
@@ -76,5 +78,5 @@ def _chart(
     chart.set_x_axis({"name": table.columns[x].title})
     chart.set_y_axis({"name": table.columns[y].title})
     chart.set_legend({"none": True})
-    chart.set_size({"width": 600, "height": 215})
+    chart.set_size({"width": 470, "height": 215})
     sheet.insert_chart(row, len(keys) + 1, chart)

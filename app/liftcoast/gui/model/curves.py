@@ -57,6 +57,7 @@ class Curves(QWidget):
         plot.set_title(
             "Lap time (s) at Q {:g} (solid), {:g}, {:g} and {:g} (dotted)".format(*q_modes)
         )
+        slowest_s = float(bundle.surrogate(epl_kwh[0], 1, 0, 20, *ranges.ambient_c).lap_time_s)
         for mode, name in _MODES.items():
             times_s = bundle.surrogate(
                 epl_kwh, mode, q_modes[:, None], 20, *ranges.ambient_c
@@ -65,7 +66,9 @@ class Curves(QWidget):
                 plot.line(
                     epl_kwh, curve_s, plot.theme.series(mode - 1), style, 2 if style == SOLID else 1
                 )
-            plot.label(epl_kwh[-1], times_s[-1, -1], name, plot.theme.series(mode - 1), (1, 1.1))
+            plot.label(
+                epl_kwh[-1], slowest_s, name, plot.theme.series(mode - 1), (1, 0.8 * (1 - mode))
+            )
         plot.level(self.target.value() / 100, plot.theme.muted, DOTTED, upright=True)
         plot.end()
 

@@ -121,12 +121,9 @@ class TrainingView(QWidget):
                 [float(line[key]) for line in self.metrics] for key in ("updates", name)
             )
             self.curve.line(updates, losses_s, self.curve.theme.series(index), style)
+            key, top_s = f"{label}: {losses_s[-1]:.2f} s", float(self.metrics[0]["grid_worst_s"])
             self.curve.label(
-                updates[-1],
-                losses_s[-1],
-                f"{label}: {losses_s[-1]:.2f} s",
-                self.curve.theme.series(index),
-                (1, 1),
+                updates[-1], top_s, key, self.curve.theme.series(index), (1, -0.8 * index)
             )
         self.curve.level(0, self.curve.theme.muted)
         self.curve.end()
