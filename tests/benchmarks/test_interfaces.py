@@ -3,6 +3,7 @@
 These print figures; they assert only that the timed work was really done.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -60,6 +61,7 @@ def window(qtbot):
     qtbot.addWidget(window := MainWindow(Shelf()))
     window.resize(1366, 768)
     window.show()
+    gc.freeze()  # as the app does
     return window
 
 

@@ -48,6 +48,8 @@ def random_requests(planner: Planner, count: int, seed: int) -> list[Request]:
         done = int(rng.integers(rules.laps))
         driven = planner.plan(grid).laps[:done]
         energy_kwh, battery_c = driven[-1][5:7] if driven else grid.state[1:3]
+        # Rounded, so that the planner's last digits cannot change the states or spoil a cache.
+        energy_kwh, battery_c = round(energy_kwh, 2), round(battery_c, 1)
         laps_left, open_laps = rules.laps - done, max(done + 1 - rules.attack.first_lap, 0)
         attack_states = [
             (rules.attack.count - taken, running)

@@ -1,5 +1,6 @@
 """Starting Qt and the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,4 +36,5 @@ def run_window(event: str | None, race: Path | None) -> int:
     window.start(event, race)
     window.resize(application.primaryScreen().availableSize())
     window.showMaximized()
+    gc.freeze()  # or a full collection walks all of Qt's wrappers, 30 ms in the middle of a call
     return application.exec()

@@ -44,10 +44,10 @@ class Network:
         for index, column in enumerate(columns):
             table[..., index] = column
         rows = table.reshape(-1, len(columns))
-        outputs = np.empty((len(self._outputs), len(rows)))
-        for start in range(0, len(rows), _BATCH_ROWS):
-            outputs[:, start : start + _BATCH_ROWS] = self._run(rows[start : start + _BATCH_ROWS])
-        return outputs.reshape(-1, *shape)
+        if len(rows) <= _BATCH_ROWS:
+            return np.array(self._run(rows), float).reshape(-1, *shape)
+        batches = np.array_split(rows, -(-len(rows) // _BATCH_ROWS))
+        return np.hstack([self._run(batch) for batch in batches], dtype=float).reshape(-1, *shape)
 
 
 class Surrogate:

@@ -48,7 +48,7 @@ class StopSearch:
             )  # names a forced attack that is wrong by itself
             raise InputError("a forced attack runs through every lap that is open for Pit Boost")
         best = min((PitStop(best.lap_index, option) for option in boost.options), key=rank)
-        for direction in (1, -1):
+        for direction in (-1,) if self._later_laps_tie(boost, best) else (1, -1):
             # A stop inside an attack pushes the attack aside, so look past one near miss.
             misses, position = 0, laps.index(best.lap_index) + direction
             while 0 <= position < len(laps) and misses < 2:
@@ -59,6 +59,14 @@ class StopSearch:
                     misses += 1 + (rank(stop)[1] > rank(best)[1] + _CLEARLY_WORSE_S)
                 position += direction
         return self._found[best]
+
+    def _later_laps_tie(self, boost: PitBoost, stop: PitStop) -> bool:
+        """They do if neither heat nor the top of the window binds, and every attack fits."""
+        stint, path, prices, _ = self._found[stop]
+        arriving_kwh = path.energy_kwh[stop.lap_index + 1] - stop.option.kwh
+        room_kwh = boost.window[1] * self._rules.energy_kwh - arriving_kwh
+        served = len(stint.attacks) == stint.start.attacks_left and stint.attacks_end_by_flag
+        return served and not prices.limit_s_per_c and room_kwh > max(stint.reserve_kwh, 0) + 0.01
 
     def _rank(self, stop: PitStop) -> tuple[int, float]:
         """More attacks served come first, then less time. A tie goes to the earlier lap."""

@@ -112,11 +112,11 @@ def verified(
         states.energy_kwh[1:],
         states.battery_c[1:],
     )
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    laps = tuple(
-        PlannedLap._make((*row, attack_s.get(index), boost_kwh or None, None))
-        for index, (row, boost_kwh) in enumerate(zip(rows, actions.boost_kwh.tolist(), strict=True))
+    extras = (
+        [attack_s.get(index) for index in range(len(numbers))],
+        [kwh or None for kwh in actions.boost_kwh.tolist()],
     )
+    laps = tuple(map(PlannedLap, *(column.tolist() for column in columns), *extras))
     problems = _broken_rules(rules, request, trace, laps) + _outside_model(
         car, rules, request, trace
     )

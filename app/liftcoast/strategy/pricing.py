@@ -4,8 +4,6 @@ With energy and heat priced, laps decouple: each has a cheapest way to be driven
 mode. Summing those bounds the race time of every schedule from below, without solving it.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,8 +28,8 @@ class LapCosts:
         shares = {0.0, -1.0, *(min(run, 1.0) for run in runs), *(run % 1 for run in runs)}
         self._kinds = np.array(sorted(shares))
         kinds = self._kinds[:, None]
-        every_kind = replace(
-            stint, attack=(kinds < 0).astype(float), attack_laps_left=kinds.clip(min=0)
+        every_kind = stint._replace(
+            attack=(kinds < 0).astype(float), attack_laps_left=kinds.clip(min=0)
         )
 
         def cost_s(controls: Floats) -> Floats:

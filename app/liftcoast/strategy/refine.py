@@ -14,6 +14,7 @@ from liftcoast.strategy.step_program import Linearised, StepProgram
 from liftcoast.strategy.stint import Floats, Path, Stint
 
 _CONVERGED_S = 2e-4
+_CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last
 _Q_RELUCTANCE_S = 5e-4  # Q mode's cost starts flat; this keeps it at exactly 0 when heat is free
 _UNUSED_S_PER_KWH = 0.1  # above flat out nothing depends on the target; this tilts it back
 _MOST_ITERATIONS = 40
@@ -55,7 +56,7 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
     states = np.array([path.energy_kwh, path.battery_c])
     states[:, 0] = start.energy_kwh, start.battery_c
     energy_kwh, battery_c = states[:, :-1]
-    damping, last_move = np.ones((2, laps)), np.zeros((2, laps))
+    damping, last_move, last_gain_s = np.ones((2, laps)), np.zeros((2, laps)), 0.0
     points, program = np.empty((2, 8, laps)), StepProgram(stint)
 
     for _ in range(_MOST_ITERATIONS):
@@ -88,6 +89,12 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
             controls, time_slope, curvature, heat_rows, battery_after, used_slope, energy_after
         )
         move, heat_prices, energy_price, breach_s = program.solve(linear)
+        gain_s = np.vdot(curvature * move, move) / 2
+        closing = gain_s < min(_CLOSING_S, _CLOSING_RATIO * last_gain_s)
+        if closing and gain_s > _CONVERGED_S:
+            # Another iteration would only correct for the heat's curvature, which is known already.
+            battery_after += heat_of_rise @ (curvatures[:, 2] * move**2).sum(axis=0) / 2
+            move, heat_prices, energy_price, breach_s = program.solve(linear)
         s_per_kwh = energy_price + heat_prices @ heat_of_used
         prices = Prices(
             s_per_kwh, heat_prices @ heat_of_rise, energy_price, float(heat_prices.sum())
@@ -96,11 +103,13 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         controls = np.minimum(np.maximum(controls + move, stint.lowest), stint.highest)
         states[0, 1:] = energy_after - (used_slope * move).sum(axis=0).cumsum()
         states[1, 1:] = battery_after + heat_rows @ move.ravel()
-        if np.vdot(curvature * move, move) < 2 * _CONVERGED_S and abs(drift_kwh).max() < 0.05:
+        if (closing or gain_s < _CONVERGED_S) and abs(drift_kwh).max() < 0.05:
             break
         # A control that overshoots sits where the curvature was underrated: stiffen it.
         overshot = (move + 0.25 * last_move) * last_move < -1e-12
         damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))
-        last_move = move
-    cost_s = time_s + np.vdot(time_slope, move) + breach_s
+        last_move, last_gain_s = move, gain_s
+    cost_s = (
+        time_s + np.vdot(time_slope, move) + np.vdot(curvatures[:, 0] * move, move) / 2 + breach_s
+    )
     return Refined(stint, Path(controls, *states), prices, float(cost_s))

@@ -45,6 +45,8 @@ class Schedules(NamedTuple):
         An attack is judged with the later ones placed as this same rule will place them once it
         has been taken. That is why following a plan never changes the rest of it.
         """
+        if times_s[0] <= times_s.min() + TIE_S:
+            return 0
         keys = self.starts * len(self.lengths) + self.length_indexes
 
         def earliest(first: int, end: int, attack: int) -> int:

@@ -60,12 +60,11 @@ def best_schedule(
 def _timing_is_free(refined: Refined, schedules: Schedules) -> bool:
     """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
     stint = refined.stint
-    whole = all(index + length.span <= len(stint.laps_left) for index, length in stint.attacks)
     return (
         refined.prices.limit_s_per_c == 0
         and len(schedules.lengths) < 2
         and stint.pit is None
-        and whole
+        and stint.attacks_end_by_flag
     )
 
 

@@ -1,6 +1,5 @@
 """The laps that remain, as arrays: their bounds, their limits and their fixed choices."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +42,7 @@ class Path(NamedTuple):
     battery_c: Floats
 
 
-@dataclass(frozen=True)
-class Stint:
+class Stint(NamedTuple):
     model: LapModel
     rules: Rules
     start: RaceState
@@ -122,13 +120,16 @@ class Stint:
         for index, length in attacks:
             attack[index], attack_laps[index] = 1, length.laps_after
             laps_left[index + 1 :] += _countdown(length.laps_after, laps - index - 1)
-        return replace(
-            self,
+        return self._replace(
             attack=attack,
             attack_laps=attack_laps,
             attack_laps_left=laps_left,
             attacks=tuple(attacks),
         )
+
+    @property
+    def attacks_end_by_flag(self) -> bool:
+        return all(index + length.span <= len(self.laps_left) for index, length in self.attacks)
 
     def actions(self, controls: Array) -> Action:
         return Action(

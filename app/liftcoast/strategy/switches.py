@@ -1,7 +1,5 @@
 """Keeping Q mode to the positions of a switch on the steering wheel."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from liftcoast.strategy.refine import Refined, refine
@@ -19,6 +17,6 @@ def on_switch_positions(refined: Refined, positions: tuple[float, ...]) -> Refin
             q_mode[lap] = levels[abs(gaps - rounding_up * np.ptp(levels) / len(levels)).argmin()]
             owed += wanted - q_mode[lap]
         lowest, highest = (np.stack([epl, q_mode]) for epl in (stint.lowest[0], stint.highest[0]))
-        return refine(replace(stint, lowest=lowest, highest=highest), path, prices)
+        return refine(stint._replace(lowest=lowest, highest=highest), path, prices)
 
     return min(fixed(0.0), fixed(0.6), key=lambda candidate: candidate.cost_s)

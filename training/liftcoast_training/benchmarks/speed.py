@@ -1,15 +1,13 @@
 """Full-race plans, timed side by side with IPOPT and a local search over schedules."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from liftcoast.strategy.request import NO_MARGINS, grid_request
+from liftcoast.strategy.request import NO_MARGINS, Request, grid_request
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.benchmarks.setting import STATES_SEED, Setting, start_of
-
-_WARM_UPS = 3
 
 
 def measure(setting: Setting) -> Iterator[str]:
@@ -18,30 +16,41 @@ def measure(setting: Setting) -> Iterator[str]:
         yield "the peer does not place Pit Boost, so it is not timed on this event"
         return
     # In rising order, so that the peer always starts from the answer to a near-identical race.
-    ambients_c = np.sort(
-        np.random.default_rng(STATES_SEED).uniform(
-            *event.ranges.ambient_c, (setting.count or 500) + _WARM_UPS
-        )
-    )
-    guess, runs = None, []
-    for ambient_c in ambients_c.tolist():
-        request = grid_request(event, planner.rules, ambient_c, margins=NO_MARGINS)
-        began = time.perf_counter()
+    rng = np.random.default_rng(STATES_SEED)
+    ambients_c = np.sort(rng.uniform(*event.ranges.ambient_c, setting.count or 500)).tolist()
+    requests = [grid_request(event, planner.rules, c, margins=NO_MARGINS) for c in ambients_c]
+    guess = None
+
+    def peer(request: Request) -> float:
+        nonlocal guess
+        found = local_search(setting.reference, start_of(request), guess)
+        guess = found.race.point
+        return found.race_time_s
+
+    def ours(request: Request) -> float:
         plan = planner.plan(request)
-        planned = time.perf_counter()
-        peer = local_search(setting.reference, start_of(request), guess)
-        runs.append(
-            (
-                planned - began,
-                time.perf_counter() - planned,
-                peer.race_time_s - plan.race_time_s if plan.feasible else 0,
-            )
-        )
-        guess = peer.race.point
-    ours_s, peer_s, behind_s = np.array(runs[_WARM_UPS:]).T
-    for name, times_s in (("planner", ours_s), ("IPOPT with local search", peer_s)):
-        median_ms, p99_ms = 1e3 * np.percentile(times_s, [50, 99])
-        yield f"{name}: {median_ms:.2f} ms at the median, {p99_ms:.1f} ms at the 99th percentile"
-    at_median, in_total = np.median(peer_s) / np.median(ours_s), peer_s.sum() / ours_s.sum()
-    yield f"the planner is {at_median:.1f} times faster at the median and {in_total:.1f} in total"
-    yield f"the peer's race time is {behind_s.min():+.3f} to {behind_s.max():+.3f} s on the planner's"
+        return plan.race_time_s if plan.feasible else np.nan
+
+    for label, block in (("in turns of 25 plans", 25), ("in turns of one, so from cold caches", 1)):
+        runs: list[list[tuple[float, float]]] = [[], []]
+        for solve in (ours, peer, peer):  # the peer builds a cold and a warm solver
+            solve(requests[0])
+        for first in range(0, len(requests), block):
+            for timings, solve in zip(runs, (ours, peer), strict=True):
+                timings += [_timed(solve, request) for request in requests[first : first + block]]
+        (ours_ms, ours_s), (peer_ms, peer_s) = np.transpose(runs, (0, 2, 1))
+        yield f"{label}:"
+        for name, times_ms in (("planner", ours_ms), ("IPOPT with local search", peer_ms)):
+            median_ms, p99_ms = np.percentile(times_ms, [50, 99])
+            yield f"  {name}: {median_ms:.2f} ms at the median, {p99_ms:.1f} ms at the 99th percentile"
+        at_median, in_total = np.median(peer_ms) / np.median(ours_ms), peer_ms.sum() / ours_ms.sum()
+        yield f"  the planner is {at_median:.1f} times faster at the median and {in_total:.1f} in total"
+    behind_s = peer_s - ours_s
+    least_s, most_s = np.nanpercentile(behind_s, [0, 100])
+    yield f"the peer's race time is {least_s:+.3f} to {most_s:+.3f} s on the planner's"
+
+
+def _timed(solve: Callable[[Request], float], request: Request) -> tuple[float, float]:
+    began = time.perf_counter()
+    race_time_s = solve(request)
+    return 1e3 * (time.perf_counter() - began), race_time_s
