@@ -12,9 +12,9 @@ def test_a_typed_state_changes_the_call_the_table_and_the_plots(engineer):
     at = engineer()
     picture = at.live.plots.grab().toImage()
     assert at.call.startswith("LAP 1 ")
-    at.enter("18,1", "43.5", "", "", "22")
-    assert at.call.startswith("LAP 23  1.50 kWh 2.9 %")
-    assert at.live.laps.source.texts[22][5:8] == ["18.10", "34.8", "43.5"]
+    at.enter("18,11", "43.5", "", "", "22")
+    assert at.call.startswith("LAP 23  1.50 kWh 2.9 %")  # (18.11 - 0.05) / 12, rounded down
+    assert at.live.laps.source.texts[22][5:8] == ["18.11", "34.8", "43.5"]
     assert at.live.plots.grab().toImage() != picture
     assert "saved" in at.live.call_panel.saved.text()
 
