@@ -8,7 +8,7 @@ import numpy as np
 from liftcoast.race.rules import Rules
 from liftcoast.race.transition import Action, Array, LapModel, RaceState, step
 
-_SETTLED = 1e-4  # kWh and °C: a pass that moves them less than this leaves a tenth of it to move
+_SETTLED = 1e-5  # kWh and °C: the pass that moves them less than this leaves less still to move
 
 Policy = Callable[[RaceState], Action]
 
