@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from liftcoast.pitwall import replay as logs
-from liftcoast.pitwall.entry import Settings, changed
+from liftcoast.pitwall.settings import planner_with
 from liftcoast.prerace.scenario import Scenario, ScenarioSet
 from liftcoast.prerace.strategy import Strategy, plan_scenarios
 from liftcoast.sheets import export as sheets
-from liftcoast.sheets.tables import summary_table
+from liftcoast.sheets.strategies import summary_table
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import grid_request, request_from
 
 if TYPE_CHECKING:
@@ -44,11 +43,12 @@ def plan(
 ) -> Plan:
     """The best plan from the grid, or from a state given by the columns of a states file."""
     bundle = _bundle(event)
-    rules, settings = changed(bundle.event.rules, Settings(), changes or {})
+    planner, settings = planner_with(bundle, changes or {})
+    rules = planner.rules
     request = request_from(
         rules, grid_request(bundle.event, rules).state._replace(**state), boost_due
     )
-    return Planner(bundle, rules, settings.offsets()).plan(settings.applied_to(request, 0))
+    return planner.plan(settings.applied_to(request, 0))
 
 
 def compare(

@@ -18,3 +18,11 @@ def require_count(name: str, value: float, low: int, high: int) -> None:
     require_between(name, value, low, high)
     if value != int(value):
         raise InputError(f"{name} is {value:g}; allowed is a whole number from {low} to {high}")
+
+
+def require_readable(source: object, found_format: int, newest_format: int) -> None:
+    if found_format > newest_format:
+        raise InputError(
+            f"{source} has format {found_format}, and this liftcoast reads up to {newest_format}; "
+            "upgrade it"
+        )

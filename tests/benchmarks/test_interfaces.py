@@ -24,8 +24,8 @@ from liftcoast.pitwall.shelf import Shelf
 from liftcoast.prerace.risk import Assumptions, batch_risk, live_risk
 from liftcoast.prerace.wrong import wrong_weather
 from liftcoast.readers.timing import read_timing
+from liftcoast.strategy.attack_timing import attack_timing_costs_s
 from liftcoast.strategy.bundle import shipped_events
-from liftcoast.strategy.explain import attack_timing_costs_s
 
 LAUNCH = """
 import sys

@@ -9,7 +9,7 @@ from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
 from liftcoast.prerace.strategy import from_advice
 from liftcoast.sheets import words
-from liftcoast.sheets.tables import facts, strategy_table
+from liftcoast.sheets.strategies import facts, strategy_table
 
 CHANGES = [
     {},

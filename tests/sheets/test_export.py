@@ -13,7 +13,7 @@ from liftcoast.errors import InputError
 from liftcoast.gui.table import TableView
 from liftcoast.prerace.scenario import Scenario
 from liftcoast.sheets.export import export
-from liftcoast.sheets.tables import strategy_table, summary_table
+from liftcoast.sheets.strategies import strategy_table, summary_table
 
 NAMES = ["=1+1", "<b>hot</b>", "São Paulo 東京"]
 

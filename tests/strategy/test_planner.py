@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from liftcoast import api
 from liftcoast.errors import InputError
 from liftcoast.race.transition import RaceState
-from liftcoast.strategy.explain import attack_timing_costs_s, even_split, explain
+from liftcoast.strategy.attack_timing import attack_timing_costs_s
+from liftcoast.strategy.even_split import even_split
+from liftcoast.strategy.explain import explain
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import NO_MARGINS, Margins, Request
 from liftcoast.strategy.schedules import legal_schedules

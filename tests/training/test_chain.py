@@ -11,11 +11,15 @@ import time
 import numpy as np
 import psutil
 import pytest
+import torch
 
 from liftcoast import api
 from liftcoast.errors import InputError
 from liftcoast.strategy.bundle import Bundle
+from liftcoast_training.baselines.race_program import Start
+from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main
+from liftcoast_training.surrogates.network import TorchSurrogate, onnx_weights
 from liftcoast_training.surrogates.team_table import read_team_table
 
 WITHOUT_CASADI_OR_QT = (
@@ -114,6 +118,27 @@ def test_a_teams_table_replaces_the_simulator(paper, write, tmp_path, capsys):
     assert api.plan(tmp_path / "team", ambient_c=28).race_time_s == pytest.approx(
         api.plan(paper, ambient_c=28).race_time_s, abs=0.4
     )
+
+
+def test_the_papers_shallow_surrogates_serve_the_planner_the_reference_and_training(
+    paper, write, tmp_path
+):
+    table, folder = write(team_table(paper, 1500)), tmp_path / "shallow"
+    options = ["--table", str(table), "--out", str(folder), "--quick", "--networks", "paper"]
+    assert main(["surrogates", "marrakesh-paper", *options]) == 0
+    bundle = Bundle(folder)
+    weights = onnx_weights(bundle.files["surrogate.onnx"])
+    assert np.count_nonzero(weights["0.weight"], axis=1).tolist() == [3] * (6 + 6) + [6] * 10
+    assert np.count_nonzero(weights["2.weight"], axis=1).tolist() == [6, 6, 10]
+
+    rows = np.array([[1.5, 1, 1, 30, 45, 30], [1.8, 3, 2.5, 10, 55, 20]])
+    laps = np.array(bundle.surrogate(*rows.T))
+    assert laps == pytest.approx(np.array(paper.surrogate(*rows.T)), abs=0.05)
+    in_torch = TorchSurrogate.from_onnx(bundle.files["surrogate.onnx"])(torch.tensor(rows).float())
+    assert torch.stack(in_torch).numpy() == pytest.approx(laps, abs=1e-4)
+    plan = api.plan(bundle, {"reserve_kwh": 0, "margin_c": 0}, ambient_c=28, battery_c=21)
+    best = Reference.of(bundle).optimum(Start.of(plan.request.state))
+    assert plan.feasible and plan.race_time_s == pytest.approx(best.race_time_s, abs=0.03)
 
 
 def test_too_small_a_table_says_what_is_missing(paper, write):

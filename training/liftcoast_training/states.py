@@ -5,29 +5,43 @@ from dataclasses import replace
 import numpy as np
 
 from liftcoast.race.attack import attack_span
+from liftcoast.race.event import Event
 from liftcoast.race.rollout import Trace, overheating_c, overspend_kwh
 from liftcoast.race.rules import Rules
+from liftcoast.race.schema import Span
 from liftcoast.race.transition import Array, RaceState
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import NO_MARGINS, Request, grid_request
+
+TEST_STATES_SEED = 2718
+"""Nothing was tuned on these states, and training chooses its checkpoint on others."""
 
 _OVERHEATING_S_PER_C = 10.0
 _OVERSPEND_S_PER_KWH = 30.0
 
 
+def penalty_s(rules: Rules, trace: Trace) -> Array:
+    overheating_s = _OVERHEATING_S_PER_C * overheating_c(rules, trace)
+    return overheating_s + _OVERSPEND_S_PER_KWH * overspend_kwh(trace)
+
+
 def loss_s(rules: Rules, trace: Trace, optimum_s: Array) -> Array:
     """Race time over the optimum's, with overheating and overspending priced in."""
-    penalty_s = _OVERHEATING_S_PER_C * overheating_c(rules, trace)
-    penalty_s += _OVERSPEND_S_PER_KWH * overspend_kwh(trace)
-    return (trace.states.race_time_s[-1] - optimum_s + penalty_s).clip(min=0)
+    return (trace.states.race_time_s[-1] - optimum_s + penalty_s(rules, trace)).clip(min=0)
+
+
+def usual_ambient_c(event: Event) -> Span:
+    """The ambient range less five degrees at each end: the paper's 20 to 35 °C on its race."""
+    low_c, high_c = event.ranges.ambient_c
+    inset_c = min(5.0, (high_c - low_c) / 4)
+    return low_c + inset_c, high_c - inset_c
 
 
 def grid_requests(planner: Planner) -> list[Request]:
-    """The grid at every degree of the ambient range, less five at each end."""
+    """The grid at every degree of the usual ambient range."""
     event = planner.bundle.event
-    low_c, high_c = event.ranges.ambient_c
-    inset_c = min(5.0, (high_c - low_c) / 4)
-    ambients_c = np.arange(low_c + inset_c, high_c - inset_c + 0.5).tolist()
+    low_c, high_c = usual_ambient_c(event)
+    ambients_c = np.arange(low_c, high_c + 0.5).tolist()
     return [
         grid_request(event, planner.rules, ambient_c, margins=NO_MARGINS)
         for ambient_c in ambients_c

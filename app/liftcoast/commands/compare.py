@@ -15,8 +15,8 @@ from liftcoast.prerace.wrong import heat_binds_above_c, wrong_weather
 from liftcoast.race.schema import validated
 from liftcoast.readers.values import parse_laps, parse_number, parse_range
 from liftcoast.sheets.export import export, require_sheet_path
+from liftcoast.sheets.strategies import summary_table
 from liftcoast.sheets.studies import risk_table, wrong_weather_table
-from liftcoast.sheets.tables import summary_table
 from liftcoast.strategy.bundle import DEFAULT_EVENT, Bundle
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from liftcoast.command import number
 from liftcoast.errors import InputError, require_between
+from liftcoast.pitwall.settings import MOST_SET_MARGIN_C, MOST_SET_RESERVE_KWH
 from liftcoast.readers.values import parse_number
 from liftcoast.strategy.bundle import DEFAULT_EVENT
 
@@ -47,8 +48,8 @@ def changes_from(options: Namespace) -> dict[str, Any]:
         except ValueError:
             changes[name.strip()] = text if text.isalpha() else parse_number(text, name)
     for option, name, most, unit in (
-        ("reserve", "reserve_kwh", 5, "kWh"),
-        ("margin", "margin_c", 10, "°C"),
+        ("reserve", "reserve_kwh", MOST_SET_RESERVE_KWH, "kWh"),
+        ("margin", "margin_c", MOST_SET_MARGIN_C, "°C"),
     ):
         if (value := getattr(options, option)) is not None:
             require_between(f"--{option}", value, 0, most, unit)

@@ -7,13 +7,13 @@ from typing import Any
 from liftcoast.command import count, number
 from liftcoast.commands.options import changes_from, print_json
 from liftcoast.errors import InputError
-from liftcoast.pitwall.entry import Settings, changed
+from liftcoast.pitwall.settings import planner_with
 from liftcoast.prerace.strategy import Strategy
 from liftcoast.race.transition import RaceState
 from liftcoast.readers.states import read_states
 from liftcoast.sheets import words
 from liftcoast.sheets.export import export, require_sheet_path
-from liftcoast.sheets.tables import lap_table, strategy_table
+from liftcoast.sheets.strategies import lap_table, strategy_table
 from liftcoast.strategy.bundle import DEFAULT_EVENT, Bundle
 from liftcoast.strategy.explain import explain
 from liftcoast.strategy.plan import Plan
@@ -58,8 +58,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     bundle = Bundle(options.event or DEFAULT_EVENT)
-    rules, settings = changed(bundle.event.rules, Settings(), changes_from(options))
-    planner = Planner(bundle, rules, settings.offsets())
+    planner, settings = planner_with(bundle, changes_from(options))
+    rules = planner.rules
     given = {
         field: getattr(options, name)
         for name, field in _STATE_OPTIONS.items()

@@ -10,7 +10,7 @@ from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.lap_csv import write_lap_log
 from liftcoast.pitwall.replay import open_log, replay, with_grid, with_timing
 from liftcoast.readers.timing import read_timing
-from liftcoast.sheets.tables import Cell, Column, Table
+from liftcoast.sheets.table import Cell, Column, Table
 from liftcoast.sheets.words import lap_note
 
 _COLUMNS = (

@@ -30,16 +30,16 @@ class Attacks(NamedTuple):
 
     def after(self, rules: Rules, entry: Entry, call: PlannedLap | None) -> "Attacks":
         """An entry that does not say is taken to have followed the call."""
-        attack, green = rules.attack, entry.flag == "green"
+        green = entry.flag == "green"
         as_called = bool(entry.attack_s or (call and call.attack and green))
         if as_called if entry.attack is None else entry.attack:
             seconds = entry.attack_s or (call.attack_s if call else None) or self._usual_s(rules)
             return Attacks((*self.taken_s, seconds), rules.attack_laps(seconds))
         run_laps = 1.0
-        if entry.flag == "red" or (attack.frozen_when_neutral and not green):
+        if entry.flag == "red":
             run_laps = 0.0
-        elif attack.splits_s and not green:
-            run_laps = (entry.lap_time or rules.neutralisation.lap_s) / rules.typical_lap_s
+        elif not green:
+            run_laps = rules.neutral_attack_laps(entry.lap_time or rules.neutralisation.lap_s)
         return Attacks(self.taken_s, max(self.laps_running - run_laps, 0.0))
 
     def offence(self, rules: Rules, lap: int) -> str | None:

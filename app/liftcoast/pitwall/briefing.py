@@ -7,11 +7,11 @@ import numpy as np
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.gauges import DRIVER_SIGMA_KWH
 from liftcoast.race.rollout import drive, replaying
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.car import CarModel
 from liftcoast.strategy.explain import Explanation, explain, with_other_length
 from liftcoast.strategy.plan import Plan
 from liftcoast.strategy.rounding import plan_actions
-from liftcoast.strategy.stint import Floats
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from statistics import median
 from typing import NamedTuple
 
 from liftcoast.errors import InputError
-from liftcoast.pitwall.entry import Entry, Settings
+from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.neutralisation import Outlook
+from liftcoast.pitwall.settings import Settings
 from liftcoast.race.rules import MAX_LAPS, Rules
 
 _PACE_DOUBT = 0.007

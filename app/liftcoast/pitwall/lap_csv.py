@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from liftcoast.errors import InputError, require_count
+from liftcoast.errors import InputError, require_count, require_readable
 from liftcoast.files import replace_file
 from liftcoast.pitwall.entry import Entry, Flag
 from liftcoast.race.rules import MAX_LAPS
@@ -80,11 +80,7 @@ def read_lap_log(path: Path) -> tuple[str, list[Entry]]:
 
 def _entry(row: Row) -> Entry:
     with row.located():
-        found = row.get("format", parse_count)
-        if found and found > LAP_LOG_FORMAT:
-            raise InputError(
-                f"format is {found}, and this liftcoast reads up to {LAP_LOG_FORMAT}; upgrade it"
-            )
+        require_readable("the lap log", row.get("format", parse_count) or 0, LAP_LOG_FORMAT)
         require_count("lap", row.need("lap", parse_count), 0, MAX_LAPS)
         values = {
             name: parse(row.cells[name], name)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from liftcoast.errors import InputError
+from liftcoast.errors import InputError, require_readable
 from liftcoast.pitwall.entry import Entry
 
 LOG_FORMAT = 1
@@ -39,10 +39,9 @@ class RaceLog:
         with self._transaction("opened") as database:
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise InputError(f"{path} is not a race log")
-            if (found := database.execute("PRAGMA user_version").fetchone()[0]) > LOG_FORMAT:
-                raise InputError(
-                    f"{path} has format {found}, and this liftcoast reads up to {LOG_FORMAT}; upgrade it"
-                )
+            require_readable(
+                path, database.execute("PRAGMA user_version").fetchone()[0], LOG_FORMAT
+            )
             if (verdict := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict.splitlines()[-1])
         self.revisions()

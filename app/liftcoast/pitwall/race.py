@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from liftcoast.errors import InputError
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.entry import Entry
+from liftcoast.pitwall.settings import RULES_PREFIX
 from liftcoast.pitwall.situation import Situation, after_lap, on_the_grid
 from liftcoast.strategy.bundle import Bundle
 
@@ -24,7 +25,7 @@ def next_situation(bundle: Bundle, before: Advice, entry: Entry) -> Situation:
     reopened = (
         entry.official_laps
         or entry.laps_down is not None
-        or any(k.startswith("rules.") for k in entry.changes)
+        or any(k.startswith(RULES_PREFIX) for k in entry.changes)
     )
     if entry.lap > before.count.covered and not (before.count.doubt or reopened):
         raise InputError(

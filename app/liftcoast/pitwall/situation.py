@@ -9,11 +9,12 @@ import numpy as np
 from liftcoast.pitwall.attacks import Attacks
 from liftcoast.pitwall.doubts import ambient_doubt, battery_doubt, lap_time_doubts
 from liftcoast.pitwall.energy import EnergyLap, Expected, read_energy
-from liftcoast.pitwall.entry import Entry, Settings, changed
+from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.gauges import EnergyGauge, Thermometer
 from liftcoast.pitwall.lap_count import Clocks
 from liftcoast.pitwall.learning import Learned
 from liftcoast.pitwall.neutralisation import Neutralisations
+from liftcoast.pitwall.settings import Settings, changed
 from liftcoast.race.rules import MAX_LAPS, Rules
 from liftcoast.race.transition import Action, RaceState, power_mode, step
 from liftcoast.strategy.bundle import Bundle

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from liftcoast.pitwall.neutralisation import Neutralisations, Period
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.race.rules import MAX_LAPS, Rules
-from liftcoast.race.transition import RACE_MODE, Action, RaceState, step
+from liftcoast.race.transition import RACE_MODE, Action, Floats, RaceState, step
 from liftcoast.strategy.car import CarModel
-from liftcoast.strategy.stint import Floats
 
 FAN_PERCENTILES = (5, 25, 50, 75, 95)
 Mask = NDArray[np.bool_]
@@ -91,7 +90,7 @@ def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
 
 def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
     rules = strategy.planner.rules
-    rule = strategy.planner.rules.neutralisation
+    rule = rules.neutralisation
     base = strategy.planner.car.offsets
     offsets = replace(
         base,
@@ -167,13 +166,7 @@ def _behind_safety_car(car: CarModel, rules: Rules, state: RaceState, action: Ac
         car.offsets.cooling_scale * car.cooling_per_lap * (state.battery_c - state.ambient_c)
     )
     heating_c = car(rule.lap_kwh, RACE_MODE, 0.0, *state[1:4]).temp_rise_c + cooling_c
-    timer_laps = (
-        0
-        if rules.attack.frozen_when_neutral
-        else rule.lap_s / rules.typical_lap_s
-        if rules.attack.splits_s
-        else 1
-    )
+    timer_laps = rules.neutral_attack_laps(rule.lap_s)
     boost_c = boost.heat_c_per_kwh * action.boost_kwh if boost else 0.0
     return state._replace(
         laps_left=state.laps_left - 1,

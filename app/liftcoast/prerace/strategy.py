@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from liftcoast.errors import InputError, require_count
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.energy import EnergyLap
-from liftcoast.pitwall.entry import Entry, Settings, changed
+from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.gauges import Thermometer
+from liftcoast.pitwall.settings import planner_with
 from liftcoast.pitwall.situation import after_lap, on_the_grid
 from liftcoast.prerace.scenario import Scenario, ScenarioSet
 from liftcoast.strategy.bundle import Bundle
@@ -93,8 +94,8 @@ def grid_entry(scenario: Scenario, changes: dict[str, Any]) -> Entry:
 
 def plan_scenario(bundle: Bundle, scenario: Scenario, changes: dict[str, Any]) -> Strategy:
     try:
-        rules, settings = changed(bundle.event.rules, Settings(), changes | scenario.changes)
-        planner = Planner(bundle, rules, settings.offsets())
+        planner, settings = planner_with(bundle, changes | scenario.changes)
+        rules = planner.rules
         request = settings.applied_to(
             grid_request(bundle.event, rules, scenario.ambient_c, scenario.battery_c), 0
         )

@@ -7,11 +7,10 @@ import numpy as np
 
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.race.rollout import drive, replaying
-from liftcoast.race.transition import RaceState
+from liftcoast.race.transition import Floats, RaceState
 from liftcoast.strategy.plan import Plan
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.rounding import plan_actions
-from liftcoast.strategy.stint import Floats
 
 _MOST_TEMPERATURES = 26
 

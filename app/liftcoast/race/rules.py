@@ -120,6 +120,12 @@ class Rules(Record, frozen=True):
             return self.attack.laps - 1
         return max(attack_s / self.typical_lap_s - (1 - self.attack.zone), 0.0)
 
+    def neutral_attack_laps(self, lap_s: float) -> float:
+        """The laps of a running attack that a neutralised lap of this time uses up."""
+        if self.attack.frozen_when_neutral:
+            return 0.0
+        return lap_s / self.typical_lap_s if self.attack.splits_s else 1.0
+
     @property
     def usual_attack_s(self) -> float | None:
         """The time of an activation when the total is split evenly; None if counted in laps."""

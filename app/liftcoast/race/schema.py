@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta
 
-from liftcoast.errors import InputError
+from liftcoast.errors import InputError, require_readable
 
 MAX_DOCUMENT_BYTES = 2_000_000
 
@@ -51,10 +51,8 @@ def read_document(path: Path, kind: type[T], newest_format: int) -> T:
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
         raise InputError(f"{path}: {error}") from error
     found = data.get("format") if isinstance(data, dict) else None
-    if isinstance(found, int) and found > newest_format:
-        raise InputError(
-            f"{path} has format {found}, and this liftcoast reads up to {newest_format}; upgrade it"
-        )
+    if isinstance(found, int):
+        require_readable(path, found, newest_format)
     return validated(data, kind, str(path))
 
 

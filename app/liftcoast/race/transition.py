@@ -6,10 +6,14 @@ alike, over any batch shape, and torch can differentiate through it.
 
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from liftcoast.race.rules import Rules
 
 Array: TypeAlias = Any
 """A numpy array or a torch tensor; a plain number where a value is the same for all."""
+Floats: TypeAlias = NDArray[np.float64]
 
 RACE_MODE, ACTIVATION_MODE, ATTACK_MODE = 1, 2, 3
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from liftcoast.errors import InputError
 from liftcoast.files import replace_file
 from liftcoast.prerace.strategy import Progress, Strategy
-from liftcoast.sheets.tables import LAP_COLUMNS, Cell, strategy_table
+from liftcoast.sheets.strategies import LAP_COLUMNS, strategy_table
+from liftcoast.sheets.table import Cell
 
 SHEET_FORMAT = 1
 SUFFIXES = (".pdf", ".xlsx", ".csv")

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
-from liftcoast.sheets.tables import Table
+from liftcoast.sheets.table import Table
 
 UNITS_A_MM = 10
 LEFT = Qt.AlignmentFlag.AlignLeft

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.sheets.page import RIGHT, UNITS_A_MM, Box, Page
-from liftcoast.sheets.tables import Table, facts, strategy_table, summary_table
+from liftcoast.sheets.strategies import facts, strategy_table, summary_table
+from liftcoast.sheets.table import Table
 from liftcoast.sheets.words import verdict
 
 _LEFT, _WIDTH, _BOTTOM = 12.0, 186.0, 284.0

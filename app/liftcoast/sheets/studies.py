@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from liftcoast.pitwall.practice import PracticeFit
 from liftcoast.prerace.risk import Risk
 from liftcoast.prerace.wrong import WrongWeather
-from liftcoast.sheets.tables import Cell, Column, Table
+from liftcoast.sheets.table import Cell, Column, Table
 
 _RISK_COLUMNS = (
     Column("caller", "Calls from"),

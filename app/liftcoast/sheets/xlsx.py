@@ -9,7 +9,8 @@ import xlsxwriter
 
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.sheets.export import SHEET_FORMAT
-from liftcoast.sheets.tables import Table, facts, strategy_table, summary_table
+from liftcoast.sheets.strategies import facts, strategy_table, summary_table
+from liftcoast.sheets.table import Table
 
 _A4 = 9
 

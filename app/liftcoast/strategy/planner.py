@@ -15,13 +15,14 @@ from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.car import CarModel, CarOffsets
 from liftcoast.strategy.manifest import ACTOR_FILE
 from liftcoast.strategy.pit_stops import StopSearch, open_laps
-from liftcoast.strategy.plan import Plan, PlannedLap, verified
+from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.refine import Refined, refine
 from liftcoast.strategy.request import NO_MARGINS, Request
 from liftcoast.strategy.schedules import legal_schedules
 from liftcoast.strategy.search import best_schedule
 from liftcoast.strategy.stint import GUARD_C, GUARD_KWH, Path, Stint
 from liftcoast.strategy.switches import on_switch_positions
+from liftcoast.strategy.verdict import verified
 
 _MOST_REPAIRS = 3
 

@@ -7,9 +7,10 @@ mode. Summing those bounds the race time of every schedule from below, without s
 import numpy as np
 from numpy.typing import NDArray
 
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.refine import Refined
 from liftcoast.strategy.schedules import Schedules
-from liftcoast.strategy.stint import Floats, Path, Stint
+from liftcoast.strategy.stint import Path, Stint
 
 _GRID = np.linspace(0, 1, 13)[:, None, None]
 _REACH_STEPS = np.array([8, 32])[:, None, None]

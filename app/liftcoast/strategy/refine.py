@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.step_program import Linearised, StepProgram
-from liftcoast.strategy.stint import Floats, Path, Stint
+from liftcoast.strategy.stint import Path, Stint
 
 _CONVERGED_S = 2e-4
 _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last

@@ -7,8 +7,9 @@ import numpy as np
 from liftcoast.race.rollout import drive_fixed
 from liftcoast.race.rules import Rules
 from liftcoast.race.transition import Action, start_extra_kwh
-from liftcoast.strategy.plan import Plan, PlannedLap, verified
+from liftcoast.strategy.plan import Plan, PlannedLap
 from liftcoast.strategy.planner import Planner
+from liftcoast.strategy.verdict import verified
 
 _STEPS_A_KWH = 100
 _STEPS_A_Q_MODE = 20

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import daqp
 import numpy as np
 
-from liftcoast.strategy.stint import GUARD_KWH, Floats, Stint
+from liftcoast.race.transition import Floats
+from liftcoast.strategy.stint import GUARD_KWH, Stint
 
 _MARGIN_S_PER_C = 100.0
 _BREACH_S = 2000.0

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from liftcoast.race.rules import BoostOption, Rules
 from liftcoast.race.transition import (
     Action,
     Array,
+    Floats,
     LapModel,
     RaceState,
     charged_minimum_kwh,
@@ -18,8 +18,6 @@ from liftcoast.race.transition import (
 from liftcoast.strategy.car import CarModel
 from liftcoast.strategy.request import Request
 from liftcoast.strategy.schedules import AttackLength
-
-Floats = NDArray[np.float64]
 
 GUARD_KWH = 2e-5
 GUARD_C = 2e-4

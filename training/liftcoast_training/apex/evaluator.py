@@ -8,22 +8,22 @@ from liftcoast.race.rollout import drive
 from liftcoast.race.transition import Array
 from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.manifest import Regret
 from liftcoast.strategy.planner import Planner
-from liftcoast_training.apex.networks import Actor
+from liftcoast_training.apex.agent import Actor
+from liftcoast_training.apex.metrics import Losses
 from liftcoast_training.states import grid_requests, loss_s, random_requests, stacked
 
 _STATES_SEED = 1
 
 
 class Evaluator:
-    def __init__(self, bundle: Bundle, mid_race_states: int) -> None:
+    def __init__(self, bundle: Bundle, mid_race_states: int, seed: int = _STATES_SEED) -> None:
         self._planner = planner = Planner(bundle)
         grid, mid_race = (
             [plan for plan in map(planner.plan, requests) if plan.feasible]
             for requests in (
                 grid_requests(planner),
-                random_requests(planner, mid_race_states, _STATES_SEED),
+                random_requests(planner, mid_race_states, seed),
             )
         )
         if not grid or not mid_race:
@@ -34,7 +34,7 @@ class Evaluator:
         self._optimum_s = np.array([plan.race_time_s for plan in grid + mid_race])
 
     @torch.no_grad()
-    def regret(self, actor: Actor) -> Regret:
+    def losses(self, actor: Actor) -> Losses:
         device = next(actor.parameters()).device
 
         def network(*columns: Array) -> Array:
@@ -48,14 +48,5 @@ class Evaluator:
         grid_s, mid_race_s = np.split(
             loss_s(planner.rules, trace, self._optimum_s), [self._grid_races]
         )
-        median_s, p90_s = np.percentile(mid_race_s, [50, 90]).round(4).tolist()
-        return Regret(
-            grid_worst_s=round(float(grid_s.max()), 4),
-            mid_race_median_s=median_s,
-            mid_race_p90_s=p90_s,
-        )
-
-
-def score_s(regret: Regret) -> float:
-    """One figure that ranks checkpoints."""
-    return regret.grid_worst_s + regret.mid_race_median_s + regret.mid_race_p90_s / 2
+        figures_s = [grid_s.mean(), grid_s.max(), *np.percentile(mid_race_s, [50, 90])]
+        return Losses(*np.round(figures_s, 4).tolist())

@@ -1,11 +1,19 @@
 """The paper's hybrid exploration (section 3.3), for a batch of races."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
-from liftcoast.race.transition import RaceState
-from liftcoast_training.apex.networks import Actor
 from liftcoast_training.apex.recipe import Recipe
+
+
+class Exploration(NamedTuple):
+    offsets: Tensor
+    """To add to the actor's continuous outputs."""
+    overrules: Tensor
+    """Whether `attack` replaces the actor's choice."""
+    attack: Tensor
 
 
 def noise_level(recipe: Recipe, race_number: Tensor) -> Tensor:
@@ -18,14 +26,9 @@ def race_noise(recipe: Recipe, race_number: Tensor) -> Tensor:
     return noise_level(recipe, race_number) * explores
 
 
-def explore(recipe: Recipe, actor: Actor, state: RaceState, noise: Tensor) -> tuple[Tensor, Tensor]:
+def explore(recipe: Recipe, noise: Tensor, outputs: int) -> Exploration:
     """Equation 18: Gaussian noise on EPL and Q mode, and now and then a random attack choice."""
-    greedy, random_attack, coin = torch.rand(3, len(noise))
+    greedy, overrule, coin = torch.rand(3, len(noise))
     noise = noise * (greedy >= recipe.greedy_lap_share)
-    encoded = actor.encode(state)
-    attack = actor.choose(
-        state, torch.where(random_attack < noise, coin < 0.5, encoded.attack_logit > 0)
-    )
-    return actor.controls(
-        state, encoded, attack, noise[:, None] * torch.randn(len(noise), 3)
-    ), attack
+    offsets = noise[:, None] * torch.randn(len(noise), outputs)
+    return Exploration(offsets, overrule < noise, coin < 0.5)

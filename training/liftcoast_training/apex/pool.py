@@ -1,10 +1,11 @@
 """Worker processes, kept in step with the learner.
 
-Weights go out and laps come back through shared memory; a pipe carries only "go" and "done".
+Weights go out and laps come back through shared memory; a pipe carries only "go" and a time.
 Workers drive one round ahead while the learner updates, so the ratio of samples to inserts is
 exact, nothing needs a lock, and a seed repeats its run.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
@@ -17,10 +18,9 @@ from torch import Tensor, multiprocessing
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from liftcoast.strategy.bundle import Bundle
-from liftcoast_training.apex.networks import Networks
+from liftcoast_training.apex.agent import ROW_WIDTH, Agent
+from liftcoast_training.apex.agents import build_agent
 from liftcoast_training.apex.recipe import Recipe
-from liftcoast_training.apex.replay import ROW_WIDTH
-from liftcoast_training.apex.task import Task
 from liftcoast_training.apex.worker import Worker
 from liftcoast_training.processes import ChildDiedError, follow_parent
 
@@ -31,23 +31,26 @@ def _serve(
     follow_parent()
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    task = Task(Bundle(folder), recipe.overheating_s_per_c)
-    networks = Networks(task, recipe.width)
-    vector_to_parameters(weights, networks.parameters())  # views of the shared memory
+    torch.set_flush_denormal(True)
+    agent = build_agent(Bundle(folder), recipe)
+    vector_to_parameters(weights, agent.parameters())  # views of the shared memory
     worker = None
     try:
         while pipe.recv_bytes():
-            worker = worker or Worker(task, recipe, networks)
+            began_s = time.process_time()
+            worker = worker or Worker(agent)
             laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH] = worker.collect()
-            pipe.send_bytes(b"done")
+            pipe.send(time.process_time() - began_s)
     except (EOFError, ConnectionError):
         return
 
 
 class WorkerPool:
-    def __init__(self, folder: Path, recipe: Recipe, networks: Networks, seed: int) -> None:
-        self._folder, self._recipe, self._networks, self._seed = folder, recipe, networks, seed
-        self._weights = parameters_to_vector(networks.parameters()).detach().cpu().share_memory_()
+    def __init__(self, folder: Path, agent: Agent[Any, Any], seed: int) -> None:
+        self._folder, self._agent, self._seed, recipe = folder, agent, seed, agent.recipe
+        self.processor_s = 0.0
+        """What the workers have spent on their rounds, all together."""
+        self._weights = parameters_to_vector(agent.parameters()).detach().cpu().share_memory_()
         rows = recipe.laps_a_round * recipe.races_a_worker
         self._laps = torch.zeros(recipe.workers, rows, ROW_WIDTH + 1).share_memory_()
         self._processes: list[Any] = []
@@ -58,7 +61,7 @@ class WorkerPool:
         for number, laps in enumerate(self._laps):
             ours, theirs = context.Pipe()
             seed = 1000 * self._seed + number + 1
-            arguments = (self._folder, self._recipe, seed, self._weights, laps, theirs)
+            arguments = (self._folder, self._agent.recipe, seed, self._weights, laps, theirs)
             process = context.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()  # so that its death reads as the end of the pipe
@@ -75,7 +78,7 @@ class WorkerPool:
             pipe.close()
 
     def start_round(self) -> None:
-        self._weights.copy_(parameters_to_vector(self._networks.parameters()).detach())
+        self._weights.copy_(parameters_to_vector(self._agent.parameters()).detach())
         with self._noticing_deaths():
             for pipe in self._pipes:
                 pipe.send_bytes(b"go")
@@ -83,8 +86,7 @@ class WorkerPool:
     def finish_round(self) -> tuple[Tensor, Tensor]:
         """The round's rows and TD errors. They are valid until the next round starts."""
         with self._noticing_deaths():
-            for pipe in self._pipes:
-                pipe.recv_bytes()
+            self.processor_s += sum(pipe.recv() for pipe in self._pipes)
         laps = self._laps.flatten(0, 1)
         return laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH]
 

@@ -1,31 +1,41 @@
-"""Every setting of actor training. docs/training.md says why each has its value."""
+"""Every setting of actor training. docs/method.md and docs/study.md say why each has its value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+REWARDS = ("smooth", "sharp")
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The defaults are our own recipe."""
+
+    agent: str = "ours"
+    """Which networks, rewards and losses: a name in `agents.AGENTS`."""
     seed: int = 0
     workers: int = 2
     updates: int = 40_000
+    minutes: float | None = None
+    """Processor time, the learner's and the workers' together. If given, it replaces `updates`."""
 
-    width: int = 64
+    reward: str = "smooth"
+    """A violation costs `violation_price` a degree or kWh if smooth, `violation_fine` if sharp."""
+    violation_price: float = 13.0
+    violation_fine: float = 10.0
+    discount: float = 1.0
+
     batch_size: int = 192
     actor_learning_rate: float = 2e-3
     critic_learning_rate: float = 4e-3
     final_learning_rate_share: float = 0.01
     target_tracking: float = 0.03
-    """The paper's τ. Its γ is 1 here: a second counts the same on every lap."""
-    overheating_s_per_c: float = 13.0
+    """The paper's τ."""
     slope_weight: float = 6.0
     """How much more the critic minds its error's change between neighbouring states."""
-    attack_patience_s: float = 0.01
-    """An attack is put off only when the critic sees a gain of more than this."""
 
     replay_rows: int = 2**18
     priority_exponent: float = 0.5
     first_importance_exponent: float = 0.5
-    priority_floor_s: float = 1e-3
+    priority_floor: float = 1e-3
 
     updates_a_round: int = 50
     samples_per_insert: float = 4.0
@@ -47,3 +57,39 @@ class Recipe:
         """The laps that each worker drives while the learner makes a round of updates."""
         inserts = self.updates_a_round * self.batch_size / self.samples_per_insert
         return max(1, round(inserts / (self.workers * self.races_a_worker)))
+
+    def quick(self) -> "Recipe":
+        """A rough run of seconds, to try the chain."""
+        return replace(
+            self,
+            updates=200,
+            updates_between_evaluations=100,
+            evaluation_states=12,
+            replay_rows=min(self.replay_rows, 2**14),
+        )
+
+    def progress(self, updates: int, processor_s: float) -> float:
+        return processor_s / (60 * self.minutes) if self.minutes else updates / self.updates
+
+
+RECIPES = {
+    "ours": Recipe(),
+    "paper": Recipe(
+        agent="paper",
+        updates=150_000,
+        violation_price=300.0,
+        violation_fine=250.0,
+        discount=0.99,
+        batch_size=64,
+        actor_learning_rate=3e-4,
+        critic_learning_rate=1e-3,
+        target_tracking=0.1,
+        slope_weight=0.0,
+        replay_rows=200_000,
+        samples_per_insert=3.0,
+        races_a_worker=200,
+        mid_race_share=0.0,
+        noise_decay=0.1,
+        evaluation_states=20,
+    ),
+}

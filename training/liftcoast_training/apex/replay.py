@@ -5,8 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-ROW_WIDTH = 12
-"""A state and the state after it. The critic works out the lap between them for itself."""
+from liftcoast_training.apex.agent import ROW_WIDTH
 
 
 class Sample(NamedTuple):
@@ -21,24 +20,24 @@ class Replay(nn.Module):
     rows: Tensor
     priorities: Tensor
 
-    def __init__(self, capacity: int, exponent: float, floor_s: float) -> None:
+    def __init__(self, capacity: int, exponent: float, floor: float) -> None:
         super().__init__()
-        self._exponent, self._floor_s = exponent, floor_s
+        self._exponent, self._floor = exponent, floor
         self.inserted = 0
         self.register_buffer("rows", torch.zeros(capacity, ROW_WIDTH))
         self.register_buffer("priorities", torch.zeros(capacity))
 
-    def add(self, rows: Tensor, td_errors_s: Tensor) -> None:
+    def add(self, rows: Tensor, td_errors: Tensor) -> None:
         device = self.rows.device
         indexes = torch.arange(self.inserted, self.inserted + len(rows), device=device) % len(
             self.rows
         )
         self.rows[indexes] = rows.to(device)
-        self.prioritise(indexes, td_errors_s.to(device))
+        self.prioritise(indexes, td_errors.to(device))
         self.inserted += len(rows)
 
-    def prioritise(self, indexes: Tensor, td_errors_s: Tensor) -> None:
-        self.priorities[indexes] = (td_errors_s.abs() + self._floor_s) ** self._exponent
+    def prioritise(self, indexes: Tensor, td_errors: Tensor) -> None:
+        self.priorities[indexes] = (td_errors.abs() + self._floor) ** self._exponent
 
     def sample(self, batches: int, batch_size: int, importance_exponent: float) -> Sample:
         filled = self.priorities[: self.inserted]

@@ -9,7 +9,7 @@ import torch
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.manifest import ACTOR_FILE, work_folder
 from liftcoast_training.apex.recipe import Recipe
-from liftcoast_training.apex.trainer import Trainer
+from liftcoast_training.apex.trainer import Trained, Trainer
 from liftcoast_training.publish import publish
 
 
@@ -19,11 +19,17 @@ def make_actor_bundle(
     trainer = Trainer(bundle, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
-    actor, regret, last = trainer.run()
+    publish_actor(bundle, trainer.run(), out)
+
+
+def publish_actor(bundle: Bundle, trained: Trained, out: Path) -> None:
+    actor, regret, agent, (*_, last) = trained
+    recipe, device = agent.recipe, next(agent.parameters()).device
     run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
+    spent = {name: getattr(last, name) for name in ("updates", "processor_s", "laps_driven")}
     made = {
         **bundle.manifest.made,
-        "actor": {**run, "laps_driven": last.laps_driven, **asdict(recipe)},
+        "actor": {**run, **asdict(recipe), **spent},
     }
     manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
     publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})

@@ -2,6 +2,7 @@
 
 import io
 import time
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,24 +14,29 @@ from liftcoast.errors import InputError
 from liftcoast.files import replace_file
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.manifest import SURROGATE_FILE, Regret
-from liftcoast_training.apex.evaluator import Evaluator, score_s
+from liftcoast_training.apex.agent import Actor, Agent
+from liftcoast_training.apex.agents import build_agent
+from liftcoast_training.apex.evaluator import Evaluator
 from liftcoast_training.apex.learner import Learner
 from liftcoast_training.apex.metrics import Metrics, plot_learning_curve, write_metrics
-from liftcoast_training.apex.networks import Actor
 from liftcoast_training.apex.pool import WorkerPool
 from liftcoast_training.apex.recipe import Recipe
 from liftcoast_training.apex.replay import Replay
-from liftcoast_training.apex.task import Task
 
 CHECKPOINT_FILE = "checkpoint.pt"
-_CHECKPOINT_FORMAT = 1
+_CHECKPOINT_FORMAT = 2
+_CHECKPOINT_SHARE = 0.02
+"""Of the time, at most. A replay of millions of rows is too slow to save at every evaluation."""
 _FIRST_ROUNDS = 4
 
 
 class Trained(NamedTuple):
     actor: Actor
+    """The best that the evaluator saw."""
     regret: Regret
-    last: Metrics
+    agent: Agent[Any, Any]
+    """As training left it."""
+    history: list[Metrics]
 
 
 def choose_device(name: str) -> torch.device:
@@ -40,7 +46,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def _report(bar: Any, metrics: Metrics) -> None:
-    news = f"loss {metrics.grid_worst_s:.2f} s from the grid"
+    news = f"loss {metrics.losses.grid_worst_s:.2f} s from the grid"
     bar.set_postfix_str(news)
     if bar.disable:  # a log file or the window gets lines instead of a bar
         print(f"update {metrics.updates:,}: {news}", flush=True)
@@ -49,19 +55,18 @@ def _report(bar: Any, metrics: Metrics) -> None:
 class Trainer:
     def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
         torch.set_num_threads(1)  # these matrices are too small to share out
-        torch.set_flush_denormal(
-            True
-        )  # a settled choice has gradients small enough to halve the speed
+        # A settled choice has gradients small enough to halve the speed.
+        torch.set_flush_denormal(True)
         torch.manual_seed(recipe.seed)
         self._bundle, self._recipe, self._work = bundle, recipe, work
-        self._learner = Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)
-        self._replay = Replay(
-            recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s
-        ).to(device)
-        self._best = Actor(self._learner.task.even_split, recipe.width)
+        self._learner = Learner(build_agent(bundle, recipe), device)
+        self._replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor)
+        self._replay.to(device)
+        self._best: Actor = deepcopy(self._learner.agent.actor).cpu()
+        self._next_checkpoint_s = 0.0
         self._history: list[Metrics] = []
         self._parts: dict[str, Any] = {
-            "networks": self._learner.networks,
+            "agent": self._learner.agent,
             "optimiser": self._learner.optimiser,
             "replay": self._replay,
             "best": self._best,
@@ -87,34 +92,43 @@ class Trainer:
         saved["optimiser"]["param_groups"] = self._learner.optimiser.state_dict()["param_groups"]
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
-        self._history = [Metrics(*row) for row in saved["history"]]
+        self._history = [Metrics.of(row) for row in saved["history"]]
 
     def run(self) -> Trained:
-        recipe, history = self._recipe, self._history
+        recipe, history, agent = self._recipe, self._history, self._learner.agent
         self._work.mkdir(parents=True, exist_ok=True)
-        done, seconds_before = (history[-1].updates, history[-1].seconds) if history else (0, 0.0)
+        done, seconds_before, learner_s = history[-1][:3] if history else (0, 0.0, 0.0)
         began = time.perf_counter() - seconds_before
+        progress = recipe.progress(done, learner_s)
         torch.manual_seed(recipe.seed + done)
-        pool = WorkerPool(self._bundle.folder, recipe, self._learner.networks, recipe.seed + done)
-        with pool, tqdm(desc="actor", total=recipe.updates, initial=done, disable=None) as bar:
+        pool = WorkerPool(self._bundle.folder, agent, recipe.seed + done)
+        total = None if recipe.minutes else recipe.updates
+        with pool, tqdm(desc="actor", total=total, initial=done, disable=None) as bar:
             evaluator = Evaluator(self._bundle, recipe.evaluation_states)
             for _ in range(0 if done else _FIRST_ROUNDS):
                 pool.start_round()
                 self._replay.add(*pool.finish_round())
-            while done < recipe.updates:
+            while progress < 1:
+                round_began_s = time.process_time()
                 pool.start_round()
-                td_error_s = self._learn(done / recipe.updates)
+                td_error = self._learn(progress)
                 self._replay.add(*pool.finish_round())
+                learner_s += time.process_time() - round_began_s
                 done += recipe.updates_a_round
+                processor_s = learner_s + pool.processor_s
+                progress = recipe.progress(done, processor_s)
                 bar.update(recipe.updates_a_round)
                 due = done % recipe.updates_between_evaluations < recipe.updates_a_round
-                if due or done >= recipe.updates:
-                    regret = evaluator.regret(self._learner.networks.actor)
-                    seconds, laps = round(time.perf_counter() - began, 1), self._replay.inserted
-                    self._record(Metrics.of(done, seconds, laps, float(td_error_s), regret))
-                    _report(bar, self._history[-1])
+                if due or progress >= 1:
+                    times_s = round(time.perf_counter() - began, 1), round(processor_s, 3)
+                    learned = round(float(td_error), 5), evaluator.losses(agent.actor)
+                    self._record(Metrics(done, *times_s, self._replay.inserted, *learned))
+                    if progress >= 1 or time.perf_counter() >= self._next_checkpoint_s:
+                        self._save()
+                    write_metrics(self._work, history)
+                    _report(bar, history[-1])
         plot_learning_curve(self._work, history)
-        return Trained(self._best, min((row.regret for row in history), key=score_s), history[-1])
+        return Trained(self._best, min(history, key=self._score_s).losses.regret, agent, history)
 
     def _learn(self, progress: float) -> torch.Tensor:
         recipe = self._recipe
@@ -123,19 +137,23 @@ class Trainer:
             recipe.updates_a_round, recipe.batch_size, first + (1 - first) * progress
         )
         self._learner.set_progress(progress)
-        td_errors_s = torch.stack(list(map(self._learner.update, sample.rows, sample.weights)))
-        self._replay.prioritise(sample.indexes, td_errors_s)
-        return td_errors_s.abs().mean()
+        td_errors = torch.stack(list(map(self._learner.update, sample.rows, sample.weights)))
+        self._replay.prioritise(sample.indexes, td_errors)
+        return td_errors.abs().mean()
+
+    def _score_s(self, metrics: Metrics) -> float:
+        return metrics.losses.score_s(self._recipe)
 
     def _record(self, metrics: Metrics) -> None:
-        if all(score_s(metrics.regret) < score_s(row.regret) for row in self._history):
-            self._best.load_state_dict(self._learner.networks.actor.state_dict())
+        if all(self._score_s(metrics) < self._score_s(row) for row in self._history):
+            self._best.load_state_dict(self._learner.agent.actor.state_dict())
         self._history.append(metrics)
+
+    def _save(self) -> None:
+        began = time.perf_counter()
         saved = {name: part.state_dict() for name, part in self._parts.items()}
+        history = [metrics.row for metrics in self._history]
         buffer = io.BytesIO()
-        torch.save(
-            {**saved, "identity": self._identity, "history": list(map(tuple, self._history))},
-            buffer,
-        )
+        torch.save({**saved, "identity": self._identity, "history": history}, buffer)
         replace_file(self._work / CHECKPOINT_FILE, buffer.getvalue())
-        write_metrics(self._work, self._history)
+        self._next_checkpoint_s = began + (time.perf_counter() - began) / _CHECKPOINT_SHARE

@@ -1,53 +1,47 @@
 """A worker: a batch of races that it drives with exploration noise, and their first priorities."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from liftcoast_training.apex.exploration import explore, race_noise
-from liftcoast_training.apex.networks import Networks
-from liftcoast_training.apex.recipe import Recipe
-from liftcoast_training.apex.task import Task, unpack
+from liftcoast_training.apex.agent import Agent, Laps
+from liftcoast_training.apex.exploration import race_noise
 
 
 class Worker:
-    def __init__(self, task: Task, recipe: Recipe, networks: Networks) -> None:
-        self._task, self._recipe, self._networks = task, recipe, networks
-        races = recipe.races_a_worker
-        self._states = task.grid_states(races)
-        self._mid_race = torch.arange(races) < recipe.mid_race_share * races
-        self._race_numbers = torch.randint(recipe.noise_period_races, (races,))
-        self._noise = race_noise(recipe, self._race_numbers)
-        # Stagger the field, so that every round holds every part of the race.
-        head_starts = torch.randint(task.rules.laps, (races,))
-        for lap in range(task.rules.laps):
-            self._states = torch.where((head_starts > lap)[:, None], self._lap(), self._states)
-
     @torch.no_grad()
-    def _lap(self) -> Tensor:
-        state = unpack(self._states)
-        after, _ = self._task.drive(
-            state, *explore(self._recipe, self._networks.actor, state, self._noise)
-        )
-        return torch.stack(after[:6], dim=1)
+    def __init__(self, agent: Agent[Any, Any]) -> None:
+        self._agent, self._recipe = agent, agent.recipe
+        races, laps = agent.recipe.races_a_worker, agent.task.rules.laps
+        self._states = agent.task.grid_states(races)
+        self._mid_race = torch.arange(races) < agent.recipe.mid_race_share * races
+        self._race_numbers = torch.randint(agent.recipe.noise_period_races, (races,))
+        self._noise = race_noise(agent.recipe, self._race_numbers)
+        # Stagger the field, so that every round holds every part of the race.
+        head_starts = torch.randint(laps, (races,))
+        for lap in range(laps):
+            driven = agent.drive(self._states, self._noise)
+            moves = (head_starts > lap) & (driven.ended == 0)
+            self._states = torch.where(moves[:, None], driven.afters, self._states)
 
     @torch.no_grad()
     def collect(self) -> tuple[Tensor, Tensor]:
         """A round of laps as replay rows, and their TD errors."""
-        laps = []
+        driven = []
         for _ in range(self._recipe.laps_a_round):
-            afters = self._lap()
-            laps.append(torch.cat([self._states, afters], dim=1))
-            self._states = afters
-            self._restart_finished()
-        rows = torch.cat(laps)
-        return rows, self._networks.td_error_s(self._task, unpack(rows.chunk(2, dim=1)[1]))
+            laps = self._agent.drive(self._states, self._noise)
+            driven.append(laps.rows)
+            self._states = laps.afters
+            self._restart(laps.ended > 0)
+        rows = torch.cat(driven)
+        return rows, self._agent.td_errors(Laps.of(rows))
 
-    def _restart_finished(self) -> None:
-        finished = unpack(self._states).laps_left <= 0
-        from_grid, from_mid_race = finished & ~self._mid_race, finished & self._mid_race
-        self._states[from_grid] = self._task.grid_states(int(from_grid.sum()))
+    def _restart(self, ended: Tensor) -> None:
+        from_grid, from_mid_race = ended & ~self._mid_race, ended & self._mid_race
+        self._states[from_grid] = self._agent.task.grid_states(int(from_grid.sum()))
         on_plan = self._states[~self._mid_race]
         picks = torch.randint(len(on_plan), (int(from_mid_race.sum()),))
-        self._states[from_mid_race] = self._task.jolted(on_plan[picks])
-        self._race_numbers += finished
-        self._noise[finished] = race_noise(self._recipe, self._race_numbers[finished])
+        self._states[from_mid_race] = self._agent.jolted(on_plan[picks])
+        self._race_numbers += ended
+        self._noise[ended] = race_noise(self._recipe, self._race_numbers[ended])

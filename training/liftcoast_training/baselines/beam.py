@@ -10,8 +10,8 @@ import numpy as np
 
 from liftcoast.race.event import Ranges
 from liftcoast.race.rules import Rules
-from liftcoast.race.transition import LapModel
-from liftcoast_training.baselines.race_program import Floats, Solution, Start
+from liftcoast.race.transition import Floats, LapModel
+from liftcoast_training.baselines.race_program import Solution, Start
 
 _BIN_C = 0.004
 _BEAM_S = 0.5

@@ -4,28 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 import casadi as ca
-import onnx
-from onnx import numpy_helper
+
+from liftcoast_training.surrogates.network import SOFTPLUS_SCALE, is_shallow, onnx_weights
 
 LapFunction = Callable[[Any], Any]
 """From a casadi matrix of six rows, a lap a column, to its energy, time and temperature rise."""
 
-_SOFTPLUS_SCALE = 0.02
-
 
 def surrogate_function(graph: bytes) -> LapFunction:
-    weights = {
-        tensor.name: ca.sparsify(ca.DM(numpy_helper.to_array(tensor).astype(float)))
-        for tensor in onnx.load_from_string(graph).graph.initializer
-        if tensor.name.startswith("layers.")
-    }
+    weights = {name: ca.sparsify(ca.DM(w.astype(float))) for name, w in onnx_weights(graph).items()}
 
     def layer(index: int, x: Any) -> Any:
-        bias = ca.repmat(weights[f"layers.{index}.bias"], 1, x.shape[1])
-        return weights[f"layers.{index}.weight"] @ x + bias
+        bias = ca.repmat(weights[f"{index}.bias"], 1, x.shape[1])
+        return weights[f"{index}.weight"] @ x + bias
 
     def softplus(x: Any) -> Any:
-        return _SOFTPLUS_SCALE * ca.log1p(ca.exp(x))
+        return SOFTPLUS_SCALE * ca.log1p(ca.exp(x))
 
     def laps(x: Any) -> Any:
         raw = layer(4, ca.tanh(layer(2, ca.tanh(layer(0, x[:4, :])))))
@@ -35,4 +29,7 @@ def surrogate_function(graph: bytes) -> LapFunction:
             raw[3, :] + raw[4, :] * x[4, :] + raw[5, :] * x[5, :],
         )
 
-    return laps
+    def shallow_laps(x: Any) -> Any:
+        return layer(2, 1 / (1 + ca.exp(-layer(0, x))))
+
+    return shallow_laps if is_shallow(weights) else laps

@@ -2,7 +2,8 @@
 
 from itertools import product
 
-from liftcoast_training.baselines.race_program import Floats, Start
+from liftcoast.race.transition import Floats
+from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import GAP_S, Optimum, Placement, Reference
 
 

@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 
 import casadi as ca
 import numpy as np
-from numpy.typing import NDArray
 
 from liftcoast.race.event import Ranges
 from liftcoast.race.rules import BoostOption, Rules
+from liftcoast.race.transition import Floats
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.lapsim.ipopt import ipopt
-
-Floats = NDArray[np.float64]
 
 _BREACH_S = 1000.0
 """The price of a kWh or a °C past a limit. It keeps every program solvable."""
@@ -31,6 +29,11 @@ class Start(NamedTuple):
     ambient_c: float
     attacks_left: int
     attack_laps_left: float = 0.0
+
+    @classmethod
+    def of(cls, state: Sequence[float]) -> "Start":
+        laps_left, energy_kwh, battery_c, ambient_c, attacks_left, running, *_ = map(float, state)
+        return cls(int(laps_left), energy_kwh, battery_c, ambient_c, int(attacks_left), running)
 
 
 class PitStop(NamedTuple):

@@ -18,17 +18,12 @@ import numpy as np
 
 from liftcoast.race.event import Ranges
 from liftcoast.race.rules import Rules
-from liftcoast.race.transition import LapModel
+from liftcoast.race.transition import Floats, LapModel
+from liftcoast.strategy.bundle import Bundle
+from liftcoast.strategy.manifest import SURROGATE_FILE
 from liftcoast_training.baselines.beam import beam_seeds
-from liftcoast_training.baselines.lap_function import LapFunction
-from liftcoast_training.baselines.race_program import (
-    Floats,
-    Mixture,
-    PitStop,
-    RaceProgram,
-    Solution,
-    Start,
-)
+from liftcoast_training.baselines.lap_function import LapFunction, surrogate_function
+from liftcoast_training.baselines.race_program import Mixture, PitStop, RaceProgram, Solution, Start
 
 GAP_S = 0.001
 _DEAR_S_PER_C = 2.5
@@ -74,6 +69,11 @@ class Reference:
         self._model = (lap_function, rules, ranges)
         self._one_schedule = cache(lambda laps, warm: RaceProgram(*self._model, laps, warm=warm))
         self._relaxation = cache(self._relax)
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Reference":
+        event, function = bundle.event, surrogate_function(bundle.files[SURROGATE_FILE])
+        return cls(function, event.rules, event.ranges, bundle.surrogate)
 
     def attack_lengths(self, attacks_left: int) -> set[tuple[float, ...]]:
         """The sets of attacks that may still be run, as laps after each activation."""

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from liftcoast.race.transition import RaceState
-from liftcoast.strategy.explain import even_split
+from liftcoast.strategy.even_split import even_split
 from liftcoast.strategy.plan import Plan
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import NO_MARGINS, grid_request
+from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
-from liftcoast_training.benchmarks.setting import Setting, start_of
+from liftcoast_training.benchmarks.setting import Setting
 from liftcoast_training.states import grid_requests
 
 
@@ -59,7 +60,7 @@ def measure(setting: Setting) -> Iterator[str]:
 
 def _legal(setting: Setting, plan: Plan) -> bool:
     """Judged by the reference's own statement of the attack rules."""
-    rules, start = plan.rules, start_of(plan.request)
+    rules, start = plan.rules, Start.of(plan.request.state)
     lengths = {lap.lap: rules.attack_laps(lap.attack_s or 0.0) for lap in plan.laps if lap.attack}
     attacks = tuple(
         Placement(lap - plan.laps[0].lap, laps_after) for lap, laps_after in lengths.items()

@@ -10,14 +10,14 @@ from liftcoast.prerace.callers import AdaptingActor, FixedSheet, LivePlanner
 from liftcoast.prerace.field import Caller, Draws, LapReport, Mask, race_field
 from liftcoast.prerace.scenario import Scenario
 from liftcoast.prerace.strategy import Strategy, plan_scenario
-from liftcoast.race.transition import Action, RaceState
+from liftcoast.race.transition import Action, Floats, RaceState
 from liftcoast.strategy.car import CarOffsets
-from liftcoast.strategy.explain import even_split
+from liftcoast.strategy.even_split import even_split
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import NO_MARGINS
 from liftcoast.strategy.rounding import plan_actions
-from liftcoast.strategy.stint import Floats
-from liftcoast_training.benchmarks.setting import STATES_SEED, Setting
+from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.states import TEST_STATES_SEED
 
 _AMBIENTS_C = np.linspace(25, 35, 20)
 _PERCENT_STEPS = {"0.01 kWh": None, "0.1 %": 0.1, "1 %": 1.0}
@@ -86,7 +86,10 @@ def measure(setting: Setting) -> Iterator[str]:
     outcomes: dict[str, list[Floats]] = {}
     for number, ambient_c in enumerate(_AMBIENTS_C.tolist()):
         strategy = plan_scenario(bundle, Scenario(name="benchmark", ambient_c=ambient_c), {})
-        draws, grid = _draws(races, STATES_SEED + 2 * number), Entry(lap=0, ambient_c=ambient_c)
+        draws, grid = (
+            _draws(races, TEST_STATES_SEED + 2 * number),
+            Entry(lap=0, ambient_c=ambient_c),
+        )
         best_s = _true_car_times_s(strategy, draws)
         callers: dict[str, Caller] = {
             "fixed sheet": FixedSheet(rules, plan_actions(strategy.printed)),

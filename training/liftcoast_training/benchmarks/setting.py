@@ -10,45 +10,35 @@ from tqdm import tqdm
 
 from liftcoast.files import replace_file
 from liftcoast.race.rollout import drive, overheating_c, overspend_kwh
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
 from liftcoast.strategy.manifest import EVENT_FILE, SURROGATE_FILE
 from liftcoast.strategy.planner import Planner
 from liftcoast.strategy.request import Request
-from liftcoast.strategy.stint import Floats
-from liftcoast_training.baselines.lap_function import surrogate_function
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference
-from liftcoast_training.states import grid_requests, loss_s, random_requests, stacked
-
-STATES_SEED = 2718
-"""Nothing was tuned on these states, and training chooses its checkpoint on others."""
-
-
-def start_of(request: Request) -> Start:
-    laps_left, energy_kwh, battery_c, ambient_c, attacks_left, running, _ = request.state
-    return Start(
-        int(laps_left), energy_kwh, battery_c, ambient_c, int(attacks_left), float(running)
-    )
+from liftcoast_training.states import (
+    TEST_STATES_SEED,
+    grid_requests,
+    loss_s,
+    random_requests,
+    stacked,
+)
 
 
 class Setting:
     def __init__(self, bundle: Bundle, count: int | None, cache: Path | None) -> None:
         self.bundle, self.count, self._cache = bundle, count, cache
         self.planner = Planner(bundle)
-        self.reference = Reference(
-            surrogate_function(bundle.files[SURROGATE_FILE]),
-            self.planner.rules,
-            bundle.event.ranges,
-            bundle.surrogate,
-        )
+        self.reference = Reference.of(bundle)
         self._known: dict[str, float | None] = (
             json.loads(cache.read_text()) if cache and cache.exists() else {}
         )
 
     @cached_property
     def states(self) -> list[Request]:
-        return random_requests(self.planner, self.count or 500, STATES_SEED)
+        return random_requests(self.planner, self.count or 500, TEST_STATES_SEED)
 
     def optima_s(self, requests: Sequence[Request]) -> Floats:
         """NaN where the reference finds no legal finish."""
@@ -62,7 +52,7 @@ class Setting:
             keys, tqdm(requests, "reference", leave=False, disable=None), strict=True
         ):
             if key not in self._known:
-                optimum = self.reference.optimum(start_of(request), request.boost_due)
+                optimum = self.reference.optimum(Start.of(request.state), request.boost_due)
                 self._known[key] = optimum.race_time_s if optimum else None
                 if self._cache:
                     replace_file(self._cache, json.dumps(self._known).encode())

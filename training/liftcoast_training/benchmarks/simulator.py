@@ -1,17 +1,15 @@
 """The planner's and the actor's calls, driven lap by lap through the lap simulator itself."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from liftcoast.race.rollout import Policy, drive
-from liftcoast.race.transition import Action, Array, Lap, LapModel, RaceState
+from liftcoast.race.rollout import drive
+from liftcoast.race.transition import Array, Lap, LapModel
 from liftcoast.strategy.actor import ActorPolicy
 from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import Request, grid_request
-from liftcoast.strategy.rounding import lap_action
+from liftcoast.strategy.request import grid_request
+from liftcoast_training.baselines.replanning import replanning
 from liftcoast_training.benchmarks.setting import Setting
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver
@@ -29,19 +27,6 @@ def simulated_laps(bundle: Bundle) -> LapModel:
         return Lap(lap.energy_kwh, lap.lap_time_s, rise_c[0])
 
     return model
-
-
-def replanning(planner: Planner, request: Request) -> Policy:
-    def policy(state: RaceState) -> Action:
-        nonlocal request
-        call = planner.plan(replace(request, state=state)).laps[0]
-        taken_s = (*request.attacks_taken_s, *filter(None, [call.attack_s]))
-        request = replace(
-            request, attacks_taken_s=taken_s, boost_due=request.boost_due and not call.boost_kwh
-        )
-        return lap_action(planner.rules, call)
-
-    return policy
 
 
 def measure(setting: Setting) -> Iterator[str]:

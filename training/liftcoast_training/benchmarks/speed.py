@@ -7,7 +7,9 @@ import numpy as np
 
 from liftcoast.strategy.request import NO_MARGINS, Request, grid_request
 from liftcoast_training.baselines.local_search import local_search
-from liftcoast_training.benchmarks.setting import STATES_SEED, Setting, start_of
+from liftcoast_training.baselines.race_program import Start
+from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.states import TEST_STATES_SEED
 
 
 def measure(setting: Setting) -> Iterator[str]:
@@ -16,14 +18,14 @@ def measure(setting: Setting) -> Iterator[str]:
         yield "the peer does not place Pit Boost, so it is not timed on this event"
         return
     # In rising order, so that the peer always starts from the answer to a near-identical race.
-    rng = np.random.default_rng(STATES_SEED)
+    rng = np.random.default_rng(TEST_STATES_SEED)
     ambients_c = np.sort(rng.uniform(*event.ranges.ambient_c, setting.count or 500)).tolist()
     requests = [grid_request(event, planner.rules, c, margins=NO_MARGINS) for c in ambients_c]
     guess = None
 
     def peer(request: Request) -> float:
         nonlocal guess
-        found = local_search(setting.reference, start_of(request), guess)
+        found = local_search(setting.reference, Start.of(request.state), guess)
         guess = found.race.point
         return found.race_time_s
 

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 
 import torch
 
+from liftcoast_training.apex.agents import build_agent
 from liftcoast_training.apex.learner import Learner
-from liftcoast_training.apex.networks import Networks
 from liftcoast_training.apex.pool import WorkerPool
 from liftcoast_training.apex.recipe import Recipe
 from liftcoast_training.apex.replay import Replay
-from liftcoast_training.apex.task import Task
 from liftcoast_training.apex.trainer import choose_device
 from liftcoast_training.apex.worker import Worker
 from liftcoast_training.benchmarks.setting import Setting
@@ -30,16 +29,15 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
 def measure(setting: Setting) -> Iterator[str]:
     torch.set_num_threads(1)
     recipe, device, bundle = Recipe(), choose_device("auto"), setting.bundle
-    task = Task(bundle, recipe.overheating_s_per_c)
-    learner = Learner(Task(bundle, recipe.overheating_s_per_c), recipe, device)
-    worker = Worker(task, recipe, Networks(task, recipe.width))
+    learner, worker = (
+        Learner(build_agent(bundle, recipe), device),
+        Worker(build_agent(bundle, recipe)),
+    )
     rows, errors_s = worker.collect()
     collect_s = _seconds(worker.collect, 20)
     yield f"a worker drives {len(rows) / collect_s:,.0f} laps a second, priorities included"
 
-    replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor_s).to(
-        device
-    )
+    replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor).to(device)
     while replay.inserted < recipe.replay_rows:
         replay.add(rows, errors_s)
     sample = replay.sample(recipe.updates_a_round, recipe.batch_size, 0.5)
@@ -49,7 +47,7 @@ def measure(setting: Setting) -> Iterator[str]:
     update_s = _seconds(lambda: learner.update(sample.rows[0], sample.weights[0]), 200)
     yield f"the learner makes {1 / update_s:,.0f} updates a second on {device.type}"
 
-    with WorkerPool(bundle.folder, recipe, learner.networks, 0) as pool:
+    with WorkerPool(bundle.folder, learner.agent, 0) as pool:
         waits_s = []
         for _ in range(6):
             began = time.perf_counter()

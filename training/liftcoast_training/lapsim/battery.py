@@ -1,13 +1,11 @@
 """Battery temperature along a lap's power trace, by the paper's equation D1."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 
 from liftcoast.race.event import Event
+from liftcoast.race.transition import Floats
 from liftcoast_training.lapsim.optimal_lap import OptimalLap
-
-Floats = NDArray[np.float64]
 
 _KELVIN = 273.15
 _COOLING_SPEED_M_S = 40.0

@@ -7,14 +7,12 @@ from xml.etree import ElementTree
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from liftcoast.errors import InputError
 from liftcoast.race.schema import read_bytes, read_text
+from liftcoast.race.transition import Floats
 from liftcoast.readers.table import Layout, read_table
 from liftcoast.readers.values import parse_quantity
-
-Floats = NDArray[np.float64]
 
 LENGTHS_M = (500.0, 15_000.0)
 DEFAULT_WIDTH_M = 5.0

@@ -7,8 +7,9 @@ from scipy.ndimage import gaussian_filter1d
 from liftcoast.errors import InputError, require_between
 from liftcoast.race.circuit import LINE_FORMAT, RacingLine
 from liftcoast.race.event import Circuit
+from liftcoast.race.transition import Floats
 from liftcoast_training.lapsim.ipopt import ipopt
-from liftcoast_training.lapsim.outline import LENGTHS_M, Floats, Outline, distances_m
+from liftcoast_training.lapsim.outline import LENGTHS_M, Outline, distances_m
 
 STEP_M = 5.0
 _HALF_CAR_M = 1.0

@@ -1,9 +1,6 @@
 """Optimal laps over the event's ranges, solved in a process pool and turned into table rows."""
 
-import multiprocessing
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
@@ -21,7 +18,7 @@ from liftcoast.strategy.manifest import BUNDLE_FORMAT, SampleLap, SampleLaps
 from liftcoast_training.events import physics_digest
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
-from liftcoast_training.processes import ChildDiedError, follow_parent
+from liftcoast_training.processes import process_pool
 from liftcoast_training.surrogates.table import LapTable
 
 POWER_MODES = (1, 2, 3)
@@ -48,14 +45,9 @@ def solve_families(
     event: Event, line: RacingLine, families: Sequence[Family], workers: int
 ) -> list[Solved]:
     solve = partial(_solve_family, msgspec.json.encode(event), line)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
-    try:
+    with process_pool(workers, "a lap solver's process") as pool:
         solved = pool.map(solve, families)
         return list(tqdm(solved, "optimal laps", len(families), leave=False, disable=None))
-    except BrokenProcessPool as error:
-        raise ChildDiedError("a lap solver's process died") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @cache

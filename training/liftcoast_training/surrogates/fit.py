@@ -1,30 +1,26 @@
-"""Fitting the surrogate to a lap table, by Levenberg-Marquardt.
-
-With a few hundred weights and smooth data, second-order steps reach errors many times smaller
-than L-BFGS or Adam do in the same seconds.
-"""
+"""Fitting a surrogate to a lap table: ours, or the shallow one of the paper's appendix A."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.func import functional_call, grad, vmap
-from tqdm import trange
+from torch import Tensor
+from torch.nn.functional import pad
 
+from liftcoast.race.transition import Lap
 from liftcoast.strategy.manifest import Accuracy
+from liftcoast_training.surrogates.least_squares import RowError, least_squares
 from liftcoast_training.surrogates.network import (
-    NETWORK_INPUTS,
     TorchSurrogate,
     q_cost_s,
+    sigmoid_network,
     tanh_network,
     unused_energy_kwh,
 )
 from liftcoast_training.surrogates.table import LapTable
 
-_BATCH_ROWS = 3000
-_WEIGHT_DECAY = 1e-9
 _COOLING_SCALE = 0.01
 
 
@@ -39,19 +35,37 @@ class _Part(NamedTuple):
 _ENERGY, _PACE, _Q_COST, _HEAT = _Part(3, 8, 1), _Part(2, 10, 1), _Part(3, 10, 1), _Part(4, 20, 3)
 
 
-def fit_surrogate(table: LapTable, steps: int, seed: int) -> tuple[TorchSurrogate, Accuracy]:
+_SHALLOW = _Part(3, 6, 1), _Part(3, 6, 1), _Part(6, 10, 1)
+"""The paper's table A1: energy, lap time and temperature rise."""
+
+
+class _Rows(NamedTuple):
+    """A row is a lap's six inputs and then its three outputs."""
+
+    laps: Tensor
+    solves: Tensor
+    """One lap of each solve, which is all that energy and time need."""
+    centre: Tensor
+    spread: Tensor
+
+    @classmethod
+    def of(cls, table: LapTable) -> "_Rows":
+        rows = np.hstack([table.inputs, table.outputs])[~table.held_out]
+        centre, spread = (torch.tensor(a) for a in (rows.mean(axis=0), rows.std(axis=0)))
+        spread = spread.where(spread > 1e-9, torch.inf)  # a column that never varies is ignored
+        _, one_a_solve = np.unique(rows[:, [0, 1, 2, 6, 7]], axis=0, return_index=True)
+        return cls(torch.tensor(rows), torch.tensor(rows[one_a_solve]), centre, spread)
+
+    def scaled(self, row: Tensor, part: _Part) -> Tensor:
+        return ((row - self.centre) / self.spread)[: part.inputs]
+
+
+def fit_ours(table: LapTable, steps: int, seed: int) -> TorchSurrogate:
     torch.manual_seed(seed)
-    rows = np.hstack([table.inputs, table.outputs])[~table.held_out]
-    centre, spread = (torch.tensor(a) for a in (rows.mean(axis=0), rows.std(axis=0)))
-    spread = spread.where(spread > 1e-9, torch.inf)  # a column that never varies is ignored
-    _, one_a_solve = np.unique(rows[:, [0, 1, 2, 6, 7]], axis=0, return_index=True)
-    all_rows = torch.tensor(rows)
-    solves = all_rows[one_a_solve]
+    rows = _Rows.of(table)
+    centre, spread, scaled = rows.centre, rows.spread, rows.scaled
     networks: list[Any] = [tanh_network(*p).double() for p in (_ENERGY, _PACE, _Q_COST, _HEAT)]
     energy, pace, q_cost, heat = networks
-
-    def scaled(row: Tensor, part: _Part) -> Tensor:
-        return ((row - centre) / spread)[: part.inputs]
 
     # Outputs are fitted near unit size; `mixing` and `shift` restore their units.
     mixing = torch.diag(torch.tensor([5, 1, 1, 1, _COOLING_SCALE, _COOLING_SCALE])).double()
@@ -71,79 +85,57 @@ def fit_surrogate(table: LapTable, steps: int, seed: int) -> tuple[TorchSurrogat
         raw = mixing[3:, 3:] @ heat(scaled(row, _HEAT)) + shift[3:]
         return raw[0] + raw[1:] @ row[4:6] - row[8]  # type: ignore[no-any-return]
 
-    _least_squares(_Error(energy_error, energy), solves, steps, "energy")
-    _least_squares(_Error(time_error, pace, q_cost), solves, 2 * steps, "lap time")
-    _least_squares(_Error(heat_error, heat), all_rows, steps, "temperature")
-
-    first = (
-        torch.cat(
-            [
-                nn.functional.pad(n[0].weight, (0, NETWORK_INPUTS - n[0].in_features))
-                for n in networks
-            ]
-        )
-        / spread[:NETWORK_INPUTS]
-    )
-    biases = [torch.cat([network[layer].bias for network in networks]) for layer in (0, 2, 4)]
-    middle, last = (torch.block_diag(*(n[layer].weight for n in networks)) for layer in (2, 4))
-    surrogate = TorchSurrogate(
-        {
-            "0.weight": first,
-            "0.bias": biases[0] - first @ centre[:NETWORK_INPUTS],
-            "2.weight": middle,
-            "2.bias": biases[1],
-            "4.weight": mixing @ last,
-            "4.bias": mixing @ biases[2] + shift,
-        }
-    )
-    return surrogate, _accuracy(surrogate, table)
+    least_squares(RowError(energy_error, energy), rows.solves, steps, "energy")
+    least_squares(RowError(time_error, pace, q_cost), rows.solves, 2 * steps, "lap time")
+    least_squares(RowError(heat_error, heat), rows.laps, steps, "temperature")
+    return _side_by_side(networks, rows, mixing, shift)
 
 
-class _Error(nn.Module):
-    """One row's error as a module, so that torch.func can swap in trial weights."""
+def fit_shallow(table: LapTable, steps: int, seed: int) -> TorchSurrogate:
+    torch.manual_seed(seed)
+    rows, networks = _Rows.of(table), [sigmoid_network(*part).double() for part in _SHALLOW]
+    scale, shift = rows.spread[6:].nan_to_num(posinf=0), rows.centre[6:]
 
-    def __init__(self, error: Callable[[Tensor], Tensor], *networks: nn.Module) -> None:
-        super().__init__()
-        self.error, self.networks = error, nn.ModuleList(networks)
+    def error(output: int, row: Tensor) -> Tensor:
+        wanted = ((row - rows.centre) / rows.spread)[6 + output]
+        return networks[output](rows.scaled(row, _SHALLOW[output]))[0] - wanted  # type: ignore[no-any-return]
 
-    def forward(self, row: Tensor) -> Tensor:
-        return self.error(row)
-
-
-def _least_squares(module: _Error, rows: Tensor, steps: int, label: str) -> None:
-    shapes = {name: weight.shape for name, weight in module.named_parameters()}
-    sizes = [shape.numel() for shape in shapes.values()]
-
-    def unpacked(flat: Tensor) -> dict[str, Tensor]:
-        pieces = zip(shapes.items(), flat.split(sizes), strict=True)
-        return {name: piece.view(shape) for (name, shape), piece in pieces}
-
-    def error(weights: dict[str, Tensor], row: Tensor) -> Tensor:
-        return functional_call(module, weights, (row,))  # type: ignore[no-any-return]
-
-    errors, gradients = vmap(error, (None, 0)), vmap(grad(error), (None, 0))
-    flat = nn.utils.parameters_to_vector(module.parameters()).detach()
-    identity, damping = torch.eye(len(flat), dtype=flat.dtype), 1e-2
-    for _ in trange(steps, desc=f"{label} surrogate", leave=False, disable=None):
-        batch = rows[torch.randperm(len(rows))[:_BATCH_ROWS]]
-        residual = errors(unpacked(flat), batch)
-        jacobian = torch.cat([g.flatten(1) for g in gradients(unpacked(flat), batch).values()], 1)
-        curvature = jacobian.T @ jacobian / len(batch) + _WEIGHT_DECAY * identity
-        slope = jacobian.T @ residual / len(batch) + _WEIGHT_DECAY * flat
-        loss = residual.square().mean() + _WEIGHT_DECAY * flat.square().sum()
-        while damping < 1e6:
-            trial = flat - torch.linalg.solve(curvature + damping * identity, slope)
-            trial_loss = errors(unpacked(trial), batch).square().mean()
-            if trial_loss + _WEIGHT_DECAY * trial.square().sum() < loss:
-                flat, damping = trial, max(damping / 2, 1e-10)
-                break
-            damping *= 3
-    nn.utils.vector_to_parameters(flat, module.parameters())
+    for output, fitted in enumerate((rows.solves, rows.solves, rows.laps)):
+        module = RowError(partial(error, output), networks[output])
+        least_squares(module, fitted, 4 * steps, Lap._fields[output])
+    return _side_by_side(networks, rows, scale.diag(), shift)
 
 
-def _accuracy(surrogate: TorchSurrogate, table: LapTable) -> Accuracy:
+FITS: dict[str, Callable[[LapTable, int, int], TorchSurrogate]] = {
+    "ours": fit_ours,
+    "paper": fit_shallow,
+}
+
+
+def _side_by_side(
+    networks: list[Any], rows: _Rows, mixing: Tensor, shift: Tensor
+) -> TorchSurrogate:
+    """One block-diagonal network, with the scaling of inputs and outputs folded into it."""
+    inputs, last = max(network[0].in_features for network in networks), len(networks[0]) - 1
+    weights: dict[str, Tensor] = {}
+    for index in range(0, last + 1, 2):
+        layers = [network[index] for network in networks]
+        bias = torch.cat([layer.bias for layer in layers])
+        if index == 0:
+            padded = [pad(layer.weight, (0, inputs - layer.in_features)) for layer in layers]
+            weight = torch.cat(padded) / rows.spread[:inputs]
+            bias = bias - weight @ rows.centre[:inputs]
+        else:
+            weight = torch.block_diag(*(layer.weight for layer in layers))
+        if index == last:
+            weight, bias = mixing @ weight, mixing @ bias + shift
+        weights |= {f"{index}.weight": weight, f"{index}.bias": bias}
+    return TorchSurrogate(weights)
+
+
+def accuracy(surrogate: TorchSurrogate, table: LapTable) -> Accuracy:
     inputs = torch.tensor(table.inputs[table.held_out], dtype=torch.float32)
-    predicted = torch.stack(surrogate(*inputs.T), dim=1).numpy()
+    predicted = torch.stack(surrogate(inputs), dim=1).numpy()
     rms = np.sqrt(((predicted - table.outputs[table.held_out]) ** 2).mean(axis=0)).round(6).tolist()
     return Accuracy(
         energy_kwh=rms[0],

@@ -12,13 +12,13 @@ from liftcoast.race.schema import read_text
 from liftcoast.strategy.manifest import EVENT_FILE, LINE_FILE, SAMPLES_FILE, SURROGATE_FILE
 from liftcoast_training.events import find_circuit, physics_digest
 from liftcoast_training.publish import new_manifest, publish
-from liftcoast_training.surrogates.fit import fit_surrogate
+from liftcoast_training.surrogates.fit import FITS, accuracy
 from liftcoast_training.surrogates.table import LapTable
 from liftcoast_training.surrogates.team_table import read_team_table
 
 
 def make_surrogate_bundle(
-    event_path: Path, laps_path: Path, out: Path, name: str, steps: int, seed: int
+    event_path: Path, laps_path: Path, out: Path, name: str, kind: str, steps: int, seed: int
 ) -> None:
     event, text = read_event(event_path), read_text(event_path)
     made: dict[str, Any]
@@ -39,13 +39,17 @@ def make_surrogate_bundle(
         )
         made = {"source": f"lap table {laps_path.name}", "coverage": coverage}
 
-    surrogate, accuracy = fit_surrogate(table, steps, seed)
+    surrogate = FITS[kind](table, steps, seed)
+    errors = accuracy(surrogate, table)
     print(
-        f"Surrogates miss {accuracy.held_out_rows:,} held-out rows by {accuracy.energy_kwh:.4f} kWh, "
-        f"{accuracy.lap_time_s:.4f} s and {accuracy.temp_rise_c:.4f} °C rms."
+        f"Surrogates miss {errors.held_out_rows:,} held-out rows by {errors.energy_kwh:.4f} kWh, "
+        f"{errors.lap_time_s:.4f} s and {errors.temp_rise_c:.4f} °C rms."
     )
     manifest = new_manifest(
-        name, event, accuracy, {"surrogates": {**made, "steps": steps, "seed": seed}}
+        name,
+        event,
+        errors,
+        {"surrogates": {**made, "networks": kind, "steps": steps, "seed": seed}},
     )
     files |= {EVENT_FILE: text.encode(), SURROGATE_FILE: surrogate.to_onnx()}
     publish(out, msgspec.structs.replace(manifest, thermal=thermal), files)

@@ -10,16 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
-from numpy.typing import NDArray
 
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast.race.event import Event
 from liftcoast.race.schema import Span
+from liftcoast.race.transition import Floats
 from liftcoast.readers.table import Layout, read_table
 from liftcoast.readers.values import parse_quantity
 from liftcoast_training.surrogates.table import LapTable
-
-Floats = NDArray[np.float64]
 
 _LAYOUT = Layout(
     "lap table",

@@ -11,7 +11,7 @@ from liftcoast.gui.table import TableView
 from liftcoast.prerace.scenario import Scenario
 from liftcoast.race.schema import validated
 from liftcoast.readers.values import parse_count, parse_laps, parse_number
-from liftcoast.sheets.tables import Column, Table
+from liftcoast.sheets.table import Column, Table
 
 _COLUMNS = {
     Column("name", "Name".ljust(14)): lambda text, _: text,

@@ -29,9 +29,9 @@ from liftcoast.prerace.scenario import ScenarioSet
 from liftcoast.prerace.strategy import Progress, Strategy, plan_scenarios
 from liftcoast.prerace.wrong import heat_binds_above_c, wrong_weather
 from liftcoast.sheets.export import export
-from liftcoast.sheets.tables import strategy_table, summary_table
+from liftcoast.sheets.strategies import strategy_table, summary_table
 from liftcoast.sheets.words import verdict
-from liftcoast.strategy.explain import attack_timing_costs_s
+from liftcoast.strategy.attack_timing import attack_timing_costs_s
 
 
 class CompareTab(QWidget):

@@ -11,7 +11,8 @@ from liftcoast.gui.plot import DASHED, DOTTED, SOLID, Plot
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.widgets import fill, split
 from liftcoast.prerace.strategy import Strategy
-from liftcoast.sheets.tables import LAP_COLUMNS, Cell, Column, Table, lap_table
+from liftcoast.sheets.strategies import LAP_COLUMNS, lap_table
+from liftcoast.sheets.table import Cell, Column, Table
 
 MOST_TRACES = 6
 _STYLES = ((SOLID, "───"), (DASHED, "─ ─"), (DOTTED, "···"))

@@ -9,10 +9,10 @@ from liftcoast.gui.plot import Plot, tinted
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.widgets import Text, column, fill, split
 from liftcoast.prerace.wrong import WrongWeather
+from liftcoast.race.transition import Floats
 from liftcoast.sheets.studies import wrong_weather_table
-from liftcoast.sheets.tables import Table
+from liftcoast.sheets.table import Table
 from liftcoast.strategy.schedules import TIE_S
-from liftcoast.strategy.stint import Floats
 
 
 class WrongView(QWidget):

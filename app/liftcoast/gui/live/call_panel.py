@@ -17,7 +17,6 @@ class CallPanel(QWidget):
         self.saved = Text(tone="muted")
         self.call, self.attack = Text(), Text()
         self.lengths, self.reasons = Text(font=digits_font(10.5)), Text(tone="muted")
-        self._briefing: Briefing | None = None
         top = row(self.position, self.saved, stretch=self.position)
         fill(self, column(top, row(self.call, self.attack, None), self.lengths, self.reasons), 0)
 

@@ -12,7 +12,8 @@ from liftcoast.gui.theme import DARK
 from liftcoast.pitwall.briefing import Briefing
 from liftcoast.pitwall.lap_csv import PARSERS
 from liftcoast.pitwall.situation import Situation
-from liftcoast.sheets.tables import Cell, Column, Table, lap_table
+from liftcoast.sheets.strategies import lap_table
+from liftcoast.sheets.table import Cell, Column, Table
 from liftcoast.sheets.words import clock
 
 _COLUMNS = (

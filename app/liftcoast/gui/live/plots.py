@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
 from liftcoast.pitwall.briefing import Briefing
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.stint import Floats
 
 
 def _course(plan: Plan, name: str) -> tuple[Floats, Floats]:

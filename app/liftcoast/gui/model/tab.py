@@ -9,7 +9,7 @@ from liftcoast.gui.model.practice_view import PracticeView
 from liftcoast.gui.model.training_view import TrainingView
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, column, fill, split
-from liftcoast.sheets.tables import Cell, Column, Table
+from liftcoast.sheets.table import Cell, Column, Table
 from liftcoast.sheets.words import DOT, rules_summary
 from liftcoast.strategy.bundle import Bundle
 

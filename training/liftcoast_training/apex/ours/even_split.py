@@ -145,6 +145,19 @@ class EvenSplit:
             attack_share,
         )
 
+    def q_mode_now(self, state: RaceState, split: Split) -> Tensor:
+        """The first of the rising Q modes that cool the battery as much as the split's steady one.
+
+        Early heat has longer to leave, so each lap's best Q mode is in proportion to the share
+        of its heat that is still there at the flag, until it reaches the top of the range.
+        """
+        kept = ((state.laps_left - 1).clip(min=0) * math.log1p(-self._cooling)).exp()
+        steady = split.q_mode / self._top_q
+        middle = ((1 - steady * (1 - kept)) / kept).clip(min=1)
+        topped_out = 1 / (middle + (middle.square() - 1).sqrt())
+        first = torch.where(2 * steady < 1 + kept, 2 * steady * kept / (1 + kept), topped_out)
+        return self._top_q * first
+
     def lap_time_s(self, split: Split) -> Tensor:
         """Over `base_lap_s`."""
         pace_s = self._pace_s(split.level)

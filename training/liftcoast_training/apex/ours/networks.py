@@ -8,16 +8,15 @@ from torch import Tensor, nn
 from liftcoast.race.attack import legal_attack
 from liftcoast.race.rules import Rules
 from liftcoast.race.transition import RaceState, charged_minimum_kwh, start_extra_kwh
-from liftcoast.strategy.networks import ACTOR_INPUT, ACTOR_OUTPUTS
-from liftcoast_training.apex.even_split import EvenSplit, Split
-from liftcoast_training.apex.task import Task, unpack
-from liftcoast_training.onnx_export import export_onnx
+from liftcoast_training.apex.agent import Actor
+from liftcoast_training.apex.ours.even_split import EvenSplit, Split
 
+_WIDTH = 64
 _FEATURES = 16
 _EPL_SCALE = 0.3  # of half the EPL range
 
 
-def features(rules: Rules, state: RaceState, split: Split) -> Tensor:
+def features(rules: Rules, state: RaceState, split: Split, *extra: Tensor) -> Tensor:
     laps = state.laps_left.clip(min=1)
     return torch.stack(
         [
@@ -37,6 +36,7 @@ def features(rules: Rules, state: RaceState, split: Split) -> Tensor:
             state.attack_laps_left.clip(max=1),
             split.attack_share * laps / (rules.usual_attack_laps + 1),
             3 * split.attack_share,
+            *extra,
         ],
         dim=-1,
     )
@@ -49,11 +49,6 @@ class Encoded(NamedTuple):
     q_mode: Tensor
 
 
-def coolest(lowest: Tensor, highest: Tensor) -> Tensor:
-    """The lowest EPL at the highest Q mode: a second valley, which no gradient leads to."""
-    return torch.stack([lowest[:, 0], highest[:, 1]], dim=-1)
-
-
 def _head(inputs: int, width: int, outputs: int) -> nn.Sequential:
     last = nn.Linear(width, outputs)
     nn.init.zeros_(last.bias)
@@ -61,20 +56,21 @@ def _head(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), last)
 
 
-class Actor(nn.Module):
+class OurActor(Actor):
     """A shared trunk, an attack head, and an EPL and Q head that is told the attack choice."""
 
-    def __init__(self, even_split: EvenSplit, width: int) -> None:
+    def __init__(self, even_split: EvenSplit) -> None:
         super().__init__()
         self.even_split = even_split
-        self.trunk = nn.Sequential(nn.Linear(_FEATURES, width), nn.SiLU())
-        self.attack_head = _head(width, width // 4, 1)
-        self.control_head = _head(width + 1, width, 3)
+        self.trunk = nn.Sequential(nn.Linear(_FEATURES + 1, _WIDTH), nn.SiLU())
+        self.attack_head = _head(_WIDTH, _WIDTH // 4, 1)
+        self.control_head = _head(_WIDTH + 1, _WIDTH, 3)
 
     def encode(self, state: RaceState) -> Encoded:
         split = self.even_split(state)
-        hidden = self.trunk(features(self.even_split.rules, state, split))
-        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), split.level_now, split.q_mode)
+        q_mode = self.even_split.q_mode_now(state, split)
+        hidden = self.trunk(features(self.even_split.rules, state, split, 0.7 * q_mode - 1))
+        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), split.level_now, q_mode)
 
     def choose(self, state: RaceState, wanted: Tensor) -> Tensor:
         return legal_attack(self.even_split.rules, state, wanted).float()  # type: ignore[no-any-return]
@@ -93,86 +89,57 @@ class Actor(nn.Module):
             [epl_kwh, encoded.q_mode + even.ranges.q_mode[1] / 2 * q_offset], dim=-1
         ), coolest_logit - 1
 
+    def spare_kwh(self, state: RaceState) -> Tensor:
+        """The most that this lap may use, if the flag is to stay within reach."""
+        rules, ranges = self.even_split.rules, self.even_split.ranges
+        to_keep_kwh = (state.laps_left - 1) * max(ranges.epl_kwh[0], rules.min_lap_kwh) + 1e-5
+        return state.energy_kwh - to_keep_kwh  # type: ignore[no-any-return]
+
     def bounds(self, state: RaceState) -> tuple[Tensor, Tensor]:
-        """The model's ranges, with EPL capped so that the flag always stays within reach."""
         rules, ranges = self.even_split.rules, self.even_split.ranges
         zeros = torch.zeros_like(state.laps_left)
         extra_kwh = start_extra_kwh(rules, state.laps_left) if rules.start.extra_kwh else zeros
         lowest = extra_kwh + ranges.epl_kwh[0]
         if rules.min_lap_kwh:
             lowest = lowest.maximum(charged_minimum_kwh(rules, state.laps_left))
-        to_keep_kwh = (state.laps_left - 1) * max(ranges.epl_kwh[0], rules.min_lap_kwh) + 1e-5
-        highest = (
-            (state.energy_kwh - to_keep_kwh).minimum(extra_kwh + ranges.epl_kwh[1]).maximum(lowest)
-        )
+        highest = self.spare_kwh(state).minimum(extra_kwh + ranges.epl_kwh[1]).maximum(lowest)
         return (
             torch.stack([lowest, zeros + ranges.q_mode[0]], dim=-1),
             torch.stack([highest, zeros + ranges.q_mode[1]], dim=-1),
         )
+
+    def coolest(self, own: Tensor, lowest: Tensor, highest: Tensor) -> Tensor:
+        """The lowest EPL at the highest Q mode: a second valley, which no gradient leads to."""
+        return torch.stack([lowest[:, 0], highest[:, 1]], dim=-1)
 
     def controls(
         self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None
     ) -> Tensor:
         wishes, coolest_logit = self.wishes(state, encoded, attack, noise)
         bounds = self.bounds(state)
-        return torch.where(coolest_logit.unsqueeze(-1) > 0, coolest(*bounds), wishes.clip(*bounds))
+        own = wishes.clip(*bounds)
+        return torch.where(coolest_logit.unsqueeze(-1) > 0, self.coolest(own, *bounds), own)
 
     def act(self, state: RaceState) -> tuple[Tensor, Tensor]:
         encoded = self.encode(state)
         attack = self.choose(state, encoded.attack_logit > 0)
         return self.controls(state, encoded, attack), attack
 
-    def forward(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        controls, attack = self.act(unpack(states))
-        return controls[:, 0], controls[:, 1], attack
 
-    def to_onnx(self) -> bytes:
-        return export_onnx(self, ACTOR_INPUT, ACTOR_OUTPUTS)
+class OurCritic(nn.Module):
+    """The cost to go from a state, as the even split's and a learned remainder."""
 
+    extra_inputs = 0
 
-class Critic(nn.Module):
-    """Q(s, a) is the lap's cost plus this network's cost to go from the state after it."""
-
-    def __init__(self, task: Task, width: int) -> None:
+    def __init__(self, even_split: EvenSplit, overheating_s_per_c: float) -> None:
         super().__init__()
-        self.even_split, self._overheating_s_per_c = task.even_split, task.overheating_s_per_c
-        self.layers = nn.Sequential(nn.Linear(_FEATURES, width), nn.SiLU(), *_head(width, width, 2))
+        self.even_split, self._overheating_s_per_c = even_split, overheating_s_per_c
+        first = nn.Linear(_FEATURES + self.extra_inputs, _WIDTH)
+        self.layers = nn.Sequential(first, nn.SiLU(), *_head(_WIDTH, _WIDTH, 2))
 
-    def forward(self, state: RaceState) -> Tensor:
+    def forward(self, state: RaceState, *extra: Tensor) -> Tensor:
         even, laps = self.even_split, state.laps_left
         split = even(state)
-        once_s, each_lap_s = self.layers(features(even.rules, state, split)).unbind(-1)
+        once_s, each_lap_s = self.layers(features(even.rules, state, split, *extra)).unbind(-1)
         once_s = once_s + self._overheating_s_per_c * split.overheating_c
         return laps.clip(max=1) * once_s + laps * (even.lap_time_s(split) + 0.1 * each_lap_s)  # type: ignore[no-any-return]
-
-    def q_s(self, task: Task, state: RaceState, controls: Tensor, attack: Tensor) -> Tensor:
-        after, cost_s = task.drive(state, controls, attack)
-        return cost_s + self(after)  # type: ignore[no-any-return]
-
-
-class Networks(nn.Module):
-    """The four networks of DDPG, which the learner trains and the workers read."""
-
-    def __init__(self, task: Task, width: int) -> None:
-        super().__init__()
-        self.online, self.target = (
-            nn.ModuleList([Actor(task.even_split, width), Critic(task, width)]) for _ in range(2)
-        )
-        self.target.load_state_dict(self.online.state_dict())
-        self.target.requires_grad_(False)
-
-    @property
-    def actor(self) -> Actor:
-        return self.online[0]  # type: ignore[return-value]
-
-    @property
-    def critic(self) -> Critic:
-        return self.online[1]  # type: ignore[return-value]
-
-    def td_error_s(self, task: Task, after: RaceState) -> Tensor:
-        """Equation 15. The lap's own cost stands on both sides, which leaves the state after it."""
-        actor, critic = self.target
-        assert isinstance(actor, Actor) and isinstance(critic, Critic)
-        with torch.no_grad():
-            target_s = critic.q_s(task, after, *actor.act(after)) * (after.laps_left > 0)
-        return target_s - self.critic(after)  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""The paper's parts: its rewards, and the networks of its appendix B."""

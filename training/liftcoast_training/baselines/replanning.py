@@ -1,0 +1,22 @@
+"""The planner as a policy: a new plan before every lap, as on race day."""
+
+from dataclasses import replace
+
+from liftcoast.race.rollout import Policy
+from liftcoast.race.transition import Action, RaceState
+from liftcoast.strategy.planner import Planner
+from liftcoast.strategy.request import Request
+from liftcoast.strategy.rounding import lap_action
+
+
+def replanning(planner: Planner, request: Request) -> Policy:
+    def policy(state: RaceState) -> Action:
+        nonlocal request
+        call = planner.plan(replace(request, state=state)).laps[0]
+        taken_s = (*request.attacks_taken_s, *filter(None, [call.attack_s]))
+        request = replace(
+            request, attacks_taken_s=taken_s, boost_due=request.boost_due and not call.boost_kwh
+        )
+        return lap_action(planner.rules, call)
+
+    return policy

@@ -1,0 +1,182 @@
+"""What each subcommand does. Each imports its own libraries, so none needs another's."""
+
+from argparse import Namespace
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from liftcoast.errors import InputError, require_between, require_count
+from liftcoast.strategy.manifest import work_folder
+from liftcoast_training.apex.recipe import RECIPES, Recipe
+from liftcoast_training.effort import FULL, QUICK, Effort
+
+_MINUTES = 0.001, 10_000
+
+
+def _effort(options: Namespace) -> Effort:
+    require_count("--workers", options.workers, 1, 256)
+    require_count("--seed", options.seed, 0, 10**9)
+    return QUICK if options.quick else FULL
+
+
+def _recipe(options: Namespace) -> Recipe:
+    recipe = (
+        RECIPES[options.recipe].quick() if _effort(options) is QUICK else RECIPES[options.recipe]
+    )
+    if options.updates is not None:
+        require_count("--updates", options.updates, 1, 10**8)
+    if options.minutes is not None:
+        require_between("--minutes", options.minutes, *_MINUTES)
+    chosen = {name: getattr(options, name) for name in ("seed", "workers", "reward", "minutes")}
+    return replace(recipe, updates=options.updates or recipe.updates, **chosen)
+
+
+def new(options: Namespace) -> None:
+    from liftcoast_training.new_event import write_event
+
+    placement = {
+        "start_m": options.start_m,
+        "reverse": options.reverse,
+        "length_m": options.length_m,
+    }
+    circuit = {key: value for key, value in placement.items() if value}
+    title = options.title or options.event.stem
+    event = write_event(
+        options.event,
+        options.template,
+        options.outline,
+        title,
+        circuit,
+        options.attack_zone,
+        options.laps,
+    )
+    low_kwh, high_kwh = event.ranges.epl_kwh
+    print(
+        f"{event.rules.laps} laps of about {event.rules.typical_lap_s} s, "
+        f"EPL from {low_kwh} to {high_kwh} kWh.\n"
+        f"Wrote {options.event}; check the circuit in {options.event.with_suffix('.png')}"
+    )
+
+
+def line(options: Namespace) -> None:
+    import msgspec
+
+    from liftcoast.files import replace_file
+    from liftcoast_training.events import open_event
+    from liftcoast_training.lapsim.preview import draw_preview
+
+    event, line, outline = open_event(options.event)
+    if options.out:
+        replace_file(options.out, msgspec.json.encode(line) + b"\n")
+    if options.preview:
+        draw_preview(options.preview, event, line, outline)
+    print(f"The racing line is {line.length_m:,.0f} m long.")
+
+
+def fit(options: Namespace) -> None:
+    from liftcoast_training.calibration import fit_event, write_figures
+    from liftcoast_training.events import find_event, open_event
+
+    event, line, _ = open_event(options.event)
+    require_count("--workers", options.workers, 1, 256)
+    values = fit_event(event, line, options.workers, print)
+    print("Fitted:", ", ".join(f"{name} = {value}" for name, value in values.items()))
+    if options.write:
+        write_figures(find_event(options.event), values)
+
+
+def laps(options: Namespace, out: Path | None = None) -> None:
+    from liftcoast_training.events import open_event
+    from liftcoast_training.lapsim.sweep import simulate_table
+
+    event, line, _ = open_event(options.event)
+    table = simulate_table(event, line, _effort(options).targets, options.workers, options.seed)
+    table.save(out or options.out)
+    print(
+        f"Simulated {len(table.inputs):,} rows; {len(table.failures)} solves failed.",
+        *table.failures,
+        sep="\n  ",
+    )
+
+
+def surrogates(options: Namespace, out: Path | None = None) -> None:
+    from liftcoast_training.events import find_event
+    from liftcoast_training.surrogates.stage import make_surrogate_bundle
+
+    name, steps = options.out.resolve().name, _effort(options).fit_steps
+    make_surrogate_bundle(
+        find_event(options.event),
+        options.table,
+        out or options.out,
+        name,
+        options.networks,
+        steps,
+        options.seed,
+    )
+
+
+def actor(options: Namespace) -> None:
+    from liftcoast.strategy.bundle import Bundle
+    from liftcoast_training.apex.stage import make_actor_bundle
+    from liftcoast_training.apex.trainer import choose_device
+    from liftcoast_training.publish import require_replaceable
+
+    require_replaceable(options.out)
+    recipe, device = _recipe(options), choose_device(options.device)
+    make_actor_bundle(Bundle(options.bundle), recipe, device, options.out, options.resume)
+
+
+def everything(options: Namespace) -> None:
+    from liftcoast.race.event import read_event
+    from liftcoast.strategy.bundle import Bundle
+    from liftcoast_training.apex.trainer import CHECKPOINT_FILE, choose_device
+    from liftcoast_training.events import find_event
+    from liftcoast_training.publish import require_replaceable
+
+    require_replaceable(options.out)
+    _recipe(options), choose_device(options.device)  # refused before the long work
+    event, work = read_event(find_event(options.event)), work_folder(options.out)
+    options.bundle = work / "surrogates"
+    options.resume = options.resume and (work / CHECKPOINT_FILE).exists()
+    if options.resume and not options.table and Bundle(options.bundle).event != event:
+        raise InputError(f"{options.event} has changed since {work} was made; run without --resume")
+    if not options.resume:
+        work.mkdir(parents=True, exist_ok=True)
+        (work / CHECKPOINT_FILE).unlink(missing_ok=True)
+        if not options.table:
+            options.table = work / "laps.npz"
+            laps(options, options.table)
+        surrogates(options, options.bundle)
+    actor(options)
+
+
+def benchmark(options: Namespace) -> None:
+    from liftcoast.strategy.bundle import Bundle
+    from liftcoast_training.benchmarks.setting import Setting
+
+    if options.count is not None:
+        require_count("--count", options.count, 1, 100_000)
+    setting = Setting(Bundle(options.bundle), options.count, options.cache)
+    for part in options.only:
+        print(f"\n{part}", flush=True)
+        for line in import_module(f"liftcoast_training.benchmarks.{part}").measure(setting):
+            print(f"  {line}", flush=True)
+
+
+def study(options: Namespace) -> None:
+    from liftcoast.strategy.bundle import Bundle
+    from liftcoast_training.study.programme import OPTIMUM, programme
+    from liftcoast_training.study.report import write_report
+    from liftcoast_training.study.schedule import work_through
+
+    require_between("--minutes", options.minutes, *_MINUTES)
+    require_count("--seeds", options.seeds, 1, 100)
+    require_count("--jobs", options.jobs, 1, 256)
+    for decision_s in options.decisions:
+        require_between("--decisions", decision_s, 0.001, 3600, "s")
+    bundle = Bundle(options.bundle)
+    runs = programme(options.minutes, options.seeds, options.decisions, options.quick)
+    chosen = [run for run in runs if run.part in (*options.only, OPTIMUM)]
+    work_through(chosen, bundle, options.out, options.jobs)
+    write_report(runs, bundle, options.out)
+    print(f"Wrote the tables and plots to {options.out}")
