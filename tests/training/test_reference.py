@@ -7,7 +7,7 @@ from liftcoast.strategy.request import NO_MARGINS, Request
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
-from liftcoast_training.benchmarks.setting import Setting, start_of
+from liftcoast_training.benchmarks.setting import Setting
 from liftcoast_training.cli import main
 from liftcoast_training.states import random_requests
 
@@ -40,7 +40,7 @@ HARD_STATES = [
 
 def assert_optimal(setting, request, within_s):
     plan = setting.planner.plan(request)
-    optimum = setting.reference.optimum(start_of(request), request.boost_due)
+    optimum = setting.reference.optimum(Start.of(request.state), request.boost_due)
     assert plan.feasible == (optimum is not None)
     if optimum:
         assert plan.race_time_s == pytest.approx(optimum.race_time_s, abs=within_s)

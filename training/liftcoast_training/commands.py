@@ -134,7 +134,8 @@ def everything(options: Namespace) -> None:
     from liftcoast_training.publish import require_replaceable
 
     require_replaceable(options.out)
-    _recipe(options), choose_device(options.device)  # refused before the long work
+    _recipe(options)  # bad options are refused before the long work
+    choose_device(options.device)
     event, work = read_event(find_event(options.event)), work_folder(options.out)
     options.bundle = work / "surrogates"
     options.resume = options.resume and (work / CHECKPOINT_FILE).exists()

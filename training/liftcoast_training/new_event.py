@@ -47,9 +47,8 @@ def write_event(
     flat_out = solver.solve(_NO_CAP_KWH, RACE_MODE)
     duration_s = rules.clock.duration_s if rules.clock else template_laps * rules.typical_lap_s
     lap_s = flat_out.lap_time_s
-    for _ in range(
-        3
-    ):  # the lap count sets the energy a lap, which sets the pace, which sets the count
+    # The lap count sets the energy a lap, which sets the pace, which sets the count.
+    for _ in range(3):
         count = laps or min(
             math.ceil(duration_s / lap_s) + (rules.clock.extra_laps if rules.clock else 0), MAX_LAPS
         )

@@ -64,6 +64,11 @@ class Situation:
     def deducted_kwh(self) -> float:
         return self.neutralisations.deducted_kwh(self.rules.neutralisation)
 
+    @property
+    def left_kwh(self) -> float:
+        """After deductions."""
+        return self.energy.gauge.left_kwh - self.deducted_kwh
+
 
 def on_the_grid(bundle: Bundle, entry: Entry) -> Situation:
     rules, settings = changed(bundle.event.rules, Settings(), entry.changes)

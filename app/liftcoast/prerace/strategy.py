@@ -137,7 +137,6 @@ def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Str
             neutral_time=lasted_s,
         )
         situation = after_lap(bundle, situation, None, entry)
-        left_kwh = situation.energy.gauge.left_kwh - situation.deducted_kwh
         neutral_laps.append(
             PlannedLap(
                 lap_number,
@@ -145,7 +144,7 @@ def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Str
                 0.0,
                 1,
                 rule.lap_s,
-                left_kwh,
+                situation.left_kwh,
                 situation.thermometer.battery_c,
                 flag="sc",
             )

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 
 from liftcoast.race.schema import Positive, Record, read_document
+from liftcoast.race.transition import Floats
 
 LINE_FORMAT = 1
 
@@ -24,7 +24,7 @@ class RacingLine(Record, frozen=True):
     def step_m(self) -> float:
         return self.length_m / len(self.curvature_per_m)
 
-    def positions_m(self) -> NDArray[np.float64]:
+    def positions_m(self) -> Floats:
         """East and north of each step, for drawing."""
         turns = np.array(self.curvature_per_m) * self.step_m
         heading = self.start_heading_rad + np.cumsum(turns) - turns[0]

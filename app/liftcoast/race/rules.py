@@ -82,6 +82,15 @@ class PitBoost(Record, frozen=True):
         if self.window[0] >= self.window[1]:
             raise ValueError("the window runs from the lower share to the higher")
 
+    def option_for(self, kwh: float) -> BoostOption:
+        return min((option for option in self.options if option.kwh == kwh), key=self.loss_s)
+
+    def loss_s(self, option: BoostOption) -> float:
+        return option.stop_s + self.pit_lane_s
+
+    def window_kwh(self, allowance_kwh: float) -> tuple[float, float]:
+        return self.window[0] * allowance_kwh, self.window[1] * allowance_kwh
+
 
 def _settle_attack(attack: dict[str, Any], changes: dict[str, Any]) -> None:
     """Attack mode's figures hang together, so an edit of one brings the others into line."""

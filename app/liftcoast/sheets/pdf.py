@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.sheets.page import RIGHT, UNITS_A_MM, Box, Page
-from liftcoast.sheets.strategies import facts, strategy_table, summary_table
+from liftcoast.sheets.strategies import common_facts, facts, strategy_table, summary_table
 from liftcoast.sheets.table import Table
 from liftcoast.sheets.words import verdict
 
@@ -100,7 +100,7 @@ def _strategy_page(strategy: Strategy, page: Page) -> None:
 
 
 def _comparison_page(first_strategy: Strategy, summary: Table, first: int, page: Page) -> None:
-    about = [fact for fact in facts(first_strategy) if fact[0] in ("Event", "Bundle")]
+    about = common_facts(first_strategy)
     top = _header(page, "Comparison", [*about, ("Gaps", f"to {first_strategy.name}")])
     part = Table(summary.columns, summary.rows[first : first + _SUMMARY_ROWS_A_PAGE])
     ambients_c, times_s = (

@@ -122,3 +122,8 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
             )
         )
     return found
+
+
+def common_facts(strategy: Strategy) -> list[tuple[str, str]]:
+    """Those that hold for every strategy of a comparison."""
+    return [fact for fact in facts(strategy) if fact[0] in ("Event", "Bundle")]

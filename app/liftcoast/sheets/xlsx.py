@@ -9,7 +9,7 @@ import xlsxwriter
 
 from liftcoast.prerace.strategy import Progress, Strategy
 from liftcoast.sheets.export import SHEET_FORMAT
-from liftcoast.sheets.strategies import facts, strategy_table, summary_table
+from liftcoast.sheets.strategies import common_facts, facts, strategy_table, summary_table
 from liftcoast.sheets.table import Table
 
 _A4 = 9
@@ -20,7 +20,7 @@ def xlsx_bytes(strategies: Sequence[Strategy], progress: Progress) -> bytes:
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         book.set_custom_property("liftcoast sheet format", SHEET_FORMAT)
         summary = summary_table(strategies)
-        about = [fact for fact in facts(strategies[0]) if fact[0] in ("Event", "Bundle")]
+        about = common_facts(strategies[0])
         sheet = _sheet(book, "Comparison", summary, about)
         _chart(book, sheet, summary, "ambient_c", "race_time_s", len(about) + 1, joined=False)
         for number, strategy in enumerate(strategies, 1):

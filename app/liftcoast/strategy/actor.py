@@ -64,5 +64,5 @@ class ActorPolicy:
         option = usual_boost(rules)
         return action._replace(
             boost_kwh=np.where(stops, option.kwh, 0.0),
-            pit_loss_s=np.where(stops, option.stop_s + boost.pit_lane_s, 0.0),
+            pit_loss_s=np.where(stops, boost.loss_s(option), 0.0),
         )

@@ -17,8 +17,8 @@ from liftcoast.strategy.stint import PitStop, Stint
 def stint_of(planner: Planner, plan: Plan) -> tuple[Stint, Schedules]:
     """The plan's laps with its Pit Boost stop, and every way to place the attacks in them."""
     request, rules, pit = replace(plan.request, attack_on=()), planner.rules, None
-    if (stop := plan.boost_lap) and rules.pit_boost:
-        option = next(o for o in rules.pit_boost.options if o.kwh == stop.boost_kwh)
+    if (stop := plan.boost_lap) and stop.boost_kwh and rules.pit_boost:
+        option = rules.pit_boost.option_for(stop.boost_kwh)
         pit = PitStop(stop.lap - plan.laps[0].lap, option)
     schedules = legal_schedules(rules, request, pit.lap_index if pit else None)
     return Stint.of(planner.car, rules, request, pit), schedules

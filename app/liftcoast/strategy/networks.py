@@ -10,7 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from liftcoast.errors import InputError
-from liftcoast.race.transition import Array, Lap
+from liftcoast.race.transition import Array, Floats, Lap
 
 SURROGATE_INPUT = "lap"
 ACTOR_INPUT = "state"
@@ -38,7 +38,7 @@ class Network:
     def _run(self, rows: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         return self._session.run(self._outputs, {self._input: rows})  # type: ignore[no-any-return]
 
-    def __call__(self, *columns: Array) -> NDArray[np.float64]:
+    def __call__(self, *columns: Array) -> Floats:
         shape = np.broadcast(*columns).shape
         table = np.empty((*shape, len(columns)), np.float32)
         for index, column in enumerate(columns):

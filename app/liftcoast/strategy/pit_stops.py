@@ -45,7 +45,7 @@ class StopSearch:
         if (best := next((stop for stop in stops if rank(stop) != _NOT_POSSIBLE), None)) is None:
             legal_schedules(
                 self._rules, self._request
-            )  # names a forced attack that is wrong by itself
+            )  # names a forced attack that is itself wrong
             raise InputError("a forced attack runs through every lap that is open for Pit Boost")
         best = min((PitStop(best.lap_index, option) for option in boost.options), key=rank)
         for direction in (-1,) if self._later_laps_tie(boost, best) else (1, -1):

@@ -19,9 +19,8 @@ _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smal
 _Q_RELUCTANCE_S = 5e-4  # Q mode's cost starts flat; this keeps it at exactly 0 when heat is free
 _UNUSED_S_PER_KWH = 0.1  # above flat out nothing depends on the target; this tilts it back
 _MOST_ITERATIONS = 40
-_NUDGES = np.array(
-    [[0.2], [1.0]]
-)  # of the energy and of the temperature, after the stencil's points
+_NUDGES = np.array([[0.2], [1.0]])
+"""Of the energy and of the temperature, after the stencil's points."""
 _ENERGY_NUDGES, _BATTERY_NUDGES = (_NUDGES * np.eye(2, 8, 6))[..., None]
 
 

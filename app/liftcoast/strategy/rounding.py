@@ -23,8 +23,8 @@ def lap_action(rules: Rules, lap: PlannedLap) -> Action:
     action = Action(lap.epl_kwh, lap.q_mode, float(lap.attack), attack_laps)
     if not (lap.boost_kwh and rules.pit_boost):
         return action
-    stop_s = min(option.stop_s for option in rules.pit_boost.options if option.kwh == lap.boost_kwh)
-    return action._replace(boost_kwh=lap.boost_kwh, pit_loss_s=stop_s + rules.pit_boost.pit_lane_s)
+    loss_s = rules.pit_boost.loss_s(rules.pit_boost.option_for(lap.boost_kwh))
+    return action._replace(boost_kwh=lap.boost_kwh, pit_loss_s=loss_s)
 
 
 def plan_actions(plan: Plan) -> Action:

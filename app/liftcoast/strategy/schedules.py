@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from liftcoast.errors import InputError
 from liftcoast.race.rules import Rules
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.request import Request
 
 TIE_S = 0.01
@@ -39,7 +40,7 @@ class Schedules(NamedTuple):
     def where(self, wanted: NDArray[np.bool_]) -> "Schedules":
         return Schedules(self.starts[wanted], self.length_indexes[wanted], self.lengths)
 
-    def choose(self, times_s: NDArray[np.float64]) -> int:
+    def choose(self, times_s: Floats) -> int:
         """The earliest schedule within `TIE_S` of the quickest.
 
         An attack is judged with the later ones placed as this same rule will place them once it

@@ -82,9 +82,7 @@ class StepProgram:
             before_stop = (race.used_slope * (np.arange(len(race.battery_c)) <= index)).reshape(
                 1, -1
             )
-            low_kwh, high_kwh = (
-                share * stint.rules.energy_kwh for share in stint.rules.pit_boost.window
-            )
+            low_kwh, high_kwh = stint.rules.pit_boost.window_kwh(stint.rules.energy_kwh)
             arriving_kwh = race.energy_kwh[index] - option.kwh
             inset_kwh = max(stint.reserve_kwh, GUARD_KWH)
             rows += [before_stop, -before_stop]

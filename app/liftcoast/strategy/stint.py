@@ -70,7 +70,7 @@ class Stint(NamedTuple):
         boost_kwh, pit_loss_s = zeros.copy(), zeros.copy()
         if pit and rules.pit_boost:
             boost_kwh[pit.lap_index] = pit.option.kwh
-            pit_loss_s[pit.lap_index] = pit.option.stop_s + rules.pit_boost.pit_lane_s
+            pit_loss_s[pit.lap_index] = rules.pit_boost.loss_s(pit.option)
 
         spans = np.array([car.epl_range_kwh, car.ranges.q_mode])
         lowest, highest = spans[:, :1] + zeros, spans[:, 1:] + zeros

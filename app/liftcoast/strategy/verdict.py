@@ -72,7 +72,7 @@ def _broken_rules(
     elif states.attack_laps_left[-1] > 0 and not rules.attack.may_overrun_flag:
         problems.append(f"An attack is still running at the flag: expect {rules.attack.penalty}.")
     if request.boost_due and (boost := rules.pit_boost):
-        low_kwh, high_kwh = (share * rules.energy_kwh for share in boost.window)
+        low_kwh, high_kwh = boost.window_kwh(rules.energy_kwh)
         if not any(
             lap.boost_kwh and low_kwh <= lap.energy_kwh - lap.boost_kwh <= high_kwh for lap in laps
         ):

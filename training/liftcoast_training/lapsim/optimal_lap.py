@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import casadi as ca
 import numpy as np
-from numpy.typing import NDArray
 
 from liftcoast.race.circuit import RacingLine
 from liftcoast.race.event import Event
-from liftcoast.race.transition import ACTIVATION_MODE, ATTACK_MODE
+from liftcoast.race.transition import ACTIVATION_MODE, ATTACK_MODE, Floats
 from liftcoast_training.lapsim.ipopt import ipopt
 
 Q_HEAT_RATIO = 0.95
@@ -39,13 +38,13 @@ class OptimalLap:
     q_mode: float
     lap_time_s: float
     energy_kwh: float
-    step_s: NDArray[np.float64]
-    speed_m_s: NDArray[np.float64]
-    power_kw: NDArray[np.float64]
+    step_s: Floats
+    speed_m_s: Floats
+    power_kw: Floats
     """At the battery's terminals, negative while regenerating."""
-    counted_kwh: NDArray[np.float64]
+    counted_kwh: Floats
     """What each step takes from the allowance."""
-    brake_kw: NDArray[np.float64]
+    brake_kw: Floats
 
     @property
     def heat_kw2_s(self) -> float:

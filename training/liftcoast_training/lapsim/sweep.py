@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from liftcoast.errors import InputError
 from liftcoast.race.circuit import RacingLine
 from liftcoast.race.event import Event
 from liftcoast.race.schema import Span
+from liftcoast.race.transition import Floats
 from liftcoast.strategy.manifest import BUNDLE_FORMAT, SampleLap, SampleLaps
 from liftcoast_training.events import physics_digest
 from liftcoast_training.lapsim.battery import temperature_rise_c
@@ -118,7 +118,7 @@ def _spread(rng: np.random.Generator, span: Span, count: int) -> list[float]:
     return np.interp([0, *inner, 1], [0, 1], span).tolist()  # type: ignore[no-any-return]
 
 
-def _columns(*columns: float | NDArray[np.float64]) -> NDArray[np.float64]:
+def _columns(*columns: float | Floats) -> Floats:
     return np.column_stack(np.broadcast_arrays(*columns))
 
 

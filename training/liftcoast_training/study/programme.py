@@ -97,7 +97,7 @@ def programme(minutes: float, seeds: int, decisions_s: list[float], quick: bool)
     ]
     for seed in range(seeds):
         prior = PriorTraining("mdis", "prior", seed, settings=Settings(), minutes=PRIOR * minutes)
-        runs += [prior, *_searches(prior, sorted(decisions_s))]
+        runs += [prior, *_searches(prior, sorted(set(decisions_s)))]
     coarse = PriorTraining("mdis", "coarse-prior", settings=_COARSE, minutes=PRIOR * minutes / 3)
     runs.append(coarse)
     runs += [

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from liftcoast.errors import InputError
+from liftcoast.race.transition import Floats
 
 TABLE_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class LapTable:
-    inputs: NDArray[np.float64]
+    inputs: Floats
     """EPL, power mode, Q mode, energy left, battery and ambient temperature."""
-    outputs: NDArray[np.float64]
+    outputs: Floats
     """Energy used, lap time and temperature rise."""
     held_out: NDArray[np.bool_]
     """Rows of one solve share their energy and time, so they are held out together."""

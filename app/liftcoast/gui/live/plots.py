@@ -43,12 +43,7 @@ class LivePlots(QWidget):
     def _draw_energy(self, briefing: Briefing, reference: Plan) -> None:
         theme, history = self.energy.theme, briefing.history
         done = np.arange(len(history))
-        left_kwh = np.array(
-            [
-                advice.situation.energy.gauge.left_kwh - advice.situation.deducted_kwh
-                for advice in history
-            ]
-        )
+        left_kwh = np.array([advice.situation.left_kwh for advice in history])
         read = np.array(
             [advice.situation.energy.gauge.reading_kwh is not None for advice in history]
         )
@@ -63,9 +58,8 @@ class LivePlots(QWidget):
                 kwh - share * np.interp(x, *planned)
                 for x, kwh in ((done, left_kwh), (laps, projected_kwh))
             )
-            within = (
-                share * laps <= planned[0][-1]
-            )  # a lap past the reference's flag has nothing to be over
+            # A lap past the reference's flag has nothing to be over.
+            within = share * laps <= planned[0][-1]
             low, high = (future + sign * band_kwh for sign in (-1, 1))
             plot.band(laps[within], low[within], high[within], theme.energy)
             _measured(plot, past, read, theme.energy)
