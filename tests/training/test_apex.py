@@ -107,7 +107,8 @@ def test_every_agent_lowers_its_error_on_a_batch(paper, agent):
     learner, _ = parts(paper, recipe)
     rows = Worker(learner.agent).collect()[0][:200]
     learner.set_progress(0.5)
-    first, *_, last = (learner.update(rows, torch.ones(200)).square().mean() for _ in range(40))
+    norm = 2 if agent == "paper" else 1  # squared error, or a Huber loss
+    first, *_, last = (learner.update(rows, torch.ones(200)).norm(norm) for _ in range(40))
     assert last < first
 
 
