@@ -86,11 +86,11 @@ def actions(found: Findings, figure: Figure) -> None:
     for column, ambient_c in zip(panels.T, AMBIENTS_C, strict=True):
         column[0].set_title(f"{ambient_c:g} °C")
         for axes, (name, title) in zip(column, _ACTIONS.items(), strict=True):
-            for number, method in enumerate(methods + searches[-1:]):
+            for method in methods + searches[-1:]:
                 if race := found.typical(method, ambient_c):
-                    values = getattr(race, name)
+                    values, style = getattr(race, name), _style(found.methods.index(method))
                     laps, wide = range(1, len(values) + 1), 3 if method == OPTIMUM else 1.2
-                    axes.plot(laps, values, label=label(method), linewidth=wide, **_style(number))
+                    axes.plot(laps, values, label=label(method), linewidth=wide, **style)
             axes.set(xlabel="lap", ylabel=title)
             axes.label_outer()
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
@@ -112,7 +112,7 @@ def sweep(found: Findings, figure: Figure) -> None:
     times.set(xlabel="ambient (°C)", ylabel="race time (s)")
     losses.set(xlabel="ambient (°C)", ylabel=f"loss (s), drawn at no less than {_LEAST_S}")
     times.legend(fontsize="small", ncols=2)
-    smooth = [method for method in ("smooth-long", "smooth") if method in found.methods]
+    smooth = [method for method in ("smooth", "smooth-long") if method in found.methods]
     for row, method in zip(rows, (OPTIMUM, *smooth), strict=False):
         races = found.sweep(method)
         laps, ambients_c = range(1, len(races[0].epl_kwh) + 1), [race.ambient_c for race in races]

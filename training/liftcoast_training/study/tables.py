@@ -24,7 +24,7 @@ def _spread(values: Sequence[float], digits: int = 3) -> str:
     if not values:
         return ""
     low, middle, high = (f"{value:.{digits}f}" for value in np.percentile(values, [0, 50, 100]))
-    return f"{middle} ({low}–{high})" if len(values) > 1 else middle
+    return f"{middle} ({low} to {high})" if len(values) > 1 else middle
 
 
 def _losses(found: Findings) -> str:
