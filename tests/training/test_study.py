@@ -1,13 +1,18 @@
 import json
 import shutil
+from functools import partial
 
 import pytest
 
 from liftcoast import api
+from liftcoast.strategy.planner import Planner
 from liftcoast_training.apex.agents import AGENTS
+from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main
 from liftcoast_training.study import programme as study
+from liftcoast_training.study.racing import race_from_the_grid
 from liftcoast_training.study.results import CriticMap, Race
+from liftcoast_training.study.runs import optimal_policy
 from liftcoast_training.study.tables import critic_errors, patterns
 
 
@@ -37,6 +42,14 @@ def test_a_races_patterns_are_read_off_its_actions():
 def test_a_critics_errors_are_shares_of_the_best_reward():
     seen = CriticMap([1.2, 1.3], [0], predicted=[[940, 920]], actual=[[900, 1000]])
     assert critic_errors(seen) == pytest.approx((40**0.5, -8, 10))
+
+
+def test_the_optimum_is_driven_whole_from_a_standing_start(bundles):
+    berlin = bundles("berlin-2024")
+    method = partial(optimal_policy, Reference.of(berlin))
+    (race,) = race_from_the_grid(Planner(berlin), method, [25])
+    plan = api.plan(berlin, {"reserve_kwh": 0, "margin_c": 0}, ambient_c=25)
+    assert race.race_time_s + race.penalty_s == pytest.approx(plan.race_time_s, abs=0.02)
 
 
 @pytest.fixture

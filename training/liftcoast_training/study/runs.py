@@ -3,6 +3,7 @@
 import io
 import time
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -97,16 +98,17 @@ def _fit_surrogates(bundle: Bundle, run: SurrogateFits) -> Result:
 
 
 def _optimum(bundle: Bundle) -> Result:
-    reference = Reference.of(bundle)
-
-    def method(request: Request) -> Policy:
-        laps, best = bundle.event.rules.laps, reference.optimum(Start.of(request.state))
-        if best is None:
-            raise InputError(f"this race cannot be finished at {request.state.ambient_c:g} °C")
-        attack, laps_after = np.zeros((2, laps))
-        for index, length in best.attacks:
-            attack[index], laps_after[index] = 1, length
-        epl_kwh, q_mode = best.race.point[: 2 * laps].reshape(laps, 2).T
-        return replaying(Action(epl_kwh, q_mode, attack, laps_after))
-
+    method = partial(optimal_policy, Reference.of(bundle))
     return Result(races=race_from_the_grid(Planner(bundle), method))
+
+
+def optimal_policy(reference: Reference, request: Request) -> Policy:
+    rules, best = reference.rules, reference.optimum(Start.of(request.state))
+    if best is None:
+        raise InputError(f"this race cannot be finished at {request.state.ambient_c:g} °C")
+    attack, laps_after = np.zeros((2, rules.laps))
+    for index, length in best.attacks:
+        attack[index], laps_after[index] = 1, length
+    epl_kwh, q_mode = best.race.point[: 2 * rules.laps].reshape(-1, 2).T.copy()
+    epl_kwh[0] += rules.start.extra_kwh  # the reference charges the standing start apart
+    return replaying(Action(epl_kwh, q_mode, attack, laps_after))
