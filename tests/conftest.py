@@ -14,6 +14,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--renew", action="store_true", help="store the reference races' calls anew")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LIFTCOAST_HOME", str(tmp_path / "home"))
