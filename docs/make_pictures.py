@@ -8,10 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import QCoreApplication, QThread
 from PySide6.QtWidgets import QApplication
 
+from liftcoast.analysis.scenario import Scenario
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.shelf import Shelf
-from liftcoast.prerace.scenario import Scenario
 
 DOCS = Path(__file__).parent
 

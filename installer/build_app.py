@@ -11,7 +11,7 @@ import PyInstaller.__main__
 from packaging.requirements import Requirement
 from PySide6.QtGui import QGuiApplication, QIcon
 
-from liftcoast.strategy.bundle import Bundle, shipped_events
+from liftcoast.bundle.bundle import Bundle, shipped_events
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.cli import main
-from liftcoast.strategy.bundle import Bundle
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from liftcoast import cli
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.event import event, rules
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.settings import Settings
-from liftcoast.race import event, rules
-from liftcoast.strategy.bundle import Bundle
 from liftcoast_training import cli as training_cli
 
 ROOT = Path(__file__).parent.parent

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from liftcoast.analysis.scenario import Scenario, ScenarioSet
+from liftcoast.analysis.strategy import Strategy, plan_scenarios
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.pitwall import replay as logs
 from liftcoast.pitwall.settings import planner_with
-from liftcoast.prerace.scenario import Scenario, ScenarioSet
-from liftcoast.prerace.strategy import Strategy, plan_scenarios
-from liftcoast.sheets import export as sheets
-from liftcoast.sheets.strategies import summary_table
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.request import grid_request, request_from
+from liftcoast.planning.plan import Plan
+from liftcoast.planning.request import grid_request, request_from
+from liftcoast.reports import export as sheets
+from liftcoast.reports.strategies import summary_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -17,15 +17,15 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from liftcoast import api
+from liftcoast.analysis.risk import Assumptions, batch_risk, live_risk
+from liftcoast.analysis.wrong_weather import wrong_weather
+from liftcoast.bundle.bundle import shipped_events
 from liftcoast.errors import InputError
+from liftcoast.feeds.timing import read_timing
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.lap_csv import read_lap_log
 from liftcoast.pitwall.shelf import Shelf
-from liftcoast.prerace.risk import Assumptions, batch_risk, live_risk
-from liftcoast.prerace.wrong import wrong_weather
-from liftcoast.readers.timing import read_timing
-from liftcoast.strategy.attack_timing import attack_timing_costs_s
-from liftcoast.strategy.bundle import shipped_events
+from liftcoast.planning.attack_timing import attack_timing_costs_s
 
 LAUNCH = """
 import sys

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtWidgets import QApplication
 
 from liftcoast.pitwall.shelf import Shelf
-from liftcoast.sheets.words import clock
+from liftcoast.reports.words import clock
 
 
 def test_a_typed_state_changes_the_call_the_table_and_the_plots(engineer):

@@ -2,8 +2,8 @@ import psutil
 import pytest
 from PySide6.QtCore import Qt
 
+from liftcoast.bundle.manifest import work_folder
 from liftcoast.gui.theme import LIGHT
-from liftcoast.strategy.manifest import work_folder
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from liftcoast.analysis.strategy import from_advice
 from liftcoast.pitwall.briefing import brief
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
-from liftcoast.prerace.strategy import from_advice
-from liftcoast.sheets import words
-from liftcoast.sheets.strategies import facts, strategy_table
+from liftcoast.reports import words
+from liftcoast.reports.strategies import facts, strategy_table
 
 CHANGES = [
     {},

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from liftcoast.analysis.practice import fit_lap_log
 from liftcoast.pitwall.briefing import brief
 from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.practice import fit_lap_log
 from liftcoast.pitwall.race import Race
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver

@@ -5,10 +5,10 @@ import csv
 import numpy as np
 from msgspec.structs import replace
 
+from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.replay import with_timing
-from liftcoast.readers.timing import read_timing
 
 BERLIN_SAFETY_CAR_LAPS = (11, 12, 13, 25, 26, 27)
 

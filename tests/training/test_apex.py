@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 
-from liftcoast.strategy.car import cooling_per_lap
-from liftcoast.strategy.networks import Surrogate, actor_network
-from liftcoast_training.apex.agent import ROW_WIDTH, Laps
-from liftcoast_training.apex.agents import AGENTS, build_agent
-from liftcoast_training.apex.evaluator import Evaluator
-from liftcoast_training.apex.exploration import explore, noise_level, race_noise
-from liftcoast_training.apex.learner import Learner
-from liftcoast_training.apex.ours.even_split import EvenSplit, Split
-from liftcoast_training.apex.recipe import RECIPES, Recipe
-from liftcoast_training.apex.replay import Replay
-from liftcoast_training.apex.task import unpack
-from liftcoast_training.apex.trainer import Trainer
-from liftcoast_training.apex.worker import Worker
+from liftcoast.bundle.networks import Surrogate, actor_network
+from liftcoast.simulation.car import cooling_per_lap
+from liftcoast_training.envs.single_car import unpack
+from liftcoast_training.rl.agent import ROW_WIDTH, Laps
+from liftcoast_training.rl.agents import AGENTS, build_agent
+from liftcoast_training.rl.evaluator import Evaluator
+from liftcoast_training.rl.exploration import explore, noise_level, race_noise
+from liftcoast_training.rl.learner import Learner
+from liftcoast_training.rl.ours.even_split import EvenSplit, Split
+from liftcoast_training.rl.recipe import RECIPES, Recipe
+from liftcoast_training.rl.replay import Replay
+from liftcoast_training.rl.trainer import Trainer
+from liftcoast_training.rl.worker import Worker
 from liftcoast_training.surrogates.network import TorchSurrogate
 
 CPU = torch.device("cpu")

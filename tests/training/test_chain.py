@@ -14,8 +14,8 @@ import pytest
 import torch
 
 from liftcoast import api
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
-from liftcoast.strategy.bundle import Bundle
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from liftcoast.errors import InputError
-from liftcoast.race.event import Circuit, read_event
+from liftcoast.event.event import Circuit, read_event
 from liftcoast_training.cli import TEMPLATES, main
 from liftcoast_training.lapsim.optimal_lap import LapSolver
 from liftcoast_training.lapsim.outline import Outline, read_outline

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from scipy.integrate import solve_ivp
 from scipy.interpolate import PchipInterpolator
 
-from liftcoast.race.circuit import RacingLine
-from liftcoast.race.event import Fit, LapTarget
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Fit, LapTarget
 from liftcoast_training.calibration import fit_event
 from liftcoast_training.lapsim import sweep
 from liftcoast_training.lapsim.battery import temperature_rise_c

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from liftcoast.race.rollout import drive
-from liftcoast.race.transition import RaceState
-from liftcoast_training.mdis.learning import PriorLearner, new_game
-from liftcoast_training.mdis.player import Player
-from liftcoast_training.mdis.settings import Settings
-from liftcoast_training.mdis.tree import Forest
+from liftcoast.simulation.lap import RaceState
+from liftcoast.simulation.rollout import drive
+from liftcoast_training.paper.mdis.learning import PriorLearner, new_game
+from liftcoast_training.paper.mdis.player import Player
+from liftcoast_training.paper.mdis.settings import Settings
+from liftcoast_training.paper.mdis.tree import Forest
 
 GRID = RaceState(34, 52, 20, 30, 2)
 TINY = Settings(epl_levels=3, q_levels=2, children=12, walkers=8, simulations=16)

@@ -8,13 +8,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from liftcoast.race.transition import RaceState
-from liftcoast_training.apex.agent import Laps, one_hot
-from liftcoast_training.apex.agents import build_agent
-from liftcoast_training.apex.paper.linear import WideLinear
-from liftcoast_training.apex.paper.rewards import Rewards
-from liftcoast_training.apex.recipe import RECIPES
-from liftcoast_training.apex.worker import Worker
+from liftcoast.simulation.lap import RaceState
+from liftcoast_training.paper.recipe.linear import WideLinear
+from liftcoast_training.paper.recipe.rewards import Rewards
+from liftcoast_training.rl.agent import Laps, one_hot
+from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.recipe import RECIPES
+from liftcoast_training.rl.worker import Worker
 
 PAPER = RECIPES["paper"]
 

@@ -2,14 +2,14 @@ from itertools import combinations
 
 import pytest
 
-from liftcoast.race.transition import RaceState
-from liftcoast.strategy.request import NO_MARGINS, Request
+from liftcoast.planning.request import NO_MARGINS, Request
+from liftcoast.simulation.lap import RaceState
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
 from liftcoast_training.benchmarks.setting import Setting
 from liftcoast_training.cli import main
-from liftcoast_training.states import random_requests
+from liftcoast_training.envs.states import random_requests
 
 
 @pytest.fixture(scope="module")

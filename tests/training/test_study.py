@@ -5,15 +5,15 @@ from functools import partial
 import pytest
 
 from liftcoast import api
-from liftcoast.strategy.planner import Planner
-from liftcoast_training.apex.agents import AGENTS
+from liftcoast.planning.planner import Planner
 from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main
-from liftcoast_training.study import programme as study
-from liftcoast_training.study.racing import race_from_the_grid
-from liftcoast_training.study.results import CriticMap, Race
-from liftcoast_training.study.runs import optimal_policy
-from liftcoast_training.study.tables import critic_errors, patterns
+from liftcoast_training.paper.study import programme as study
+from liftcoast_training.paper.study.racing import race_from_the_grid
+from liftcoast_training.paper.study.results import CriticMap, Race
+from liftcoast_training.paper.study.runs import optimal_policy
+from liftcoast_training.paper.study.tables import critic_errors, patterns
+from liftcoast_training.rl.agents import AGENTS
 
 
 def test_the_default_programme_has_the_stated_budgets():

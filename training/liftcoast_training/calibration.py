@@ -13,9 +13,9 @@ import tomlkit
 from scipy.optimize import least_squares
 
 from liftcoast.errors import InputError
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Car, Event
 from liftcoast.files import replace_file
-from liftcoast.race.circuit import RacingLine
-from liftcoast.race.event import Car, Event
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference

@@ -7,11 +7,11 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from liftcoast.command import Parser, count, number, run
+from liftcoast.cli.parser import Parser, count, number, run
 from liftcoast_training import commands
-from liftcoast_training.apex.recipe import RECIPES, REWARDS, Recipe
+from liftcoast_training.paper.study.programme import PARTS
 from liftcoast_training.processes import ChildDiedError
-from liftcoast_training.study.programme import PARTS
+from liftcoast_training.rl.recipe import RECIPES, REWARDS, Recipe
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
 BENCHMARKS = ("speed", "plans", "simulator", "trainer", "races", "seeds")

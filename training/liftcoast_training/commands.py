@@ -5,10 +5,10 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from liftcoast.bundle.manifest import work_folder
 from liftcoast.errors import InputError, require_between, require_count
-from liftcoast.strategy.manifest import work_folder
-from liftcoast_training.apex.recipe import RECIPES, Recipe
 from liftcoast_training.effort import FULL, QUICK, Effort
+from liftcoast_training.rl.recipe import RECIPES, Recipe
 
 _MINUTES = 0.001, 10_000
 
@@ -116,10 +116,10 @@ def surrogates(options: Namespace, out: Path | None = None) -> None:
 
 
 def actor(options: Namespace) -> None:
-    from liftcoast.strategy.bundle import Bundle
-    from liftcoast_training.apex.stage import make_actor_bundle
-    from liftcoast_training.apex.trainer import choose_device
+    from liftcoast.bundle.bundle import Bundle
     from liftcoast_training.publish import require_replaceable
+    from liftcoast_training.rl.stage import make_actor_bundle
+    from liftcoast_training.rl.trainer import choose_device
 
     require_replaceable(options.out)
     recipe, device = _recipe(options), choose_device(options.device)
@@ -127,11 +127,11 @@ def actor(options: Namespace) -> None:
 
 
 def everything(options: Namespace) -> None:
-    from liftcoast.race.event import read_event
-    from liftcoast.strategy.bundle import Bundle
-    from liftcoast_training.apex.trainer import CHECKPOINT_FILE, choose_device
+    from liftcoast.bundle.bundle import Bundle
+    from liftcoast.event.event import read_event
     from liftcoast_training.events import find_event
     from liftcoast_training.publish import require_replaceable
+    from liftcoast_training.rl.trainer import CHECKPOINT_FILE, choose_device
 
     require_replaceable(options.out)
     _recipe(options)  # bad options are refused before the long work
@@ -152,7 +152,7 @@ def everything(options: Namespace) -> None:
 
 
 def benchmark(options: Namespace) -> None:
-    from liftcoast.strategy.bundle import Bundle
+    from liftcoast.bundle.bundle import Bundle
     from liftcoast_training.benchmarks.setting import Setting
 
     if options.count is not None:
@@ -165,10 +165,10 @@ def benchmark(options: Namespace) -> None:
 
 
 def study(options: Namespace) -> None:
-    from liftcoast.strategy.bundle import Bundle
-    from liftcoast_training.study.programme import OPTIMUM, programme
-    from liftcoast_training.study.report import write_report
-    from liftcoast_training.study.schedule import work_through
+    from liftcoast.bundle.bundle import Bundle
+    from liftcoast_training.paper.study.programme import OPTIMUM, programme
+    from liftcoast_training.paper.study.report import write_report
+    from liftcoast_training.paper.study.schedule import work_through
 
     require_between("--minutes", options.minutes, *_MINUTES)
     require_count("--seeds", options.seeds, 1, 100)

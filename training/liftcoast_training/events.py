@@ -5,11 +5,11 @@ from pathlib import Path
 import liftcoast_resources
 import msgspec
 
+from liftcoast.bundle.bundle import checksum
+from liftcoast.bundle.manifest import EVENT_FILE, LINE_FILE
 from liftcoast.errors import InputError
-from liftcoast.race.circuit import RacingLine, read_line
-from liftcoast.race.event import Event, read_event
-from liftcoast.strategy.bundle import checksum
-from liftcoast.strategy.manifest import EVENT_FILE, LINE_FILE
+from liftcoast.event.circuit import RacingLine, read_line
+from liftcoast.event.event import Event, read_event
 from liftcoast_training.lapsim.outline import Outline, read_outline
 from liftcoast_training.lapsim.racing_line import clean_outline, racing_line
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import tomlkit
 
+from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE
 from liftcoast.errors import InputError
+from liftcoast.event.event import Event
+from liftcoast.event.rules import MAX_LAPS
+from liftcoast.event.schema import validated
 from liftcoast.files import replace_file
-from liftcoast.race.event import Event
-from liftcoast.race.rules import MAX_LAPS
-from liftcoast.race.schema import validated
-from liftcoast.race.transition import ATTACK_MODE, RACE_MODE
 from liftcoast_training.events import RESOURCES, find_circuit
 from liftcoast_training.lapsim.optimal_lap import LapSolver
 from liftcoast_training.lapsim.preview import draw_preview

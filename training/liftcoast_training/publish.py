@@ -11,16 +11,16 @@ from typing import Any
 
 import msgspec
 
-from liftcoast.errors import InputError
-from liftcoast.race.event import Event
-from liftcoast.strategy.bundle import checksum
-from liftcoast.strategy.manifest import (
+from liftcoast.bundle.bundle import checksum
+from liftcoast.bundle.manifest import (
     BUNDLE_FORMAT,
     MANIFEST_FILE,
     Accuracy,
     Figure,
     Manifest,
 )
+from liftcoast.errors import InputError
+from liftcoast.event.event import Event
 
 
 def new_manifest(name: str, event: Event, accuracy: Accuracy, made: dict[str, Any]) -> Manifest:

@@ -10,10 +10,10 @@ import liftcoast_resources
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.shelf import Shelf
-from liftcoast.strategy.bundle import Bundle
 
 ICON = Path(liftcoast_resources.__file__).with_name("icon.svg")
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from liftcoast.errors import InputError
+from liftcoast.feeds.values import parse_number
 from liftcoast.gui.widgets import Text
-from liftcoast.readers.values import parse_number
 
 
 def as_text(value: Any) -> str:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from liftcoast.analysis.strategy import Progress
 from liftcoast.errors import InputError
-from liftcoast.prerace.strategy import Progress
 
 T = TypeVar("T")
 

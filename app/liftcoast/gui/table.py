@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from liftcoast.gui.theme import digits_font
-from liftcoast.sheets.table import Table
+from liftcoast.reports.table import Table
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

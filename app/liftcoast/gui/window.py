@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
+from liftcoast.bundle.bundle import DEFAULT_EVENT, Bundle, shipped_events, shipped_label
 from liftcoast.errors import InputError
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.tab import LiveTab
@@ -16,7 +17,6 @@ from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill
 from liftcoast.pitwall.desk import Desk
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.shelf import Shelf
-from liftcoast.strategy.bundle import DEFAULT_EVENT, Bundle, shipped_events, shipped_label
 
 if TYPE_CHECKING:
     from liftcoast.gui.compare.tab import CompareTab

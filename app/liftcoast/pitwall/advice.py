@@ -8,16 +8,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.pitwall.lap_count import LapCount, count_laps
 from liftcoast.pitwall.neutralisation import Outlook
 from liftcoast.pitwall.situation import Situation
-from liftcoast.race.transition import RaceState
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.plan import Plan, PlannedLap
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import BATTERY_READINGS_C, MOST_RESERVE_KWH, Margins, Request
-from liftcoast.strategy.rounding import rounded, target_kwh
+from liftcoast.planning.plan import Plan, PlannedLap
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import BATTERY_READINGS_C, MOST_RESERVE_KWH, Margins, Request
+from liftcoast.planning.rounding import rounded, target_kwh
+from liftcoast.simulation.lap import RaceState
 
 _UNREAD_C_A_LAP = 0.05
 _UNMEASURED_AFTER_LAPS = 2

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from liftcoast.event.rules import Rules
 from liftcoast.pitwall.entry import Entry
-from liftcoast.race.rules import Rules
-from liftcoast.strategy.plan import PlannedLap
-from liftcoast.strategy.schedules import remaining_splits_s
+from liftcoast.planning.plan import PlannedLap
+from liftcoast.planning.solver.schedules import remaining_splits_s
 
 
 class Attacks(NamedTuple):

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.gauges import DRIVER_SIGMA_KWH
-from liftcoast.race.rollout import drive, replaying
-from liftcoast.race.transition import Floats
-from liftcoast.strategy.car import CarModel
-from liftcoast.strategy.explain import Explanation, explain, with_other_length
-from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.rounding import plan_actions
+from liftcoast.planning.explain import Explanation, explain, with_other_length
+from liftcoast.planning.plan import Plan
+from liftcoast.planning.rounding import plan_actions
+from liftcoast.simulation.car import CarModel
+from liftcoast.simulation.rollout import drive, replaying
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.entry import Entry, Flag
 from liftcoast.pitwall.log import RaceLog
 from liftcoast.pitwall.neutralisation import NEUTRAL_FLAGS
 from liftcoast.pitwall.race import Race
-from liftcoast.strategy.bundle import Bundle
 
 _RESTART_AT_THE_LINE_S = 20.0
 _TIMER_NOTE = "neutralisation began"

@@ -2,9 +2,9 @@
 
 import math
 
+from liftcoast.event.rules import Rules
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.gauges import Thermometer
-from liftcoast.race.rules import Rules
 
 _BATTERY_JUMP_C = 3.0
 _AMBIENT_JUMP_C = 6.0

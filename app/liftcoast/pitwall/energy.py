@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from liftcoast.errors import InputError
+from liftcoast.event.rules import PitBoost, Rules
 from liftcoast.pitwall.doubts import energy_doubt
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.gauges import EnergyGauge
-from liftcoast.race.rules import PitBoost, Rules
 
 _GREEN_SLACK, _NEUTRAL_SLACK = 0.45, 0.9
 """How far from the expected a lap may be unquestioned, as shares of an even split."""

@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 from liftcoast.errors import InputError, require_between, require_count
-from liftcoast.race.rules import MAX_LAPS, Rules
-from liftcoast.race.schema import Record
-from liftcoast.strategy.request import AMBIENT_READINGS_C, BATTERY_READINGS_C
+from liftcoast.event.rules import MAX_LAPS, Rules
+from liftcoast.event.schema import Record
+from liftcoast.planning.request import AMBIENT_READINGS_C, BATTERY_READINGS_C
 
 Flag = Literal["green", "sc", "fcy", "red"]
 FLAG_NAMES: dict[Flag, str] = {

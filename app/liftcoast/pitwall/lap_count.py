@@ -6,10 +6,10 @@ from statistics import median
 from typing import NamedTuple
 
 from liftcoast.errors import InputError
+from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.neutralisation import Outlook
 from liftcoast.pitwall.settings import Settings
-from liftcoast.race.rules import MAX_LAPS, Rules
 
 _PACE_DOUBT = 0.007
 """How much quicker than lately the leader may turn out to be, as a share of a lap."""

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from liftcoast.errors import InputError, require_count, require_readable
+from liftcoast.event.rules import MAX_LAPS
+from liftcoast.feeds.table import Layout, Row, read_table
+from liftcoast.feeds.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 from liftcoast.files import replace_file
 from liftcoast.pitwall.entry import Entry, Flag
-from liftcoast.race.rules import MAX_LAPS
-from liftcoast.readers.table import Layout, Row, read_table
-from liftcoast.readers.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 
 LAP_LOG_FORMAT = 1
 _FLAGS: dict[str, Flag] = {

@@ -5,9 +5,9 @@ from statistics import median
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.pitwall.settings import Settings
-from liftcoast.race.transition import Floats
-from liftcoast.strategy.car import CarOffsets
+from liftcoast.simulation.car import CarOffsets
 
 _PACE_LAPS = 7
 _BIAS_LAPS, _BIAS_PRIOR_LAPS = 12, 3

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from liftcoast.event.rules import Neutralisation
 from liftcoast.pitwall.entry import Entry, Flag
-from liftcoast.race.rules import Neutralisation
 
 NEUTRAL_FLAGS = ("sc", "fcy")
 _FCY_LASTS_ANOTHER_S = 30.0

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.settings import RULES_PREFIX
 from liftcoast.pitwall.situation import Situation, after_lap, on_the_grid
-from liftcoast.strategy.bundle import Bundle
 
 
 def by_lap(entries: Iterable[Entry]) -> list[Entry]:

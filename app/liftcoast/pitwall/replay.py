@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
+from liftcoast.event.rules import Rules
+from liftcoast.feeds.timing import Timing
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.lap_csv import read_lap_log
 from liftcoast.pitwall.log import LOG_SUFFIX, RaceLog
 from liftcoast.pitwall.race import Race, by_lap
-from liftcoast.race.rules import Rules
-from liftcoast.readers.timing import Timing
-from liftcoast.strategy.bundle import Bundle
 
 
 def open_log(

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from liftcoast.race.rules import LapNumber, Rules
-from liftcoast.race.schema import Record, validated
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.car import CarOffsets
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import Margins, Request
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.event.rules import LapNumber, Rules
+from liftcoast.event.schema import Record, validated
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import Margins, Request
+from liftcoast.simulation.car import CarOffsets
 
 RULES_PREFIX = "rules."
 MOST_SET_RESERVE_KWH, MOST_SET_MARGIN_C = 5, 10

@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
+from liftcoast.event.schema import Record, read_document
 from liftcoast.files import replace_file
 from liftcoast.pitwall.desk import Desk
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.log import LOG_SUFFIX, RaceLog
-from liftcoast.race.schema import Record, read_document
-from liftcoast.strategy.bundle import Bundle
 
 _PREFERENCES_FORMAT = 1
 

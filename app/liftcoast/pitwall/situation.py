@@ -6,6 +6,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.pitwall.attacks import Attacks
 from liftcoast.pitwall.doubts import ambient_doubt, battery_doubt, lap_time_doubts
 from liftcoast.pitwall.energy import EnergyLap, Expected, read_energy
@@ -15,11 +17,9 @@ from liftcoast.pitwall.lap_count import Clocks
 from liftcoast.pitwall.learning import Learned
 from liftcoast.pitwall.neutralisation import Neutralisations
 from liftcoast.pitwall.settings import Settings, changed
-from liftcoast.race.rules import MAX_LAPS, Rules
-from liftcoast.race.transition import Action, RaceState, power_mode, step
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.car import CarModel, CarOffsets
-from liftcoast.strategy.plan import PlannedLap
+from liftcoast.planning.plan import PlannedLap
+from liftcoast.simulation.car import CarModel, CarOffsets
+from liftcoast.simulation.lap import Action, RaceState, power_mode, step
 
 _RESTART_LEARNING = ("resets", "pace_s", "heat_scale", "cooling_scale", "bias_kwh")
 _NEARLY_IN_RANGE_KWH = 0.05

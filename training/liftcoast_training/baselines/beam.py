@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftcoast.race.event import Ranges
-from liftcoast.race.rules import Rules
-from liftcoast.race.transition import Floats, LapModel
+from liftcoast.arrays import Floats
+from liftcoast.bundle.lap_model import LapModel
+from liftcoast.event.event import Ranges
+from liftcoast.event.rules import Rules
 from liftcoast_training.baselines.race_program import Solution, Start
 
 _BIN_C = 0.004

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from liftcoast.race.transition import Floats
+from liftcoast.arrays import Floats
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import GAP_S, Optimum, Placement, Reference
 

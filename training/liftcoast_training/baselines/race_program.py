@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import casadi as ca
 import numpy as np
 
-from liftcoast.race.event import Ranges
-from liftcoast.race.rules import BoostOption, Rules
-from liftcoast.race.transition import Floats
+from liftcoast.arrays import Floats
+from liftcoast.event.event import Ranges
+from liftcoast.event.rules import BoostOption, Rules
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.lapsim.ipopt import ipopt
 

@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftcoast.race.event import Ranges
-from liftcoast.race.rules import Rules
-from liftcoast.race.transition import Floats, LapModel
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.manifest import SURROGATE_FILE
+from liftcoast.arrays import Floats
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.lap_model import LapModel
+from liftcoast.bundle.manifest import SURROGATE_FILE
+from liftcoast.event.event import Ranges
+from liftcoast.event.rules import Rules
 from liftcoast_training.baselines.beam import beam_seeds
 from liftcoast_training.baselines.lap_function import LapFunction, surrogate_function
 from liftcoast_training.baselines.race_program import Mixture, PitStop, RaceProgram, Solution, Start

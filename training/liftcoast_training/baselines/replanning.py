@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from liftcoast.race.rollout import Policy
-from liftcoast.race.transition import Action, RaceState
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import Request
-from liftcoast.strategy.rounding import lap_action
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import Request
+from liftcoast.planning.rounding import lap_action
+from liftcoast.simulation.lap import Action, RaceState
+from liftcoast.simulation.rollout import Policy
 
 
 def replanning(planner: Planner, request: Request) -> Policy:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from liftcoast.race.transition import RaceState
-from liftcoast.strategy.even_split import even_split
-from liftcoast.strategy.plan import Plan
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import NO_MARGINS, grid_request
+from liftcoast.planning.even_split import even_split
+from liftcoast.planning.plan import Plan
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import NO_MARGINS, grid_request
+from liftcoast.simulation.lap import RaceState
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
 from liftcoast_training.benchmarks.setting import Setting
-from liftcoast_training.states import grid_requests
+from liftcoast_training.envs.states import grid_requests
 
 
 def measure(setting: Setting) -> Iterator[str]:

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from liftcoast.analysis.callers import AdaptingActor, FixedSheet, LivePlanner
+from liftcoast.analysis.risk_races import Caller, Draws, LapReport, Mask, race_field
+from liftcoast.analysis.scenario import Scenario
+from liftcoast.analysis.strategy import Strategy, plan_scenario
+from liftcoast.arrays import Floats
 from liftcoast.pitwall.entry import Entry
-from liftcoast.prerace.callers import AdaptingActor, FixedSheet, LivePlanner
-from liftcoast.prerace.field import Caller, Draws, LapReport, Mask, race_field
-from liftcoast.prerace.scenario import Scenario
-from liftcoast.prerace.strategy import Strategy, plan_scenario
-from liftcoast.race.transition import Action, Floats, RaceState
-from liftcoast.strategy.car import CarOffsets
-from liftcoast.strategy.even_split import even_split
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import NO_MARGINS
-from liftcoast.strategy.rounding import plan_actions
+from liftcoast.planning.even_split import even_split
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import NO_MARGINS
+from liftcoast.planning.rounding import plan_actions
+from liftcoast.simulation.car import CarOffsets
+from liftcoast.simulation.lap import Action, RaceState
 from liftcoast_training.benchmarks.setting import Setting
-from liftcoast_training.states import TEST_STATES_SEED
+from liftcoast_training.envs.states import TEST_STATES_SEED
 
 _AMBIENTS_C = np.linspace(25, 35, 20)
 _PERCENT_STEPS = {"0.01 kWh": None, "0.1 %": 0.1, "1 %": 1.0}

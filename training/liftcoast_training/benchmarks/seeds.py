@@ -4,11 +4,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from liftcoast.strategy.bundle import Bundle
-from liftcoast_training.apex.recipe import Recipe
-from liftcoast_training.apex.stage import make_actor_bundle
-from liftcoast_training.apex.trainer import choose_device
+from liftcoast.bundle.bundle import Bundle
 from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.stage import make_actor_bundle
+from liftcoast_training.rl.trainer import choose_device
 
 
 def measure(setting: Setting) -> Iterator[str]:

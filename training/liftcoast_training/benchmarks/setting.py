@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from liftcoast.arrays import Floats
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.manifest import EVENT_FILE, SURROGATE_FILE
 from liftcoast.files import replace_file
-from liftcoast.race.rollout import drive, overheating_c, overspend_kwh
-from liftcoast.race.transition import Floats
-from liftcoast.strategy.actor import ActorPolicy
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.manifest import EVENT_FILE, SURROGATE_FILE
-from liftcoast.strategy.planner import Planner
-from liftcoast.strategy.request import Request
+from liftcoast.planning.actor import ActorPolicy
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import Request
+from liftcoast.simulation.rollout import drive, overheating_c, overspend_kwh
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference
-from liftcoast_training.states import (
+from liftcoast_training.envs.states import (
     TEST_STATES_SEED,
     grid_requests,
     loss_s,

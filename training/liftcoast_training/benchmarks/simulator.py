@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from liftcoast.race.rollout import drive
-from liftcoast.race.transition import Array, Lap, LapModel
-from liftcoast.strategy.actor import ActorPolicy
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.request import grid_request
+from liftcoast.arrays import Array
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.lap_model import Lap, LapModel
+from liftcoast.planning.actor import ActorPolicy
+from liftcoast.planning.request import grid_request
+from liftcoast.simulation.rollout import drive
 from liftcoast_training.baselines.replanning import replanning
 from liftcoast_training.benchmarks.setting import Setting
 from liftcoast_training.lapsim.battery import temperature_rise_c

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from liftcoast.strategy.request import NO_MARGINS, Request, grid_request
+from liftcoast.planning.request import NO_MARGINS, Request, grid_request
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.benchmarks.setting import Setting
-from liftcoast_training.states import TEST_STATES_SEED
+from liftcoast_training.envs.states import TEST_STATES_SEED
 
 
 def measure(setting: Setting) -> Iterator[str]:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 
 import torch
 
-from liftcoast_training.apex.agents import build_agent
-from liftcoast_training.apex.learner import Learner
-from liftcoast_training.apex.pool import WorkerPool
-from liftcoast_training.apex.recipe import Recipe
-from liftcoast_training.apex.replay import Replay
-from liftcoast_training.apex.trainer import choose_device
-from liftcoast_training.apex.worker import Worker
 from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.learner import Learner
+from liftcoast_training.rl.pool import WorkerPool
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.replay import Replay
+from liftcoast_training.rl.trainer import choose_device
+from liftcoast_training.rl.worker import Worker
 
 
 def _seconds(work: Callable[[], object], repeats: int) -> float:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from liftcoast.race.event import Event
-from liftcoast.race.transition import Floats
+from liftcoast.arrays import Floats
+from liftcoast.event.event import Event
 from liftcoast_training.lapsim.optimal_lap import OptimalLap
 
 _KELVIN = 273.15

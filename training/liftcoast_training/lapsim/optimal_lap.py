@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import casadi as ca
 import numpy as np
 
-from liftcoast.race.circuit import RacingLine
-from liftcoast.race.event import Event
-from liftcoast.race.transition import ACTIVATION_MODE, ATTACK_MODE, Floats
+from liftcoast.arrays import Floats
+from liftcoast.bundle.lap_model import ACTIVATION_MODE, ATTACK_MODE
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Event
 from liftcoast_training.lapsim.ipopt import ipopt
 
 Q_HEAT_RATIO = 0.95

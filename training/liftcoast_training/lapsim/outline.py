@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 import msgspec
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.errors import InputError
-from liftcoast.race.schema import read_bytes, read_text
-from liftcoast.race.transition import Floats
-from liftcoast.readers.table import Layout, read_table
-from liftcoast.readers.values import parse_quantity
+from liftcoast.event.schema import read_bytes, read_text
+from liftcoast.feeds.table import Layout, read_table
+from liftcoast.feeds.values import parse_quantity
 
 LENGTHS_M = (500.0, 15_000.0)
 DEFAULT_WIDTH_M = 5.0

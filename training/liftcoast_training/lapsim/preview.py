@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Event
 from liftcoast.files import replace_file
-from liftcoast.race.circuit import RacingLine
-from liftcoast.race.event import Event
 from liftcoast_training.lapsim.outline import Outline
 
 _MARK_EVERY_M = 250

@@ -4,10 +4,10 @@ import casadi as ca
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from liftcoast.arrays import Floats
 from liftcoast.errors import InputError, require_between
-from liftcoast.race.circuit import LINE_FORMAT, RacingLine
-from liftcoast.race.event import Circuit
-from liftcoast.race.transition import Floats
+from liftcoast.event.circuit import LINE_FORMAT, RacingLine
+from liftcoast.event.event import Circuit
 from liftcoast_training.lapsim.ipopt import ipopt
 from liftcoast_training.lapsim.outline import LENGTHS_M, Outline, distances_m
 

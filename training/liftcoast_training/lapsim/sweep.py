@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
+from liftcoast.arrays import Floats
+from liftcoast.bundle.manifest import BUNDLE_FORMAT, SampleLap, SampleLaps
 from liftcoast.errors import InputError
-from liftcoast.race.circuit import RacingLine
-from liftcoast.race.event import Event
-from liftcoast.race.schema import Span
-from liftcoast.race.transition import Floats
-from liftcoast.strategy.manifest import BUNDLE_FORMAT, SampleLap, SampleLaps
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Event
+from liftcoast.event.schema import Span
 from liftcoast_training.events import physics_digest
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from liftcoast.race.transition import Lap
-from liftcoast.strategy.manifest import Accuracy
+from liftcoast.bundle.lap_model import Lap
+from liftcoast.bundle.manifest import Accuracy
 from liftcoast_training.surrogates.least_squares import RowError, least_squares
 from liftcoast_training.surrogates.network import (
     TorchSurrogate,

@@ -19,8 +19,8 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from liftcoast.race.transition import Lap
-from liftcoast.strategy.networks import SURROGATE_INPUT
+from liftcoast.bundle.lap_model import Lap
+from liftcoast.bundle.networks import SURROGATE_INPUT
 from liftcoast_training.onnx_export import export_onnx
 
 _RAW_OUTPUTS = 6

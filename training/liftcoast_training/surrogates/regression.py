@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
-from liftcoast.race.transition import Floats
+from liftcoast.arrays import Floats
 
 
 def regression(inputs: Floats, outputs: Floats) -> Callable[[Floats], Floats]:

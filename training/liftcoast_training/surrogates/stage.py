@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 import tomlkit
 
+from liftcoast.bundle.manifest import EVENT_FILE, LINE_FILE, SAMPLES_FILE, SURROGATE_FILE
 from liftcoast.errors import InputError
-from liftcoast.race.event import read_event
-from liftcoast.race.schema import read_text
-from liftcoast.strategy.manifest import EVENT_FILE, LINE_FILE, SAMPLES_FILE, SURROGATE_FILE
+from liftcoast.event.event import read_event
+from liftcoast.event.schema import read_text
 from liftcoast_training.events import find_circuit, physics_digest
 from liftcoast_training.publish import new_manifest, publish
 from liftcoast_training.surrogates.fit import FITS, accuracy

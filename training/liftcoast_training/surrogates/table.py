@@ -7,8 +7,8 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from liftcoast.arrays import Floats
 from liftcoast.errors import InputError
-from liftcoast.race.transition import Floats
 
 TABLE_FORMAT = 1
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.errors import InputError, require_between, require_count
-from liftcoast.race.event import Event
-from liftcoast.race.schema import Span
-from liftcoast.race.transition import Floats
-from liftcoast.readers.table import Layout, read_table
-from liftcoast.readers.values import parse_quantity
+from liftcoast.event.event import Event
+from liftcoast.event.schema import Span
+from liftcoast.feeds.table import Layout, read_table
+from liftcoast.feeds.values import parse_quantity
 from liftcoast_training.surrogates.regression import regression
 from liftcoast_training.surrogates.table import LapTable
 

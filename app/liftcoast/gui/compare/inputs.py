@@ -6,13 +6,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from liftcoast.analysis.scenario import ScenarioSet, read_scenarios
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
+from liftcoast.feeds.values import parse_laps, parse_number, parse_range
 from liftcoast.gui.compare.scenario_list import ScenarioList
 from liftcoast.gui.form import as_text
 from liftcoast.gui.widgets import Text, button, choose_path, column, row
-from liftcoast.prerace.scenario import ScenarioSet, read_scenarios
-from liftcoast.readers.values import parse_laps, parse_number, parse_range
-from liftcoast.strategy.bundle import Bundle
 
 _FILTER = "Scenario set (*.json)"
 

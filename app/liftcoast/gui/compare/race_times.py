@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from liftcoast.analysis.strategy import Strategy
 from liftcoast.gui.plot import DASHED, Plot
-from liftcoast.prerace.strategy import Strategy
-from liftcoast.sheets.words import laps
+from liftcoast.reports.words import laps
 
 
 class RaceTimes(Plot):

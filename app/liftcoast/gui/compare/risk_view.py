@@ -7,16 +7,16 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from liftcoast.analysis.risk import Assumptions, Risk
+from liftcoast.analysis.strategy import Strategy
 from liftcoast.errors import InputError
+from liftcoast.event.schema import validated
+from liftcoast.feeds.values import parse_count
 from liftcoast.gui.form import Field, Form
 from liftcoast.gui.plot import DASHED, SOLID, Plot
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, button, column, fill, scrolling, split
-from liftcoast.prerace.risk import Assumptions, Risk
-from liftcoast.prerace.strategy import Strategy
-from liftcoast.race.schema import validated
-from liftcoast.readers.values import parse_count
-from liftcoast.sheets.studies import risk_table
+from liftcoast.reports.studies import risk_table
 
 LIVE_RACES = 200
 _FIELDS: list[Field | str] = [

@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 from PySide6.QtCore import Signal
 
+from liftcoast.analysis.scenario import Scenario
 from liftcoast.errors import InputError
+from liftcoast.event.schema import validated
+from liftcoast.feeds.values import parse_count, parse_laps, parse_number
 from liftcoast.gui.form import as_text
 from liftcoast.gui.table import TableView
-from liftcoast.prerace.scenario import Scenario
-from liftcoast.race.schema import validated
-from liftcoast.readers.values import parse_count, parse_laps, parse_number
-from liftcoast.sheets.table import Column, Table
+from liftcoast.reports.table import Column, Table
 
 _COLUMNS = {
     Column("name", "Name".ljust(14)): lambda text, _: text,

@@ -5,12 +5,16 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
+from liftcoast.analysis.risk import batch_risk, live_risk
+from liftcoast.analysis.scenario import ScenarioSet
+from liftcoast.analysis.strategy import Progress, Strategy, plan_scenarios
+from liftcoast.analysis.wrong_weather import heat_binds_above_c, wrong_weather
 from liftcoast.errors import InputError
 from liftcoast.gui.compare.inputs import Inputs
 from liftcoast.gui.compare.race_times import RaceTimes
 from liftcoast.gui.compare.risk_view import LIVE_RACES, RiskView
+from liftcoast.gui.compare.sensitivity_view import SensitivityView
 from liftcoast.gui.compare.traces import Traces
-from liftcoast.gui.compare.wrong_view import WrongView
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import (
@@ -24,14 +28,10 @@ from liftcoast.gui.widgets import (
     split,
     yielding,
 )
-from liftcoast.prerace.risk import batch_risk, live_risk
-from liftcoast.prerace.scenario import ScenarioSet
-from liftcoast.prerace.strategy import Progress, Strategy, plan_scenarios
-from liftcoast.prerace.wrong import heat_binds_above_c, wrong_weather
-from liftcoast.sheets.export import export
-from liftcoast.sheets.strategies import strategy_table, summary_table
-from liftcoast.sheets.words import verdict
-from liftcoast.strategy.attack_timing import attack_timing_costs_s
+from liftcoast.planning.attack_timing import attack_timing_costs_s
+from liftcoast.reports.export import export
+from liftcoast.reports.strategies import strategy_table, summary_table
+from liftcoast.reports.words import verdict
 
 
 class CompareTab(QWidget):
@@ -46,7 +46,7 @@ class CompareTab(QWidget):
 
         self.inputs, self.summary, self.race_times = Inputs(self), TableView(), RaceTimes()
         self.traces = Traces()
-        self.wrong = WrongView()
+        self.wrong = SensitivityView()
         self.risk = RiskView()
         self.laps = TableView()
         self.message, self.progress = Text(), QProgressBar()

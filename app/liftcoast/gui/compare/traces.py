@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from liftcoast.analysis.strategy import Strategy
 from liftcoast.gui.plot import DASHED, DOTTED, SOLID, Plot
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.widgets import fill, split
-from liftcoast.prerace.strategy import Strategy
-from liftcoast.sheets.strategies import LAP_COLUMNS, lap_table
-from liftcoast.sheets.table import Cell, Column, Table
+from liftcoast.reports.strategies import LAP_COLUMNS, lap_table
+from liftcoast.reports.table import Cell, Column, Table
 
 MOST_TRACES = 6
 _STYLES = ((SOLID, "───"), (DASHED, "─ ─"), (DOTTED, "···"))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from liftcoast.gui.theme import digits_font
 from liftcoast.gui.widgets import Text, column, fill, row
 from liftcoast.pitwall.briefing import Briefing
-from liftcoast.sheets import words
+from liftcoast.reports import words
 
 _ROOMY_WIDTH = 1150
 

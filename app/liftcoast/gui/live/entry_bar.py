@@ -7,11 +7,11 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from liftcoast.errors import InputError, require_count
+from liftcoast.event.rules import MAX_LAPS
 from liftcoast.gui.theme import digits_font
 from liftcoast.gui.widgets import Text, column, fill, row, yielding
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.lap_csv import PARSERS
-from liftcoast.race.rules import MAX_LAPS
 
 _CAPTIONS = {
     "energy": "",

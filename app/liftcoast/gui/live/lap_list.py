@@ -12,9 +12,9 @@ from liftcoast.gui.theme import DARK
 from liftcoast.pitwall.briefing import Briefing
 from liftcoast.pitwall.lap_csv import PARSERS
 from liftcoast.pitwall.situation import Situation
-from liftcoast.sheets.strategies import lap_table
-from liftcoast.sheets.table import Cell, Column, Table
-from liftcoast.sheets.words import clock
+from liftcoast.reports.strategies import lap_table
+from liftcoast.reports.table import Cell, Column, Table
+from liftcoast.reports.words import clock
 
 _COLUMNS = (
     Column("lap", "Lap", "", 0),

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from liftcoast.arrays import Floats
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
 from liftcoast.pitwall.briefing import Briefing
-from liftcoast.race.transition import Floats
-from liftcoast.strategy.plan import Plan
+from liftcoast.planning.plan import Plan
 
 
 def _course(plan: Plan, name: str) -> tuple[Floats, Floats]:

@@ -7,10 +7,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
 from liftcoast.errors import InputError
+from liftcoast.feeds.values import parse_count, parse_laps, parse_list, parse_seconds
 from liftcoast.gui.form import Field, Form
 from liftcoast.gui.widgets import button, column, scrolling
 from liftcoast.pitwall.advice import Advice
-from liftcoast.readers.values import parse_count, parse_laps, parse_list, parse_seconds
 
 
 def _splits(text: str, name: str) -> list[list[float]]:

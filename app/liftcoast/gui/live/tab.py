@@ -9,6 +9,8 @@ import msgspec
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
+from liftcoast.analysis.scenario import Scenario
+from liftcoast.analysis.strategy import from_advice, plan_scenario
 from liftcoast.errors import InputError
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.call_panel import CallPanel
@@ -26,11 +28,9 @@ from liftcoast.pitwall.entry import Flag
 from liftcoast.pitwall.lap_csv import write_lap_log
 from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.replay import open_log
-from liftcoast.prerace.scenario import Scenario
-from liftcoast.prerace.strategy import from_advice, plan_scenario
-from liftcoast.sheets import words
-from liftcoast.sheets.export import export
-from liftcoast.strategy.plan import Plan
+from liftcoast.planning.plan import Plan
+from liftcoast.reports import words
+from liftcoast.reports.export import export
 
 _REFERENCE_NOTE = "reference scenario"
 _FLAG_KEYS: dict[str, Flag] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}

@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.driving import PHASES, driving_at
 from liftcoast.gui.plot import DASHED, DOTTED, SOLID, Plot
 from liftcoast.gui.widgets import Text, column, fill, row, split
-from liftcoast.sheets.words import DOT
-from liftcoast.strategy.bundle import Bundle
-from liftcoast.strategy.driving import PHASES, driving_at
+from liftcoast.reports.words import DOT
 
 _MODES = {1: "race power", 2: "activation lap", 3: "attack power"}
 _Q_STYLES = (SOLID, DASHED, Qt.PenStyle.DashDotLine, DOTTED)

@@ -6,20 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from liftcoast.gui.jobs import Worker
-from liftcoast.gui.plot import DOTTED, Plot
-from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
-from liftcoast.pitwall.practice import (
+from liftcoast.analysis.practice import (
     PracticeFit,
     fit_ambient,
     fit_lap_log,
     fit_pace,
     fit_timing,
 )
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.feeds.timing import read_air_temperatures_c, read_timing
+from liftcoast.feeds.values import parse_number, parse_seconds
+from liftcoast.gui.jobs import Worker
+from liftcoast.gui.plot import DOTTED, Plot
+from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
 from liftcoast.pitwall.replay import open_log, with_grid
-from liftcoast.readers.timing import read_air_temperatures_c, read_timing
-from liftcoast.readers.values import parse_number, parse_seconds
-from liftcoast.strategy.bundle import Bundle
 
 _TABLES = "Tables (*.csv *.CSV *.xlsx *.sqlite)"
 

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.gui.form import as_text
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.model.curves import Curves
@@ -9,9 +10,8 @@ from liftcoast.gui.model.practice_view import PracticeView
 from liftcoast.gui.model.training_view import TrainingView
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, column, fill, split
-from liftcoast.sheets.table import Cell, Column, Table
-from liftcoast.sheets.words import DOT, rules_summary
-from liftcoast.strategy.bundle import Bundle
+from liftcoast.reports.table import Cell, Column, Table
+from liftcoast.reports.words import DOT, rules_summary
 
 _SOURCE_COLUMNS = (
     Column("figure", "Figure"),

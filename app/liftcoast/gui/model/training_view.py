@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtCore import QProcess, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
+from liftcoast.bundle.manifest import METRICS_FILE, work_folder
 from liftcoast.gui.plot import DASHED, SOLID, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
-from liftcoast.strategy.manifest import METRICS_FILE, work_folder
 
 _CURVES = {
     "grid_worst_s": ("from the grid, worst", SOLID),

@@ -1,0 +1,1 @@
+"""Studies outside the live race: scenarios, risk and fits to practice."""

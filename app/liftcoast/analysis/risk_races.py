@@ -1,0 +1,182 @@
+"""A field of simulated races, stepped as one batch, each with its own car, driver and luck."""
+
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from liftcoast.analysis.strategy import Progress, Strategy
+from liftcoast.arrays import Floats
+from liftcoast.bundle.lap_model import RACE_MODE
+from liftcoast.event.rules import MAX_LAPS, Rules
+from liftcoast.pitwall.neutralisation import Neutralisations, Period
+from liftcoast.simulation.car import CarModel
+from liftcoast.simulation.lap import Action, RaceState, step
+
+FAN_PERCENTILES = (5, 25, 50, 75, 95)
+Mask = NDArray[np.bool_]
+
+
+class Draws(NamedTuple):
+    """A value for each race."""
+
+    ambient_c: Floats
+    """Over the forecast, from the start."""
+    drift_c: Floats
+    """A further change, spread evenly over the race."""
+    heat_scale: Floats
+    cooling_scale: Floats
+    pace_s: Floats
+    driver_bias_kwh: Floats
+    driver_sigma_kwh: float
+    safety_car_lap: NDArray[np.int64]
+    safety_car_laps: NDArray[np.int64]
+    """0 for a race without one."""
+    seed: int
+
+
+class LapReport(NamedTuple):
+    """The lap just driven, for a driver whose calls depend on it."""
+
+    lap: int
+    state: RaceState
+    action: Action
+    lap_time_s: Floats
+    neutral: Mask
+    neutral_time_s: Floats
+    """The length of a neutralisation that ended on this lap, else 0."""
+    deducted_kwh: Floats
+
+
+class Caller(Protocol):
+    def __call__(
+        self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None
+    ) -> Action: ...
+
+
+class FieldResult(NamedTuple):
+    race_time_s: Floats
+    out_of_energy: Mask
+    overheated: Mask
+    penalised: Mask
+    """An attack or Pit Boost was not served."""
+    energy_fan_kwh: Floats
+    battery_fan_c: Floats
+    """`[lap, percentile]`, from the grid on."""
+
+    @property
+    def finished(self) -> Mask:
+        return ~(self.out_of_energy | self.overheated | self.penalised)
+
+
+def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
+    """The energy that each race's safety car costs it, and the laps that it gains or loses."""
+    rule = rules.neutralisation
+    cases, inverse = np.unique(
+        100 * draws.safety_car_lap + draws.safety_car_laps, return_inverse=True
+    )
+    remedies = []
+    for first_lap, laps in zip(*np.divmod(cases, 100), strict=True):
+        lasted_s = laps * rule.lap_s
+        ruling = Neutralisations(
+            (Period(lasted_s, (first_lap - 1) * rules.typical_lap_s + lasted_s),)
+        )
+        more_laps = ruling.added_laps(rule)[0]
+        if rules.clock:
+            more_laps = round((ruling.added_s(rule) - lasted_s) / rules.typical_lap_s + laps)
+        remedies.append((ruling.deducted_kwh(rule), min(more_laps, MAX_LAPS - rules.laps)))
+    deduction_kwh, lap_change = np.array(remedies)[inverse].T
+    return deduction_kwh, lap_change
+
+
+def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
+    rules = strategy.planner.rules
+    rule = rules.neutralisation
+    base = strategy.planner.car.offsets
+    offsets = replace(
+        base,
+        pace_s=base.pace_s + draws.pace_s,
+        heat_scale=base.heat_scale * draws.heat_scale,
+        cooling_scale=base.cooling_scale * draws.cooling_scale,
+    )
+    car = CarModel(strategy.planner.bundle, rules, offsets)
+    rng = np.random.default_rng(draws.seed)
+    races = len(draws.pace_s)
+    state = RaceState(*(np.full(races, value, float) for value in strategy.opening.request.state))
+    deduction_kwh, lap_change = _remedies(rules, draws)
+    deducted_kwh = np.zeros(races)
+    out_of_energy, overheated, boosted = np.zeros((3, races), bool)
+    fans, last, lap = [np.percentile(state[1:3], FAN_PERCENTILES, axis=1)], None, 0
+
+    while (running := state.laps_left > 0).any():
+        lap += 1
+        since = lap - draws.safety_car_lap
+        neutral = running & (since >= 0) & (since < draws.safety_car_laps)
+        action = caller(lap, state, neutral, last)
+        action = action._replace(attack=action.attack * ~neutral)
+        miss_kwh = draws.driver_bias_kwh + draws.driver_sigma_kwh * rng.standard_normal(races)
+        ambient_c = strategy.ambient_c + draws.ambient_c + draws.drift_c * min(lap / rules.laps, 1)
+        true = state._replace(ambient_c=ambient_c)
+        after = step(car, rules, true, action._replace(epl_kwh=action.epl_kwh + miss_kwh))
+        if neutral.any():
+            after = RaceState(
+                *np.where(neutral, _behind_safety_car(car, rules, true, action), after)
+            )
+        ends = neutral & (since == draws.safety_car_laps - 1)
+        deducted_kwh = deducted_kwh + ends * deduction_kwh
+        after = after._replace(
+            laps_left=np.maximum(after.laps_left + ends * lap_change, 0),
+            energy_kwh=after.energy_kwh - ends * deduction_kwh,
+            ambient_c=state.ambient_c,  # the pit wall goes on believing the forecast
+        )
+        after = RaceState(*np.where(running, after, state))
+        if rules.pit_boost:
+            arrived = (
+                after.energy_kwh - action.boost_kwh + ends * deduction_kwh
+            ) / rules.energy_kwh
+            low, high = rules.pit_boost.window
+            boosted |= running & (action.boost_kwh > 0) & (low <= arrived) & (arrived <= high)
+        out_of_energy |= after.energy_kwh < 0
+        overheated |= after.battery_c > rules.battery_limit_c
+        lap_time_s = after.race_time_s - state.race_time_s
+        last = LapReport(
+            lap,
+            after,
+            action,
+            lap_time_s,
+            neutral,
+            ends * draws.safety_car_laps * rule.lap_s,
+            deducted_kwh,
+        )
+        state = after
+        fans.append(np.percentile(state[1:3], FAN_PERCENTILES, axis=1))
+        progress(min(lap / rules.laps, 1))
+
+    unserved = (state.attacks_left > 0) | (
+        (state.attack_laps_left > 0) & (not rules.attack.may_overrun_flag)
+    )
+    penalised = unserved | (~boosted & bool(rules.pit_boost))
+    return FieldResult(
+        state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(np.array(fans), 2, 0)
+    )
+
+
+def _behind_safety_car(car: CarModel, rules: Rules, state: RaceState, action: Action) -> RaceState:
+    rule, boost = rules.neutralisation, rules.pit_boost
+    cooling_c = (
+        car.offsets.cooling_scale * car.cooling_per_lap * (state.battery_c - state.ambient_c)
+    )
+    heating_c = car(rule.lap_kwh, RACE_MODE, 0.0, *state[1:4]).temp_rise_c + cooling_c
+    timer_laps = rules.neutral_attack_laps(rule.lap_s)
+    boost_c = boost.heat_c_per_kwh * action.boost_kwh if boost else 0.0
+    return state._replace(
+        laps_left=state.laps_left - 1,
+        energy_kwh=state.energy_kwh - rule.lap_kwh + action.boost_kwh,
+        battery_c=state.battery_c
+        + car.neutral_heat_share(rule.lap_kwh) * heating_c
+        - cooling_c
+        + boost_c,
+        attack_laps_left=np.maximum(state.attack_laps_left - timer_laps, 0),
+        race_time_s=state.race_time_s + rule.lap_s + action.pit_loss_s,
+    )

@@ -1,0 +1,1 @@
+"""A trained event: its files and its two networks."""

@@ -1,0 +1,74 @@
+"""The files of a bundle, and what `bundle.json` and `sample_laps.json` hold."""
+
+from pathlib import Path
+from typing import Any
+
+from liftcoast.event.schema import Record, Span
+
+BUNDLE_FORMAT = 1
+MANIFEST_FILE = "bundle.json"
+EVENT_FILE = "event.toml"
+SURROGATE_FILE = "surrogate.onnx"
+ACTOR_FILE = "actor.onnx"
+LINE_FILE = "racing_line.json"
+SAMPLES_FILE = "sample_laps.json"
+METRICS_FILE = "metrics.csv"
+"""Not part of a bundle: training writes it to the work folder as it goes."""
+
+
+def work_folder(bundle_folder: Path) -> Path:
+    """Where training keeps the laps, checkpoint and metrics on their way to `bundle_folder`."""
+    return Path(f"{bundle_folder.resolve()}.work")
+
+
+class Accuracy(Record, frozen=True):
+    """The surrogates' root-mean-square error on laps that they were not fitted to."""
+
+    energy_kwh: float
+    lap_time_s: float
+    temp_rise_c: float
+    fitted_rows: int
+    held_out_rows: int
+
+
+class Regret(Record, frozen=True):
+    """The actor's own loss against the planner, on the states that chose its checkpoint."""
+
+    grid_worst_s: float
+    mid_race_median_s: float
+    mid_race_p90_s: float
+
+
+class Figure(Record, frozen=True):
+    value: Any
+    basis: str
+    note: str
+
+
+class Manifest(Record, frozen=True):
+    format: int
+    name: str
+    checksums: dict[str, str]
+    ranges: dict[str, Span]
+    accuracy: Accuracy
+    regret: Regret | None
+    made: dict[str, Any]
+    figures: dict[str, Figure]
+    thermal: bool = True
+    """False if it was made from a table without temperatures."""
+
+
+class SampleLap(Record, frozen=True):
+    """One optimal lap, a value for each step of the racing line."""
+
+    epl_kwh: float
+    power_mode: int
+    q_mode: float
+    speed_kph: tuple[int, ...]
+    power_kw: tuple[int, ...]
+    brake_kw: tuple[int, ...]
+
+
+class SampleLaps(Record, frozen=True):
+    format: int
+    laps: tuple[SampleLap, ...]

@@ -1,0 +1,37 @@
+"""`liftcoast`: the window, or a subcommand that needs no display."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from liftcoast.cli.parser import Parser, run
+
+
+def _window(options: Namespace) -> int:
+    from liftcoast.gui.app import run_window  # Qt takes longer to import than a plan takes to make
+
+    return run_window(options.event, options.race)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    from liftcoast.cli import compare, plan, practice, replay  # training shares only the parser
+    from liftcoast.cli.options import add_common
+
+    parser = Parser(
+        prog="liftcoast",
+        description="Energy, thermal and attack-mode calls. With no command, the window opens.",
+    )
+    parser.add_argument("--event", help="start a new race on this shipped event or bundle folder")
+    parser.add_argument(
+        "--race", type=Path, metavar="FILE", help="open this race log instead of the last one"
+    )
+    parser.set_defaults(run=_window)
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for module in (plan, compare, replay, practice):
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        add_common(command)
+        module.add_options(command)
+        command.set_defaults(run=module.run)
+    return run(parser, arguments)

@@ -1,0 +1,31 @@
+"""A file of race states, one a row."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from liftcoast.errors import InputError
+from liftcoast.feeds.table import Layout, Row, read_table
+from liftcoast.feeds.values import parse_quantity
+from liftcoast.simulation.lap import RaceState
+
+_REQUIRED = RaceState._fields[:5]
+_LAYOUT = Layout(
+    "states file",
+    dict.fromkeys([*_REQUIRED, "attack_laps_left"], ()),
+    required=[(name,) for name in _REQUIRED],
+    most_rows=50_000,
+    most_bytes=5_000_000,
+)
+
+
+def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
+    rows = read_table(path, _LAYOUT)
+    if not rows:
+        raise InputError(f"{path} has a header but no states")
+    for row in rows:
+        with row.located():
+            values = [row.need(name, parse_quantity) for name in _REQUIRED]
+            state = RaceState(*values)._replace(
+                attack_laps_left=row.get("attack_laps_left", parse_quantity) or 0.0
+            )
+        yield row, state

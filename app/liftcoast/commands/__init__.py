@@ -1,1 +1,0 @@
-"""The subcommands of `liftcoast`, one a module."""

@@ -1,0 +1,1 @@
+"""An event as data: its rules, its car and its circuit."""

@@ -1,0 +1,1 @@
+"""Plans to the flag, the options beside them, and their explanations."""

@@ -1,0 +1,94 @@
+"""Why a plan is what it is, and what the alternatives to it would cost."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from liftcoast.errors import InputError
+from liftcoast.event.rules import MAX_LAPS
+from liftcoast.planning.attack_timing import stint_of
+from liftcoast.planning.even_split import even_split
+from liftcoast.planning.plan import Plan, PlannedLap
+from liftcoast.planning.planner import Planner
+
+_BINDS_ABOVE_S = 0.005
+
+
+class Explanation(NamedTuple):
+    limited_by: str
+    s_per_tenth_kwh: float
+    s_per_c: float
+    attack_now_costs_s: float | None
+    """None where there is no such legal plan, as for the two that follow."""
+    attack_a_lap_later_costs_s: float | None
+    last_attack_lap: int | None
+    """The last lap on which the next attack still leaves room for the rest."""
+    even_split_kwh: float
+    gain_over_even_split_s: float | None
+    actor_call: PlannedLap
+
+    def to_json(self) -> dict[str, Any]:
+        call = {name: getattr(self.actor_call, name) for name in ("epl_kwh", "q_mode", "attack")}
+        return {**self._asdict(), "actor_call": call}
+
+
+def limited_by(plan: Plan) -> str:
+    empty = bool(plan.laps) and plan.laps[-1].energy_kwh < plan.request.margins.reserve_kwh + 1e-3
+    limits = ["energy"] * empty + ["heat"] * (plan.s_per_c > _BINDS_ABOVE_S)
+    return " and ".join(limits) or "neither energy nor heat"
+
+
+def explain(planner: Planner, plan: Plan) -> Explanation:
+    """For a plan with at least one lap."""
+    request, next_lap = replace(plan.request, keep_attacks=None), plan.laps[0].lap
+    stop = plan.boost_lap
+    if stop:
+        request = replace(request, boost_on=stop.lap)
+
+    def attack_cost_s(lap: int) -> float | None:
+        if plan.attack_laps[0] == lap:
+            return 0.0
+        barred = (*request.no_attack_on, *range(next_lap, lap))
+        try:
+            other = planner.plan(replace(request, attack_on=(lap,), no_attack_on=barred), near=plan)
+        except InputError:
+            return None
+        return other.race_time_s - plan.race_time_s if other.feasible and plan.feasible else None
+
+    _, schedules = stint_of(planner, plan)
+    attacks = bool(plan.attack_laps)
+    even_actions, even_s = even_split(planner, plan)
+    return Explanation(
+        limited_by(plan),
+        plan.s_per_kwh / 10,
+        plan.s_per_c,
+        attack_cost_s(next_lap) if attacks else None,
+        attack_cost_s(plan.attack_laps[0] + 1) if attacks else None,
+        next_lap + int(schedules.starts[:, 0].max()) if attacks else None,
+        float(even_actions.epl_kwh[0]),
+        even_s - plan.race_time_s if even_s is not None and plan.feasible else None,
+        planner.actor_call(plan.request),
+    )
+
+
+def with_other_length(planner: Planner, plan: Plan, more_laps: int) -> Plan | None:
+    """The plan if the race were that many laps longer; None if no lap would be left."""
+    laps, state = planner.rules.laps + more_laps, plan.request.state
+    if state.laps_left + more_laps < 1 or laps > MAX_LAPS:
+        return None
+    request = replace(
+        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep_attacks=None
+    )
+    other = planner.for_laps(laps)
+    try:
+        return other.plan(request)
+    except InputError:  # a forced lap has no place in a race of that length
+        return other.plan(replace(request, attack_on=(), boost_on=None))
+
+
+def pace_cost_s(plan: Plan, other: Plan) -> float:
+    """What driving to `other`, a plan of another length, costs over the distance of `plan`."""
+    plain_s = [lap.lap_time_s for lap in other.laps if lap.power_mode == 1 and not lap.boost_kwh]
+    lap_s = float(np.median(plain_s or other.column("lap_time_s")))
+    return other.race_time_s - (len(other.laps) - len(plan.laps)) * lap_s - plan.race_time_s

@@ -1,0 +1,89 @@
+"""A plan: the targets for each lap to the flag, and where they lead."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from liftcoast.arrays import Floats
+from liftcoast.event.rules import Rules
+from liftcoast.planning.request import Request
+from liftcoast.planning.solver.stint import Path
+
+
+class PlannedLap(NamedTuple):
+    """The targets for a lap, and the energy and temperature after it."""
+
+    lap: int
+    epl_kwh: float
+    q_mode: float
+    power_mode: int
+    lap_time_s: float
+    energy_kwh: float
+    battery_c: float
+    attack_s: float | None = None
+    """The time of a timed attack that is activated on this lap."""
+    boost_kwh: float | None = None
+    flag: str | None = None
+    """Set on a lap that a scenario spends behind the safety car."""
+
+    @property
+    def attack(self) -> bool:
+        return self.power_mode == 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    rules: Rules
+    request: Request
+    laps: tuple[PlannedLap, ...]
+    problem: str | None
+    """Why the plan breaks a rule or leaves the model's range; None if it does neither."""
+    warnings: tuple[str, ...]
+    s_per_kwh: float = 0.0
+    s_per_c: float = 0.0
+
+    @property
+    def feasible(self) -> bool:
+        return self.problem is None
+
+    @property
+    def call(self) -> PlannedLap | None:
+        return self.laps[0] if self.laps else None
+
+    @property
+    def race_time_s(self) -> float:
+        return sum((lap.lap_time_s for lap in self.laps), 0.0)
+
+    @property
+    def attack_laps(self) -> list[int]:
+        return [lap.lap for lap in self.laps if lap.attack]
+
+    @property
+    def boost_lap(self) -> PlannedLap | None:
+        return next((lap for lap in self.laps if lap.boost_kwh), None)
+
+    def column(self, name: str) -> Floats:
+        """One figure for every lap; zero where a lap has none."""
+        return np.array([getattr(lap, name) or 0 for lap in self.laps], float)
+
+    def path(self) -> tuple[Path, list[int]]:
+        """As the refinement takes it, with the attack laps counted from now."""
+        controls = np.array([self.column("epl_kwh"), self.column("q_mode")])
+        states = (
+            np.append(getattr(self.request.state, name), self.column(name))
+            for name in Path._fields[1:]
+        )
+        return Path(controls, *states), [lap - self.laps[0].lap for lap in self.attack_laps]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "feasible": self.feasible,
+            "problem": self.problem,
+            "warnings": list(self.warnings),
+            "race_time_s": self.race_time_s,
+            "laps": [
+                {name: value for name, value in lap._asdict().items() if value is not None}
+                for lap in self.laps
+            ],
+        }

@@ -1,0 +1,102 @@
+"""What the planner is asked: a race state, and the engineer's conditions on the answer."""
+
+from dataclasses import dataclass
+
+from liftcoast.errors import InputError, require_between, require_count
+from liftcoast.event.event import Event
+from liftcoast.event.rules import Rules
+from liftcoast.event.schema import Span
+from liftcoast.simulation.lap import RaceState
+
+MOST_RESERVE_KWH = 10.0
+BATTERY_READINGS_C: Span = (0.0, 100.0)
+AMBIENT_READINGS_C: Span = (-10.0, 60.0)
+
+
+@dataclass(frozen=True)
+class Margins:
+    reserve_kwh: float = 0.05
+    battery_c: float = 0.2
+
+    def __post_init__(self) -> None:
+        require_between("the reserve", self.reserve_kwh, 0, MOST_RESERVE_KWH, "kWh")
+        require_between("the temperature margin", self.battery_c, 0, 20, "°C")
+
+
+NO_MARGINS = Margins(0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Request:
+    state: RaceState
+    margins: Margins = Margins()
+    attack_on: tuple[int, ...] = ()
+    """Laps on which an attack must be activated."""
+    no_attack_on: tuple[int, ...] = ()
+    attacks_taken_s: tuple[float, ...] = ()
+    """The times of the attacks already activated, which decide what a split has left."""
+    boost_due: bool = False
+    boost_on: int | None = None
+    no_boost_on: tuple[int, ...] = ()
+    q_positions: tuple[float, ...] = ()
+    """The Q modes that the steering wheel offers; any if empty."""
+    energy_only: bool = False
+    keep_attacks: tuple[tuple[int, float | None], ...] | None = None
+    """The lap and time of each attack of an earlier plan, which stay unless others gain enough."""
+    spare_laps: int = 0
+    """Laps at the end that may never be run, so that attacks are placed before them if they can be."""
+
+    def check(self, rules: Rules) -> None:
+        """Refuse what cannot be true of any race."""
+        state = self.state
+        if state.laps_left > rules.laps:
+            raise InputError(
+                f"laps_left is {state.laps_left:g}; allowed is 0 to {rules.laps}, "
+                "or more once rules.laps is edited"
+            )
+        require_count("laps_left", state.laps_left, 0, rules.laps)
+        require_between("energy_kwh", state.energy_kwh, 0, rules.energy_kwh, "kWh")
+        require_between("battery_c", state.battery_c, *BATTERY_READINGS_C, "°C")
+        require_between("ambient_c", state.ambient_c, *AMBIENT_READINGS_C, "°C")
+        require_count("attacks_left", state.attacks_left, 0, rules.attack.count)
+        if rules.attack.laps is not None:
+            require_count("attack_laps_left", state.attack_laps_left, 0, rules.attack.laps - 1)
+        else:
+            require_between("attack_laps_left", state.attack_laps_left, 0, rules.laps)
+        if state.attack_laps_left and state.attacks_left == rules.attack.count:
+            raise InputError(
+                f"attack_laps_left is {state.attack_laps_left:g} with no attack activated yet; "
+                f"allowed is 0 while attacks_left is {rules.attack.count}"
+            )
+        for lap in (*self.no_attack_on, *self.no_boost_on):
+            require_count("a barred lap", lap, 1, 999)
+
+
+def grid_request(
+    event: Event,
+    rules: Rules,
+    ambient_c: float | None = None,
+    battery_c: float | None = None,
+    margins: Margins | None = None,
+) -> Request:
+    state = RaceState(
+        laps_left=rules.laps,
+        energy_kwh=rules.energy_kwh,
+        battery_c=event.grid.battery_c if battery_c is None else battery_c,
+        ambient_c=event.grid.ambient_c if ambient_c is None else ambient_c,
+        attacks_left=rules.attack.count,
+    )
+    return Request(state, margins or Margins(), boost_due=rules.pit_boost is not None)
+
+
+def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) -> Request:
+    """Unless told, Pit Boost is taken to be done once the energy is what a stop could leave.
+
+    That errs on the safe side: a plan never counts on energy that may already have been taken.
+    """
+    boost = rules.pit_boost
+    if boost and boost_due is None:
+        boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(
+            o.kwh for o in boost.options
+        )
+    return Request(state, boost_due=bool(boost and boost_due))

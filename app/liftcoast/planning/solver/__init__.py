@@ -1,0 +1,1 @@
+"""The numerical search for the quickest plan."""

@@ -1,1 +1,0 @@
-"""The evening before: scenarios, the cost of being wrong, and risk."""

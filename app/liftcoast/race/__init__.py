@@ -1,1 +1,0 @@
-"""The rules, the state and one lap's transition: pure and batched."""

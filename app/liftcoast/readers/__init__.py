@@ -1,1 +1,0 @@
-"""What people type and save, turned into numbers."""

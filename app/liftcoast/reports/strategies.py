@@ -1,0 +1,130 @@
+"""The lap table and the comparison table. Every view and file takes its figures from here."""
+
+from collections.abc import Sequence
+
+from liftcoast.analysis.strategy import Strategy
+from liftcoast.planning.explain import limited_by
+from liftcoast.planning.plan import Plan
+from liftcoast.reports.table import Cell, Column, Table
+from liftcoast.reports.words import lap_note, laps, rules_summary, verdict
+
+SHEET_FORMAT = 1
+LAP_COLUMNS = (
+    Column("lap", "Lap", "", 0),
+    Column("epl_kwh", "EPL", "kWh", 2),
+    Column("q_mode", "Q", "", 2),
+    Column("note", "Mode"),
+    Column("lap_time_s", "Time", "s", 2),
+    Column("energy_kwh", "Left", "kWh", 2),
+    Column("energy_pct", "Left", "%", 1),
+    Column("battery_c", "Battery", "°C", 1),
+    Column("one_more_kwh", "+1 lap", "kWh", 2),
+    Column("power_mode", "Power mode", "", 0),
+)
+SUMMARY_COLUMNS = (
+    Column("name", "Scenario"),
+    Column("ambient_c", "Ambient", "°C", 1),
+    Column("laps", "Laps", "", 0),
+    Column("race_time_s", "Race time", "s", 2),
+    Column("gap_s", "Gap", "s", 2),
+    Column("energy_kwh", "Left", "kWh", 2),
+    Column("peak_c", "Peak", "°C", 1),
+    Column("q_mode", "Top Q", "", 2),
+    Column("attack_laps", "Attacks"),
+    Column("limited_by", "Limited by"),
+)
+
+
+def lap_table(
+    printed: Plan, one_more_kwh: dict[int, float], thermal: bool = True, power_mode: bool = False
+) -> Table:
+    """`power_mode` adds the mode as a number, for files that programs read."""
+    columns = LAP_COLUMNS if power_mode else LAP_COLUMNS[:-1]
+    rows: list[list[Cell]] = [
+        [
+            lap.lap,
+            lap.epl_kwh,
+            lap.q_mode,
+            lap_note(lap),
+            lap.lap_time_s,
+            lap.energy_kwh,
+            100 * lap.energy_kwh / printed.rules.energy_kwh,
+            lap.battery_c if thermal else None,
+            one_more_kwh.get(lap.lap),
+            lap.power_mode,
+        ]
+        for lap in printed.laps
+    ]
+    return Table.of(columns, [row[: len(columns)] for row in rows])
+
+
+def strategy_table(strategy: Strategy, power_mode: bool = False) -> Table:
+    return lap_table(
+        strategy.printed,
+        strategy.one_more.targets_kwh,
+        strategy.planner.bundle.manifest.thermal,
+        power_mode,
+    )
+
+
+def summary_table(strategies: Sequence[Strategy]) -> Table:
+    """Gaps are to the first strategy."""
+    rows: list[list[Cell]] = []
+    for strategy in strategies:
+        plan = strategy.plan
+        rows.append(
+            [
+                strategy.name,
+                strategy.ambient_c,
+                len(plan.laps),
+                plan.race_time_s,
+                plan.race_time_s - strategies[0].plan.race_time_s,
+                plan.laps[-1].energy_kwh,
+                max(lap.battery_c for lap in plan.laps)
+                if strategy.planner.bundle.manifest.thermal
+                else None,
+                max(lap.q_mode for lap in plan.laps),
+                " & ".join(map(str, plan.attack_laps)),
+                limited_by(plan) if plan.feasible else "NOT FEASIBLE",
+            ]
+        )
+    return Table.of(SUMMARY_COLUMNS, rows)
+
+
+def facts(strategy: Strategy) -> list[tuple[str, str]]:
+    """What a sheet states above its table."""
+    plan, bundle, offsets = strategy.plan, strategy.planner.bundle, strategy.planner.car.offsets
+    start, margins = plan.request.state, plan.request.margins
+    found = [
+        ("Event", bundle.event.label),
+        ("Verdict", " ".join([verdict(strategy.printed).removesuffix(".") + ".", *plan.warnings])),
+        ("Race time", f"{plan.race_time_s:.2f} s over {laps(len(plan.laps))}"),
+        (
+            "From",
+            f"{start.energy_kwh:.2f} kWh, battery {start.battery_c:.1f} °C, "
+            f"ambient {start.ambient_c:.1f} °C",
+        ),
+        ("Rules", rules_summary(plan.rules)),
+        (
+            "Margins",
+            f"{margins.reserve_kwh:.2f} kWh in reserve, {margins.battery_c:.2f} °C under the limit",
+        ),
+        ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
+    ]
+    if problem := strategy.one_more.problem:
+        found.append(("+1 lap", f"NOT FEASIBLE. {problem}"))
+    if offsets != type(offsets)() or strategy.bias_kwh:
+        scales = f"heating × {offsets.heat_scale:.2f}, cooling × {offsets.cooling_scale:.2f}"
+        found.append(
+            (
+                "Car",
+                f"pace {offsets.pace_s:+.2f} s, {scales}, tow {offsets.tow:.0%}, "
+                f"driver {strategy.bias_kwh:+.3f} kWh",
+            )
+        )
+    return found
+
+
+def common_facts(strategy: Strategy) -> list[tuple[str, str]]:
+    """Those that hold for every strategy of a comparison."""
+    return [fact for fact in facts(strategy) if fact[0] in ("Event", "Bundle")]

@@ -1,1 +1,0 @@
-"""Strategies as people read them: words, tables, and PDF, XLSX and CSV files."""

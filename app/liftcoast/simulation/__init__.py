@@ -1,0 +1,1 @@
+"""The one race model: a lap, and the race's length. It is pure, and works on batches."""

@@ -1,0 +1,36 @@
+"""When a lap-by-lap policy may and must take attack mode. Works on numpy and torch alike."""
+
+import math
+
+from liftcoast.arrays import Array
+from liftcoast.event.rules import Rules
+from liftcoast.simulation.lap import RaceState
+
+
+def attack_span(rules: Rules) -> int:
+    """The laps that one attack of the usual length touches."""
+    return 1 + math.ceil(rules.usual_attack_laps)
+
+
+def may_attack(rules: Rules, state: RaceState) -> Array:
+    lap = rules.laps + 1 - state.laps_left
+    allowed = (state.attacks_left > 0) & (state.attack_laps_left <= 0)
+    allowed = allowed & (lap >= rules.attack.first_lap) & (state.laps_left >= attack_span(rules))
+    for barred in rules.attack.barred_laps:
+        allowed = allowed & (lap != barred)
+    return allowed
+
+
+def attack_is_due(rules: Rules, state: RaceState) -> Array:
+    """Whether waiting another lap would leave no room for the attacks still owed."""
+    due, laps_needed = state.attacks_left < 0, 0
+    for owed in range(1, rules.attack.count + 1):
+        laps_needed += attack_span(rules)
+        while rules.laps + 1 - laps_needed in rules.attack.barred_laps:
+            laps_needed += 1
+        due = due | ((state.attacks_left == owed) & (state.laps_left <= laps_needed))
+    return due
+
+
+def legal_attack(rules: Rules, state: RaceState, wanted: Array) -> Array:
+    return may_attack(rules, state) & (wanted | attack_is_due(rules, state))

@@ -1,0 +1,82 @@
+"""The bundle's lap model, corrected towards the car that is actually racing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftcoast.arrays import Array
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.lap_model import RACE_MODE, Lap, LapModel
+from liftcoast.event.event import Ranges
+from liftcoast.event.rules import Rules
+
+_SAVING_ELASTICITY = 0.25
+"""Below the model's range, lap time is taken to grow as energy to the minus this power."""
+
+
+@dataclass(frozen=True)
+class CarOffsets:
+    """How a car differs from the model. A field may be an array, with a value for each race."""
+
+    pace_s: Array = 0.0
+    heat_scale: Array = 1.0
+    cooling_scale: Array = 1.0
+    tow: Array = 0.0
+    """The share of a lap's energy that slipstream saves at the same pace."""
+
+
+def cooling_per_lap(model: LapModel, ranges: Ranges) -> float:
+    """The share of its excess over ambient that the battery sheds in an ordinary lap."""
+    low_c, high_c = ranges.ambient_c
+    epl_kwh, battery_c = np.mean(ranges.epl_kwh), np.mean(ranges.battery_c)
+    rise_c = model(epl_kwh, RACE_MODE, 0.0, 15 * epl_kwh, battery_c, np.array([low_c, high_c]))[2]
+    return float(rise_c[1] - rise_c[0]) / (high_c - low_c)
+
+
+class CarModel:
+    """A lap model over any EPL. Below `epl_range_kwh` its figures are only a rough guide."""
+
+    def __init__(self, bundle: Bundle, rules: Rules, offsets: CarOffsets | None = None) -> None:
+        self._surrogate, self.ranges = bundle.surrogate, bundle.event.ranges
+        self.offsets = offsets or CarOffsets()
+        self.cooling_per_lap = cooling_per_lap(bundle.surrogate, self.ranges)
+        self._untowed = 1 - self.offsets.tow
+        self.epl_range_kwh = tuple(self._untowed * epl_kwh for epl_kwh in self.ranges.epl_kwh)
+        # A larger allowance than the trained one still runs the pack from full to empty.
+        self._charge_scale = min(1.0, bundle.event.rules.energy_kwh / rules.energy_kwh)
+        self.in_range: LapModel = self._corrected
+        """The same model without the care for targets outside its range, which is quicker."""
+        if offsets is None and self._charge_scale == 1:
+            self.in_range = bundle.surrogate
+
+    def __call__(self, epl_kwh: Array, /, *conditions: Array) -> Lap:
+        modelled_kwh = np.clip(epl_kwh, *self.epl_range_kwh)
+        lap = self.in_range(modelled_kwh, *conditions)
+        share = np.clip(epl_kwh / modelled_kwh, 0.0, 1.0)
+        slowing = np.maximum(share, 0.05) ** -_SAVING_ELASTICITY
+        return Lap(lap.energy_kwh * share, lap.lap_time_s * slowing, lap.temp_rise_c)
+
+    def neutral_heat_share(self, used_kwh: float) -> float:
+        """A neutralised lap's heat over the most frugal modelled lap's: it draws little current."""
+        return float(0.4 * min(max(used_kwh, 0) / self.epl_range_kwh[0], 2))
+
+    def _corrected(
+        self,
+        epl_kwh: Array,
+        power_mode: Array,
+        q_mode: Array,
+        energy_kwh: Array,
+        battery_c: Array,
+        ambient_c: Array,
+    ) -> Lap:
+        offsets, charge_kwh = self.offsets, energy_kwh * self._charge_scale
+        lap = self._surrogate(
+            epl_kwh / self._untowed, power_mode, q_mode, charge_kwh, battery_c, ambient_c
+        )
+        cooling_c = self.cooling_per_lap * (battery_c - ambient_c)
+        heating_c = (lap.temp_rise_c + cooling_c) * self._untowed
+        return Lap(
+            lap.energy_kwh * self._untowed,
+            lap.lap_time_s + offsets.pace_s,
+            offsets.heat_scale * heating_c - offsets.cooling_scale * cooling_c,
+        )

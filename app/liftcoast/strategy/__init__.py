@@ -1,1 +1,0 @@
-"""Bundles, and the plans made from them."""

@@ -1,0 +1,1 @@
+"""The races that actors are trained and judged on."""

@@ -1,0 +1,93 @@
+"""What a recipe brings to the Ape-X loop: networks, a way to drive a lap, and losses."""
+
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from typing import Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from liftcoast.bundle.networks import ACTOR_INPUT, ACTOR_OUTPUTS
+from liftcoast.simulation.lap import RaceState
+from liftcoast_training.envs.single_car import Task, unpack
+from liftcoast_training.onnx_export import export_onnx
+from liftcoast_training.rl.recipe import Recipe
+
+_STATE = len(RaceState._fields)
+_WIDTHS = (_STATE, 2, 2, _STATE, 1, 1)
+ROW_WIDTH = sum(_WIDTHS)
+
+
+class Laps(NamedTuple):
+    """Driven laps, as the replay keeps them."""
+
+    states: Tensor
+    controls: Tensor
+    """EPL and Q mode."""
+    attack_scores: Tensor
+    """For holding and for attacking. The higher one was asked for."""
+    afters: Tensor
+    rewards: Tensor
+    ended: Tensor
+
+    @classmethod
+    def of(cls, rows: Tensor) -> "Laps":
+        *parts, rewards, ended = rows.split(list(_WIDTHS), dim=-1)
+        return cls._make([*parts, rewards.squeeze(-1), ended.squeeze(-1)])
+
+    @property
+    def rows(self) -> Tensor:
+        return torch.column_stack(self)
+
+
+def one_hot(attack: Tensor) -> Tensor:
+    return torch.stack([1 - attack, attack], dim=-1)
+
+
+class Actor(nn.Module, ABC):
+    """Called as a module, it has the inputs and outputs of `actor.onnx`."""
+
+    @abstractmethod
+    def act(self, state: RaceState) -> tuple[Tensor, Tensor]:
+        """The controls, and 1 for a legal attack."""
+
+    def forward(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        controls, attack = self.act(unpack(states))
+        return controls[:, 0], controls[:, 1], attack
+
+    def to_onnx(self) -> bytes:
+        return export_onnx(self, ACTOR_INPUT, ACTOR_OUTPUTS)
+
+
+A = TypeVar("A", bound=Actor)
+C = TypeVar("C", bound=nn.Module)
+
+
+class Agent(nn.Module, ABC, Generic[A, C]):
+    """The four networks of DDPG, which the learner trains and the workers read."""
+
+    def __init__(self, task: Task, recipe: Recipe, actor: A, critic: C) -> None:
+        super().__init__()
+        self.task, self.recipe = task, recipe
+        self.actor, self.critic = actor, critic
+        self.target_actor = deepcopy(actor).requires_grad_(False)
+        self.target_critic = deepcopy(critic).requires_grad_(False)
+
+    @abstractmethod
+    def drive(self, states: Tensor, noise: Tensor) -> Laps:
+        """One lap of each race, explored at that race's noise level."""
+
+    @abstractmethod
+    def td_errors(self, laps: Laps) -> Tensor:
+        """Equation 15."""
+
+    @abstractmethod
+    def losses(self, laps: Laps, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """The sum of the critic's and the actor's loss, and the TD errors.
+
+        Neither loss may send a gradient to the other's network, or read back from the device.
+        """
+
+    def jolted(self, states: Tensor) -> Tensor:
+        """Mid-race starts near these states."""
+        return states

@@ -1,0 +1,100 @@
+"""Worker processes, kept in step with the learner.
+
+Weights go out and laps come back through shared memory; a pipe carries only "go" and a time.
+Workers drive one round ahead while the learner updates, so the ratio of samples to inserts is
+exact, nothing needs a lock, and a seed repeats its run.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import torch
+from torch import Tensor, multiprocessing
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast_training.processes import ChildDiedError, follow_parent
+from liftcoast_training.rl.agent import ROW_WIDTH, Agent
+from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.worker import Worker
+
+
+def _serve(
+    folder: Path, recipe: Recipe, seed: int, weights: Tensor, laps: Tensor, pipe: Connection
+) -> None:
+    follow_parent()
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    agent = build_agent(Bundle(folder), recipe)
+    vector_to_parameters(weights, agent.parameters())  # views of the shared memory
+    worker = None
+    try:
+        while pipe.recv_bytes():
+            began_s = time.process_time()
+            worker = worker or Worker(agent)
+            laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH] = worker.collect()
+            pipe.send(time.process_time() - began_s)
+    except (EOFError, ConnectionError):
+        return
+
+
+class WorkerPool:
+    def __init__(self, folder: Path, agent: Agent[Any, Any], seed: int) -> None:
+        self._folder, self._agent, self._seed, recipe = folder, agent, seed, agent.recipe
+        self.processor_s = 0.0
+        """What the workers have spent on their rounds, all together."""
+        self._weights = parameters_to_vector(agent.parameters()).detach().cpu().share_memory_()
+        rows = recipe.laps_a_round * recipe.races_a_worker
+        self._laps = torch.zeros(recipe.workers, rows, ROW_WIDTH + 1).share_memory_()
+        self._processes: list[Any] = []
+        self._pipes: list[Any] = []
+
+    def __enter__(self) -> Self:
+        context = multiprocessing.get_context("spawn")
+        for number, laps in enumerate(self._laps):
+            ours, theirs = context.Pipe()
+            seed = 1000 * self._seed + number + 1
+            arguments = (self._folder, self._agent.recipe, seed, self._weights, laps, theirs)
+            process = context.Process(target=_serve, args=arguments, daemon=True)
+            process.start()
+            theirs.close()  # so that its death reads as the end of the pipe
+            self._processes.append(process)
+            self._pipes.append(ours)
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        for process, pipe in zip(self._processes, self._pipes, strict=True):
+            process.kill()
+            process.join()
+            pipe.close()
+
+    def start_round(self) -> None:
+        self._weights.copy_(parameters_to_vector(self._agent.parameters()).detach())
+        with self._noticing_deaths():
+            for pipe in self._pipes:
+                pipe.send_bytes(b"go")
+
+    def finish_round(self) -> tuple[Tensor, Tensor]:
+        """The round's rows and TD errors. They are valid until the next round starts."""
+        with self._noticing_deaths():
+            self.processor_s += sum(pipe.recv() for pipe in self._pipes)
+        laps = self._laps.flatten(0, 1)
+        return laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH]
+
+    @contextmanager
+    def _noticing_deaths(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError) as error:
+            raise ChildDiedError(
+                "a worker process died; --resume goes on from the last checkpoint"
+            ) from error

@@ -1,0 +1,40 @@
+"""The actor stage: from a bundle to the same bundle with a newly trained actor."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+import torch
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.manifest import ACTOR_FILE, work_folder
+from liftcoast_training.publish import publish
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.trainer import Trained, Trainer
+
+
+def make_actor_bundle(
+    bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool
+) -> None:
+    trainer = Trainer(bundle, recipe, device, work_folder(out))
+    if resume:
+        trainer.resume()
+    publish_actor(bundle, trainer.run(), out)
+
+
+def publish_actor(bundle: Bundle, trained: Trained, out: Path) -> None:
+    actor, regret, agent, (*_, last) = trained
+    recipe, device = agent.recipe, next(agent.parameters()).device
+    run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
+    spent = {name: getattr(last, name) for name in ("updates", "processor_s", "laps_driven")}
+    made = {
+        **bundle.manifest.made,
+        "actor": {**run, **asdict(recipe), **spent},
+    }
+    manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
+    publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
+    print(
+        f"The actor loses at most {regret.grid_worst_s:.3f} s from the grid, "
+        f"and {regret.mid_race_median_s:.3f} s "
+        f"at the median from mid-race, after {last.seconds:.0f} s of training.\nWrote {out}"
+    )

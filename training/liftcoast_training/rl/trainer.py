@@ -1,0 +1,159 @@
+"""The Ape-X loop: workers fill the replay, the learner drains it, the evaluator keeps the best."""
+
+import io
+import time
+from copy import deepcopy
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from tqdm import tqdm
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.manifest import SURROGATE_FILE, Regret
+from liftcoast.errors import InputError
+from liftcoast.files import replace_file
+from liftcoast_training.rl.agent import Actor, Agent
+from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.evaluator import Evaluator
+from liftcoast_training.rl.learner import Learner
+from liftcoast_training.rl.metrics import Metrics, plot_learning_curve, write_metrics
+from liftcoast_training.rl.pool import WorkerPool
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.replay import Replay
+
+CHECKPOINT_FILE = "checkpoint.pt"
+_CHECKPOINT_FORMAT = 2
+_CHECKPOINT_SHARE = 0.02
+"""Of the time, at most. A replay of millions of rows is too slow to save at every evaluation."""
+_FIRST_ROUNDS = 4
+
+
+class Trained(NamedTuple):
+    actor: Actor
+    """The best that the evaluator saw."""
+    regret: Regret
+    agent: Agent[Any, Any]
+    """As training left it."""
+    history: list[Metrics]
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device is cuda, but torch finds no GPU; allowed here is auto or cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def _report(bar: Any, metrics: Metrics) -> None:
+    news = f"loss {metrics.losses.grid_worst_s:.2f} s from the grid"
+    bar.set_postfix_str(news)
+    if bar.disable:  # a log file or the window gets lines instead of a bar
+        print(f"update {metrics.updates:,}: {news}", flush=True)
+
+
+class Trainer:
+    def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
+        torch.set_num_threads(1)  # these matrices are too small to share out
+        # A settled choice has gradients small enough to halve the speed.
+        torch.set_flush_denormal(True)
+        torch.manual_seed(recipe.seed)
+        self._bundle, self._recipe, self._work = bundle, recipe, work
+        self._learner = Learner(build_agent(bundle, recipe), device)
+        self._replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor)
+        self._replay.to(device)
+        self._best: Actor = deepcopy(self._learner.agent.actor).cpu()
+        self._next_checkpoint_s = 0.0
+        self._history: list[Metrics] = []
+        self._parts: dict[str, Any] = {
+            "agent": self._learner.agent,
+            "optimiser": self._learner.optimiser,
+            "replay": self._replay,
+            "best": self._best,
+        }
+        self._identity = {
+            "format": _CHECKPOINT_FORMAT,
+            "surrogate": bundle.manifest.checksums[SURROGATE_FILE],
+            **asdict(recipe),
+        }
+
+    def resume(self) -> None:
+        path = self._work / CHECKPOINT_FILE
+        try:
+            saved = torch.load(path, map_location=self._replay.rows.device, weights_only=True)
+        except Exception as error:  # a damaged archive fails in many ways
+            raise InputError(f"{path} cannot be resumed: {str(error).splitlines()[0]}") from error
+        for name, value in self._identity.items():
+            if saved["identity"].get(name) != value:
+                raise InputError(
+                    f"{path} was made with {name} {saved['identity'].get(name)}, not {value}"
+                )
+        # The groups hold this device's settings; only the moments carry over.
+        saved["optimiser"]["param_groups"] = self._learner.optimiser.state_dict()["param_groups"]
+        for name, part in self._parts.items():
+            part.load_state_dict(saved[name])
+        self._history = [Metrics.of(row) for row in saved["history"]]
+
+    def run(self) -> Trained:
+        recipe, history, agent = self._recipe, self._history, self._learner.agent
+        self._work.mkdir(parents=True, exist_ok=True)
+        done, seconds_before, learner_s = history[-1][:3] if history else (0, 0.0, 0.0)
+        began = time.perf_counter() - seconds_before
+        progress = recipe.progress(done, learner_s)
+        torch.manual_seed(recipe.seed + done)
+        pool = WorkerPool(self._bundle.folder, agent, recipe.seed + done)
+        total = None if recipe.minutes else recipe.updates
+        with pool, tqdm(desc="actor", total=total, initial=done, disable=None) as bar:
+            evaluator = Evaluator(self._bundle, recipe.evaluation_states)
+            for _ in range(0 if done else _FIRST_ROUNDS):
+                pool.start_round()
+                self._replay.add(*pool.finish_round())
+            while progress < 1:
+                round_began_s = time.process_time()
+                pool.start_round()
+                td_error = self._learn(progress)
+                self._replay.add(*pool.finish_round())
+                learner_s += time.process_time() - round_began_s
+                done += recipe.updates_a_round
+                processor_s = learner_s + pool.processor_s
+                progress = recipe.progress(done, processor_s)
+                bar.update(recipe.updates_a_round)
+                due = done % recipe.updates_between_evaluations < recipe.updates_a_round
+                if due or progress >= 1:
+                    times_s = round(time.perf_counter() - began, 1), round(processor_s, 3)
+                    learned = round(float(td_error), 5), evaluator.losses(agent.actor)
+                    self._record(Metrics(done, *times_s, self._replay.inserted, *learned))
+                    if progress >= 1 or time.perf_counter() >= self._next_checkpoint_s:
+                        self._save()
+                    write_metrics(self._work, history)
+                    _report(bar, history[-1])
+        plot_learning_curve(self._work, history)
+        return Trained(self._best, min(history, key=self._score_s).losses.regret, agent, history)
+
+    def _learn(self, progress: float) -> torch.Tensor:
+        recipe = self._recipe
+        first = recipe.first_importance_exponent
+        sample = self._replay.sample(
+            recipe.updates_a_round, recipe.batch_size, first + (1 - first) * progress
+        )
+        self._learner.set_progress(progress)
+        td_errors = torch.stack(list(map(self._learner.update, sample.rows, sample.weights)))
+        self._replay.prioritise(sample.indexes, td_errors)
+        return td_errors.abs().mean()
+
+    def _score_s(self, metrics: Metrics) -> float:
+        return metrics.losses.score_s(self._recipe)
+
+    def _record(self, metrics: Metrics) -> None:
+        if all(self._score_s(metrics) < self._score_s(row) for row in self._history):
+            self._best.load_state_dict(self._learner.agent.actor.state_dict())
+        self._history.append(metrics)
+
+    def _save(self) -> None:
+        began = time.perf_counter()
+        saved = {name: part.state_dict() for name, part in self._parts.items()}
+        history = [metrics.row for metrics in self._history]
+        buffer = io.BytesIO()
+        torch.save({**saved, "identity": self._identity, "history": history}, buffer)
+        replace_file(self._work / CHECKPOINT_FILE, buffer.getvalue())
+        self._next_checkpoint_s = began + (time.perf_counter() - began) / _CHECKPOINT_SHARE
