@@ -122,6 +122,8 @@ class Rules(Record, frozen=True):
     pit_boost: PitBoost | None = None
     min_lap_kwh: Annotated[float, Meta(ge=0, le=10)] = 0.0
     dash_includes_deductions: bool = False
+    time_cap_s: Positive | None = None
+    """A race run to laps also ends when the leader first crosses the line after this time."""
 
     def attack_laps(self, attack_s: float) -> float:
         """The laps, whole and part, that an attack runs on after its activation lap."""
