@@ -9,9 +9,9 @@ from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.pitwall import replay as logs
 from liftcoast.pitwall.settings import planner_with
-from liftcoast.planning.plan import Plan
 from liftcoast.planning.request import grid_request, request_from
 from liftcoast.reports import export as sheets
+from liftcoast.reports.problems import WordedPlan
 from liftcoast.reports.strategies import summary_table
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def plan(
     changes: dict[str, Any] | None = None,
     boost_due: bool | None = None,
     **state: float,
-) -> Plan:
+) -> WordedPlan:
     """The best plan from the grid, or from a state given by the columns of a states file."""
     bundle = _bundle(event)
     planner, settings = planner_with(bundle, changes or {})
@@ -48,7 +48,7 @@ def plan(
     request = request_from(
         rules, grid_request(bundle.event, rules).state._replace(**state), boost_due
     )
-    return planner.plan(settings.applied_to(request, 0))
+    return WordedPlan.of(planner.plan(settings.applied_to(request, 0)))
 
 
 def compare(

@@ -9,6 +9,7 @@ from liftcoast.pitwall.briefing import brief
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
 from liftcoast.reports import words
+from liftcoast.reports.problems import problem_text
 from liftcoast.reports.strategies import facts, strategy_table
 
 CHANGES = [
@@ -66,7 +67,7 @@ def test_whatever_happens_there_is_a_call_and_a_feasible_one_is_legal(bundles, e
         advice, plan = briefing.advice, briefing.advice.plan
         said = json.loads(json.dumps(advice.to_json(), allow_nan=False))
         assert 0 <= said["laps_to_go"] <= said["laps_planned"] == len(plan.laps)
-        assert said["feasible"] or plan.problem in said["warnings"]
+        assert said["feasible"] or problem_text(plan) in said["warnings"]
         if plan.laps:
             assert words.prices(plan, briefing.explanation) and facts(from_advice(advice))
             assert len(strategy_table(from_advice(advice)).rows) == len(plan.laps)

@@ -70,7 +70,15 @@ def test_following_a_plan_leaves_the_rest_of_it_as_it_was(paper, ambient_c):
         owed = sum(number > done for number in whole.attack_laps)
         rest = planner.plan(
             Request(
-                RaceState(34 - done, lap.energy_kwh, lap.battery_c, ambient_c, owed, lap.attack)
+                RaceState(
+                    34 - done,
+                    lap.energy_kwh,
+                    lap.battery_c,
+                    ambient_c,
+                    owed,
+                    lap.attack,
+                    laps_done=done,
+                )
             )
         )
         assert rest.attack_laps == [number for number in whole.attack_laps if number > done]
@@ -103,7 +111,12 @@ def test_a_feasible_plan_is_legal_under_any_rules(
     rules = paper.event.rules.edited(edits | {"attack.count": attacks, "attack.laps": span})
     left = laps - int(done * laps)
     start = RaceState(
-        left, left * kwh_a_lap, max(limit_c - headroom_c * left, 20), ambient_c, attacks
+        left,
+        left * kwh_a_lap,
+        max(limit_c - headroom_c * left, 20),
+        ambient_c,
+        attacks,
+        laps_done=laps - left,
     )
     plan = Planner(paper, rules).plan(Request(start, margins))
     modes = "".join(str(lap.power_mode) for lap in plan.laps)

@@ -19,12 +19,14 @@ def toy(epl, mode, q, energy, battery, ambient):
 
 
 def state(laps_left=8, running=0.0, array=np.array):
-    return RaceState(*array([laps_left, 16.0, 40.0, 30.0, 1.0, running, 100.0]))
+    return RaceState(
+        *array([laps_left, 16.0, 40.0, 30.0, 1.0, running, 100.0, 10 - laps_left, 1.0])
+    )
 
 
 def test_an_activation_lap_worked_by_hand():
     after = step(toy, RULES, state(), Action(2.0, 1.0, 1.0, 1.0))
-    assert after == pytest.approx((7, 14, 40.7, 30, 0, 1, 180))
+    assert after == pytest.approx((7, 14, 40.7, 30, 0, 1, 180, 3, 1))
 
 
 def test_a_part_lap_blends_race_and_attack_power():
@@ -56,6 +58,44 @@ def test_pit_boost_adds_energy_time_and_heat():
     )
     after = step(toy, rules, state(), Action(2.0, 0, 0, 0, 4.0, 50.0))
     assert (after.energy_kwh, after.battery_c, after.race_time_s) == pytest.approx((18, 42.8, 231))
+
+
+SLOW = TIMED.edited(
+    {
+        "neutralisation": {"lap_s": 120, "lap_kwh": 0.5},
+        "min_lap_kwh": 1.5,
+        "pit_boost": {"options": [{"kwh": 4, "stop_s": 30}]},
+    }
+)
+
+
+@pytest.mark.parametrize("array", [list, np.array, torch.tensor])
+def test_a_neutralised_lap_with_a_stop_worked_by_hand(array):
+    after = step(toy, SLOW, state(running=2.0, array=array), Action(2.0, 0, 0, 0, 4.0, 60.0), 1.0)
+    # A quarter of an average lap's energy makes a sixteenth of its heat; the stop costs 80 / 120.
+    assert after._asdict() == pytest.approx(
+        state(7)
+        ._replace(
+            energy_kwh=19.5,
+            battery_c=40 + 1 / 16 - 0.2,
+            attack_laps_left=0.5,
+            race_time_s=100 + 120 + 40,
+            boost_due=0,
+        )
+        ._asdict()
+    )
+
+
+def test_a_lap_is_neutralised_by_its_share_and_a_frozen_timer_waits():
+    rules = SLOW.edited({"attack.frozen_when_neutral": True})
+    after = step(toy, rules, state(running=2.0), Action(1.0, 0, 0, 0), np.array([0, 0.5, 1]))
+    assert 16 - after.energy_kwh == pytest.approx([1.5, 0.75, 0.5])  # only green has a minimum
+    assert after.attack_laps_left == pytest.approx([1, 1.5, 2])
+    assert after.race_time_s == pytest.approx([183, 201.5, 220])
+
+
+def test_a_pit_lane_lap_is_exempt_from_the_minimum():
+    assert step(toy, SLOW, state(), Action(1.0, 0, 0, 0, 4.0, 60.0)).energy_kwh == 19
 
 
 def test_torch_gives_the_same_lap_and_its_gradient():

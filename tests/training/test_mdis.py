@@ -35,7 +35,7 @@ def best_of_all_s(paper, energy_kwh, battery_c):
 
 @pytest.mark.parametrize(("energy_kwh", "battery_c"), [(5.2, 40), (5.7, 54), (4.2, 53.5)])
 def test_a_full_tree_finds_the_best_of_all_races(paper, energy_kwh, battery_c):
-    start = RaceState(3, energy_kwh, battery_c, 30, 1, 0, 2470)
+    start = RaceState(3, energy_kwh, battery_c, 30, 1, 0, 2470, laps_done=31)
     player = Player(new_game(paper, TINY, 0), decision_s=np.inf)
     states = drive(paper.surrogate, paper.event.rules, start, player).states
     assert states.race_time_s[-1] - 2470 == pytest.approx(
@@ -58,7 +58,7 @@ def test_each_tree_only_improves_and_its_line_earns_its_reward(paper):
 
 def test_moves_are_drawn_with_the_priors_odds_and_never_twice(paper):
     prior = new_game(paper, Settings(), 0).prior
-    state = RaceState(*np.tile([20, 30.0, 40, 30, 1, 0, 0], (20_000, 1)).T)
+    state = RaceState(*np.tile([20, 30.0, 40, 30, 1, 0, 0, 14, 0], (20_000, 1)).T)
     moves = prior.sample(state, np.ones(20_000, np.float32))
     for logits, levels in zip(prior(state), moves.T, strict=True):
         odds = logits[:, 0].softmax(0).tolist()

@@ -20,7 +20,7 @@ PAPER = RECIPES["paper"]
 
 
 def state(laps=0, energy=1.0, battery=50.0, attacks=0, running=0, time=0.0, array=np.array):
-    return RaceState(*array([laps, energy, battery, 30.0, attacks, running, time]))
+    return RaceState(*array([laps, energy, battery, 30.0, attacks, running, time, 34 - laps, 0]))
 
 
 @given(st.integers(1, 34), st.integers(0, 2), st.integers(0, 1), st.booleans())

@@ -40,7 +40,7 @@ HARD_STATES = [
 
 def assert_optimal(setting, request, within_s):
     plan = setting.planner.plan(request)
-    optimum = setting.reference.optimum(Start.of(request.state), request.boost_due)
+    optimum = setting.reference.optimum(Start.of(request.state), request.state.boost_due)
     assert plan.feasible == (optimum is not None)
     if optimum:
         assert plan.race_time_s == pytest.approx(optimum.race_time_s, abs=within_s)
@@ -49,7 +49,7 @@ def assert_optimal(setting, request, within_s):
 def test_plans_match_the_reference(setting):
     for request in [
         *setting.states,
-        *(Request(RaceState(*state), NO_MARGINS) for state in HARD_STATES),
+        *(Request(RaceState(*state, laps_done=34 - state[0]), NO_MARGINS) for state in HARD_STATES),
     ]:
         assert_optimal(setting, request, 0.02)
 

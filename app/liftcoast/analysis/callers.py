@@ -33,9 +33,7 @@ class FixedSheet:
 class AdaptingActor:
     def __init__(self, strategy: Strategy) -> None:
         planner, request = strategy.planner, strategy.opening.request
-        self._policy = ActorPolicy(
-            planner.bundle, planner.rules, request.boost_due, request.margins
-        )
+        self._policy = ActorPolicy(planner.bundle, planner.rules, request.margins)
 
     def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
         return self._policy(state)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from liftcoast.analysis.strategy import Progress, Strategy
 from liftcoast.arrays import Floats
-from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.pitwall.neutralisation import Neutralisations, Period
 from liftcoast.simulation.car import CarModel
@@ -90,6 +89,10 @@ def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
     return deduction_kwh, lap_change
 
 
+def _fans(state: RaceState) -> Floats:
+    return np.percentile([state.energy_kwh, state.battery_c], FAN_PERCENTILES, axis=1)
+
+
 def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
     rules = strategy.planner.rules
     rule = rules.neutralisation
@@ -107,7 +110,7 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
     deduction_kwh, lap_change = _remedies(rules, draws)
     deducted_kwh = np.zeros(races)
     out_of_energy, overheated, boosted = np.zeros((3, races), bool)
-    fans, last, lap = [np.percentile(state[1:3], FAN_PERCENTILES, axis=1)], None, 0
+    fans, last, lap = [_fans(state)], None, 0
 
     while (running := state.laps_left > 0).any():
         lap += 1
@@ -118,11 +121,8 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
         miss_kwh = draws.driver_bias_kwh + draws.driver_sigma_kwh * rng.standard_normal(races)
         ambient_c = strategy.ambient_c + draws.ambient_c + draws.drift_c * min(lap / rules.laps, 1)
         true = state._replace(ambient_c=ambient_c)
-        after = step(car, rules, true, action._replace(epl_kwh=action.epl_kwh + miss_kwh))
-        if neutral.any():
-            after = RaceState(
-                *np.where(neutral, _behind_safety_car(car, rules, true, action), after)
-            )
+        driven = action._replace(epl_kwh=action.epl_kwh + miss_kwh)
+        after = step(car, rules, true, driven, 1.0 * neutral if neutral.any() else 0.0)
         ends = neutral & (since == draws.safety_car_laps - 1)
         deducted_kwh = deducted_kwh + ends * deduction_kwh
         after = after._replace(
@@ -150,7 +150,7 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
             deducted_kwh,
         )
         state = after
-        fans.append(np.percentile(state[1:3], FAN_PERCENTILES, axis=1))
+        fans.append(_fans(state))
         progress(min(lap / rules.laps, 1))
 
     unserved = (state.attacks_left > 0) | (
@@ -159,24 +159,4 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
     penalised = unserved | (~boosted & bool(rules.pit_boost))
     return FieldResult(
         state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(np.array(fans), 2, 0)
-    )
-
-
-def _behind_safety_car(car: CarModel, rules: Rules, state: RaceState, action: Action) -> RaceState:
-    rule, boost = rules.neutralisation, rules.pit_boost
-    cooling_c = (
-        car.offsets.cooling_scale * car.cooling_per_lap * (state.battery_c - state.ambient_c)
-    )
-    heating_c = car(rule.lap_kwh, RACE_MODE, 0.0, *state[1:4]).temp_rise_c + cooling_c
-    timer_laps = rules.neutral_attack_laps(rule.lap_s)
-    boost_c = boost.heat_c_per_kwh * action.boost_kwh if boost else 0.0
-    return state._replace(
-        laps_left=state.laps_left - 1,
-        energy_kwh=state.energy_kwh - rule.lap_kwh + action.boost_kwh,
-        battery_c=state.battery_c
-        + car.neutral_heat_share(rule.lap_kwh) * heating_c
-        - cooling_c
-        + boost_c,
-        attack_laps_left=np.maximum(state.attack_laps_left - timer_laps, 0),
-        race_time_s=state.race_time_s + rule.lap_s + action.pit_loss_s,
     )

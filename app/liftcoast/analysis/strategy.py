@@ -25,10 +25,10 @@ Progress = Callable[[float], None]
 
 
 class OneMore(NamedTuple):
-    """Each lap's rounded target if the race were a lap longer, and what is wrong with that race."""
+    """Each lap's rounded target if the race were a lap longer, and the plan for that race."""
 
     targets_kwh: dict[int, float]
-    problem: str | None
+    plan: Plan | None
 
 
 @dataclass(frozen=True)
@@ -62,23 +62,19 @@ class Strategy:
     @cached_property
     def one_more(self) -> OneMore:
         targets_kwh: dict[int, float] = {}
-        problem = None
+        printed = None
         parts = [(self.planner, self.opening)]
         if self.restart:
             parts.append((self.restart.planner, self.restart.plan))
         for planner, plan in parts:
             if longer := with_other_length(planner, plan, 1):
-                printed = rounded(planner.for_laps(longer.rules.laps), longer, self.bias_kwh)
+                printed = rounded(planner, longer, self.bias_kwh)
                 targets_kwh |= {lap.lap: lap.epl_kwh for lap in printed.laps}
-                problem = printed.problem
-        return OneMore(targets_kwh | {lap.lap: lap.epl_kwh for lap in self.neutral_laps}, problem)
+        return OneMore(targets_kwh | {lap.lap: lap.epl_kwh for lap in self.neutral_laps}, printed)
 
     @property
     def ambient_c(self) -> float:
         return float(self.opening.request.state.ambient_c)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "ambient_c": self.ambient_c, **self.plan.to_json()}
 
 
 def from_advice(advice: Advice) -> Strategy:

@@ -16,7 +16,8 @@ from liftcoast.errors import InputError
 from liftcoast.event.schema import validated
 from liftcoast.feeds.values import parse_laps, parse_number, parse_range
 from liftcoast.reports.export import export, require_sheet_path
-from liftcoast.reports.strategies import summary_table
+from liftcoast.reports.problems import problem_text
+from liftcoast.reports.strategies import strategy_json, summary_table
 from liftcoast.reports.studies import risk_table, wrong_weather_table
 
 
@@ -74,7 +75,7 @@ def run(options: Namespace) -> None:
     if options.json:
         pairs = zip(strategies, risks, strict=True)
         print_json(
-            s.to_json() | ({"risk": [risk.to_json() for risk in found]} if found else {})
+            strategy_json(s) | ({"risk": [risk.to_json() for risk in found]} if found else {})
             for s, found in pairs
         )
         return
@@ -82,7 +83,7 @@ def run(options: Namespace) -> None:
     print(bundle.event.label, summary_table(strategies), sep="\n\n")
     for strategy in strategies:
         if not strategy.plan.feasible:
-            print(f"{strategy.name}: {strategy.plan.problem}")
+            print(f"{strategy.name}: {problem_text(strategy.plan)}")
     if sweep and (binds_c := heat_binds_above_c(sweep[0])) is not None:
         print(f"\nHeat starts to bind at {binds_c:.1f} °C ambient.")
     if options.wrong:

@@ -17,7 +17,8 @@ from liftcoast.planning.planner import Planner
 from liftcoast.planning.request import grid_request, request_from
 from liftcoast.reports import words
 from liftcoast.reports.export import export, require_sheet_path
-from liftcoast.reports.strategies import lap_table, strategy_table
+from liftcoast.reports.problems import plan_json, warning_texts
+from liftcoast.reports.strategies import lap_table, one_more_problem, strategy_table
 from liftcoast.simulation.lap import RaceState
 
 _STATE_OPTIONS = {
@@ -108,19 +109,23 @@ def run(options: Namespace) -> None:
 
 
 def _as_json(planner: Planner, plan: Plan, explained: bool) -> dict[str, Any]:
-    return plan.to_json() | (
+    return plan_json(plan) | (
         {"explanation": explain(planner, plan).to_json()} if explained and plan.laps else {}
     )
 
 
 def _as_text(strategy: Strategy, actor_only: bool) -> str:
     plan, planner = strategy.plan, strategy.planner
-    lines = [f"{planner.bundle.event.label}: {strategy.name}", words.verdict(plan), *plan.warnings]
+    lines = [
+        f"{planner.bundle.event.label}: {strategy.name}",
+        words.verdict(plan),
+        *warning_texts(plan),
+    ]
     if not plan.laps:
         return "\n".join([*lines, "No lap is left."])
     lines += ["", str(lap_table(plan, {}) if actor_only else strategy_table(strategy)), ""]
-    if not actor_only and strategy.one_more.problem:
-        lines.append(f"A lap more is not feasible. {strategy.one_more.problem}")
+    if not actor_only and (problem := one_more_problem(strategy)):
+        lines.append(f"A lap more is not feasible. {problem}")
     lines.append(f"Race time {words.clock(plan.race_time_s)} ({plan.race_time_s:.2f} s)")
     if not actor_only:
         explanation = explain(planner, plan)

@@ -8,7 +8,7 @@ from liftcoast.feeds.table import Layout, Row, read_table
 from liftcoast.feeds.values import parse_quantity
 from liftcoast.simulation.lap import RaceState
 
-_REQUIRED = RaceState._fields[:5]
+_REQUIRED = ("laps_left", "energy_kwh", "battery_c", "ambient_c", "attacks_left")
 _LAYOUT = Layout(
     "states file",
     dict.fromkeys([*_REQUIRED, "attack_laps_left"], ()),
@@ -24,8 +24,8 @@ def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
         raise InputError(f"{path} has a header but no states")
     for row in rows:
         with row.located():
-            values = [row.need(name, parse_quantity) for name in _REQUIRED]
-            state = RaceState(*values)._replace(
-                attack_laps_left=row.get("attack_laps_left", parse_quantity) or 0.0
+            state = RaceState(
+                **{name: row.need(name, parse_quantity) for name in _REQUIRED},
+                attack_laps_left=row.get("attack_laps_left", parse_quantity) or 0.0,
             )
         yield row, state

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from liftcoast.bundle.bundle import Bundle
@@ -15,8 +14,10 @@ from liftcoast.pitwall.neutralisation import Outlook
 from liftcoast.pitwall.situation import Situation
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
+from liftcoast.planning.problems import Overspent
 from liftcoast.planning.request import BATTERY_READINGS_C, MOST_RESERVE_KWH, Margins, Request
 from liftcoast.planning.rounding import rounded, target_kwh
+from liftcoast.reports.problems import problem_text, warning_texts
 from liftcoast.simulation.lap import RaceState
 
 _UNREAD_C_A_LAP = 0.05
@@ -79,7 +80,7 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
     count = count_laps(rules, settings, situation.clocks, outlook)
     planner = Planner(
         bundle,
-        msgspec.structs.replace(rules, laps=count.covered),
+        rules,
         situation.learned.offsets(settings.tow_pct),
     )
     request = _request(situation, outlook, count, previous)
@@ -94,9 +95,8 @@ def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advic
         outlook.expected.deducted_kwh(rules.neutralisation) - situation.energy.gauge.left_kwh
     )
     if overspent_kwh > 0:
-        problem = f"The allowance is overspent by {overspent_kwh:.2f} kWh: expect disqualification."
-        plan = replace(plan, problem=" ".join(filter(None, (problem, plan.problem))))
-    warnings += [*filter(None, [plan.problem]), *plan.warnings]
+        plan = replace(plan, problems=(Overspent(overspent_kwh), *plan.problems))
+    warnings += [*filter(None, [problem_text(plan)]), *warning_texts(plan)]
     if plan.laps:
         warnings += _cautions(situation, outlook, count, plan.request)
     return Advice(situation, outlook, count, planner, plan, tuple(warnings))
@@ -116,6 +116,8 @@ def _state(situation: Situation, outlook: Outlook, count: LapCount) -> RaceState
         situation.ambient_c,
         owed,
         running if owed < rules.attack.count else 0.0,
+        laps_done=situation.entry.lap,
+        boost_due=float(rules.pit_boost is not None and not situation.boosted),
     )
 
 
@@ -134,19 +136,16 @@ def _request(
     situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None
 ) -> Request:
     rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
-    state, restart_lap, kept = _state(situation, outlook, count), lap + 1, None
+    state, restart_lap = _state(situation, outlook, count), lap + 1
     if outlook.flag != "green":
         neutral_laps = math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01)
         restart_lap += min(max(neutral_laps, 1), state.laps_left)
-    if previous:
-        kept = tuple((p.lap, p.attack_s) for p in previous.laps if p.attack and p.lap > lap)
     return replace(
         settings.applied_to(Request(state), lap),
         margins=_margins(situation, state.laps_left),
         no_attack_on=(*settings.no_attack_on, *range(lap + 1, restart_lap)),
         attacks_taken_s=situation.attacks.taken_s,
-        boost_due=rules.pit_boost is not None and not situation.boosted,
-        keep_attacks=kept,
+        keep=previous.kept() if previous else None,
         spare_laps=count.covered - count.likeliest,
     )
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from liftcoast.bundle.bundle import Bundle
@@ -176,17 +175,14 @@ def _driven(bundle: Bundle, before: Situation, now: Situation, call: PlannedLap 
     action = Action(
         used_kwh, np.clip(q_mode, *car.ranges.q_mode), float(activated), 0.0, now.energy.boost_kwh
     )
-    # The transition needs to know only whether this is lap 1, so the race may be of any length.
-    rules = msgspec.structs.replace(now.rules, laps=MAX_LAPS + 2)
+    rules = now.rules
     charge_kwh = min(max(before.energy.gauge.estimate_kwh, 0.0), rules.energy_kwh)
     running = np.float64(0.0 if activated else before.attacks.laps_running)
     state = RaceState(
-        np.float64(rules.laps + 1 - entry.lap), charge_kwh, battery_c, now.ambient_c, 1, running
+        MAX_LAPS, charge_kwh, battery_c, now.ambient_c, 1, running, laps_done=entry.lap - 1
     )
-    after = step(car, rules, state, action)
+    after = step(car, rules, state, action, float(entry.flag != "green"))
     heating_c = after.battery_c - battery_c + car.cooling_per_lap * (battery_c - now.ambient_c)
-    if entry.flag != "green":
-        heating_c *= car.neutral_heat_share(used_kwh)
 
     low_kwh, high_kwh = car.epl_range_kwh
     clean = (

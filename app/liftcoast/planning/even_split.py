@@ -21,7 +21,7 @@ def _ladder(planner: Planner, plan: Plan, rungs: int) -> tuple[Stint, Action]:
     stint, request = stint.with_attacks(schedules.attacks(0)), plan.request
     (low_kwh, low_q), (high_kwh, high_q) = stint.lowest[..., None], stint.highest[..., None]
     usable_kwh = request.state.energy_kwh + stint.boost_kwh.sum() - stint.reserve_kwh
-    extra_kwh = start_extra_kwh(planner.rules, stint.laps_left)[:, None]
+    extra_kwh = start_extra_kwh(planner.rules, stint.before)[:, None]
     even_kwh = extra_kwh + (usable_kwh - extra_kwh.sum()) / len(extra_kwh)
     even_kwh = even_kwh.clip(low_kwh, high_kwh)
     rung = np.linspace(0, 2, 2 * rungs + 1)

@@ -41,7 +41,7 @@ def limited_by(plan: Plan) -> str:
 
 def explain(planner: Planner, plan: Plan) -> Explanation:
     """For a plan with at least one lap."""
-    request, next_lap = replace(plan.request, keep_attacks=None), plan.laps[0].lap
+    request, next_lap = replace(plan.request, keep=None), plan.laps[0].lap
     stop = plan.boost_lap
     if stop:
         request = replace(request, boost_on=stop.lap)
@@ -74,17 +74,16 @@ def explain(planner: Planner, plan: Plan) -> Explanation:
 
 def with_other_length(planner: Planner, plan: Plan, more_laps: int) -> Plan | None:
     """The plan if the race were that many laps longer; None if no lap would be left."""
-    laps, state = planner.rules.laps + more_laps, plan.request.state
-    if state.laps_left + more_laps < 1 or laps > MAX_LAPS:
+    state = plan.request.state
+    if state.laps_left + more_laps < 1 or plan.request.last_lap + more_laps > MAX_LAPS:
         return None
     request = replace(
-        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep_attacks=None
+        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep=None
     )
-    other = planner.for_laps(laps)
     try:
-        return other.plan(request)
+        return planner.plan(request)
     except InputError:  # a forced lap has no place in a race of that length
-        return other.plan(replace(request, attack_on=(), boost_on=None))
+        return planner.plan(replace(request, attack_on=(), boost_on=None))
 
 
 def pace_cost_s(plan: Plan, other: Plan) -> float:

@@ -1,13 +1,22 @@
 """A plan: the targets for each lap to the flag, and where they lead."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from liftcoast.arrays import Floats
+from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.event.rules import Rules
-from liftcoast.planning.request import Request
+from liftcoast.planning.problems import (
+    Caution,
+    HeatMarginGivesWay,
+    OutsideModel,
+    Problem,
+    ReserveGivesWay,
+)
+from liftcoast.planning.request import Kept, Request
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import Path
 
 
@@ -37,15 +46,35 @@ class Plan:
     rules: Rules
     request: Request
     laps: tuple[PlannedLap, ...]
-    problem: str | None
-    """Why the plan breaks a rule or leaves the model's range; None if it does neither."""
-    warnings: tuple[str, ...]
+    problems: tuple[Problem, ...] = ()
+    cautions: tuple[Caution, ...] = ()
+    status: Status = Status.SOLVED
     s_per_kwh: float = 0.0
     s_per_c: float = 0.0
 
     @property
+    def outside_model(self) -> tuple[OutsideModel, ...]:
+        return tuple(found for found in self.cautions if isinstance(found, OutsideModel))
+
+    @property
     def feasible(self) -> bool:
-        return self.problem is None
+        """Whether it keeps every rule, and stays inside the lap model's range."""
+        return not (self.problems or self.outside_model)
+
+    @property
+    def keeps_margins(self) -> bool:
+        given_way = ReserveGivesWay | HeatMarginGivesWay
+        return not (self.problems or any(isinstance(found, given_way) for found in self.cautions))
+
+    def kept(self) -> Kept:
+        """Its decisions, for the next lap's request."""
+        stop, call = self.boost_lap, self.call
+        return Kept(
+            tuple((lap.lap, lap.attack_s) for lap in self.laps if lap.attack),
+            (stop.lap, stop.boost_kwh) if stop and stop.boost_kwh else None,
+            call.q_mode if call else None,
+            call.power_mode if call else RACE_MODE,
+        )
 
     @property
     def call(self) -> PlannedLap | None:
@@ -75,15 +104,3 @@ class Plan:
             for name in Path._fields[1:]
         )
         return Path(controls, *states), [lap - self.laps[0].lap for lap in self.attack_laps]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "feasible": self.feasible,
-            "problem": self.problem,
-            "warnings": list(self.warnings),
-            "race_time_s": self.race_time_s,
-            "laps": [
-                {name: value for name, value in lap._asdict().items() if value is not None}
-                for lap in self.laps
-            ],
-        }

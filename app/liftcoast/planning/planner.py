@@ -1,9 +1,8 @@
 """The actor proposes, a refinement on the lap model makes it optimal, and a last pass verifies."""
 
-from copy import copy
+import logging
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from liftcoast.bundle.bundle import Bundle
@@ -12,11 +11,13 @@ from liftcoast.errors import require_between
 from liftcoast.event.rules import Rules
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
+from liftcoast.planning.problems import SolverFailed
 from liftcoast.planning.request import NO_MARGINS, Request
 from liftcoast.planning.solver.pit_stops import StopSearch, open_laps
 from liftcoast.planning.solver.refine import Refined, refine
 from liftcoast.planning.solver.schedules import legal_schedules
 from liftcoast.planning.solver.search import best_schedule
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import GUARD_C, GUARD_KWH, Path, Stint
 from liftcoast.planning.solver.switches import on_switch_positions
 from liftcoast.planning.verdict import verified
@@ -25,6 +26,7 @@ from liftcoast.simulation.lap import RaceState, start_extra_kwh
 from liftcoast.simulation.rollout import Trace, drive, drive_fixed
 
 _MOST_REPAIRS = 3
+_log = logging.getLogger(__name__)
 
 
 class Planner:
@@ -35,11 +37,6 @@ class Planner:
     ) -> None:
         self.bundle, self.rules = bundle, rules or bundle.event.rules
         self.car = CarModel(bundle, self.rules, offsets)
-
-    def for_laps(self, laps: int) -> "Planner":
-        other = copy(self)
-        other.rules = msgspec.structs.replace(self.rules, laps=laps)
-        return other
 
     def plan(self, request: Request, near: Plan | None = None) -> Plan:
         """The best plan. `near`, a plan from the same state, stands in for the actor's proposal."""
@@ -63,11 +60,20 @@ class Planner:
                 and (states.battery_c - path.battery_c).max() < 0.8 * GUARD_C
             ):
                 break
-            refined = refine(refined.stint, Path(path.controls, *states[1:3]), refined.prices)
+            refined = refine(
+                refined.stint,
+                Path(path.controls, states.energy_kwh, states.battery_c),
+                refined.prices,
+            )
             trace = self._drive(refined)
         attack_s = {index: length.seconds for index, length in refined.stint.attacks}
+        plan = verified(self.car, self.rules, request, trace, attack_s)
+        if refined.status in (Status.UNSETTLED, Status.FAILED):
+            _log.warning("%s, from %s", refined.status.value, request)
         return replace(
-            verified(self.car, self.rules, request, trace, attack_s),
+            plan,
+            cautions=plan.cautions + (SolverFailed(),) * (refined.status is Status.FAILED),
+            status=refined.status,
             s_per_kwh=float(refined.prices.s_per_kwh[0]),
             s_per_c=refined.prices.limit_s_per_c,
         )
@@ -79,7 +85,7 @@ class Planner:
         """The network's own rollout: unrefined, and without margins."""
         request.check(self.rules)
         request = replace(request, margins=NO_MARGINS)
-        policy = ActorPolicy(self.bundle, self.rules, request.boost_due)
+        policy = ActorPolicy(self.bundle, self.rules)
         trace = drive(self.car, self.rules, request.state, policy, laps)
         attack_s = dict.fromkeys(
             np.flatnonzero(trace.actions.attack).tolist(), self.rules.usual_attack_s
@@ -101,13 +107,13 @@ class Planner:
         start, laps = request.state, int(request.state.laps_left)
         controls = start.energy_kwh / laps, 0.0
         if ACTOR_FILE in self.bundle.files:  # it is missing only while the actor is in training
-            policy = ActorPolicy(self.bundle, self.rules, request.boost_due, request.margins)
+            policy = ActorPolicy(self.bundle, self.rules, request.margins)
             call = policy(RaceState(*np.array(start, float)))
-            controls = call.epl_kwh - start_extra_kwh(self.rules, laps), call.q_mode
+            controls = call.epl_kwh - start_extra_kwh(self.rules, start), call.q_mode
         left = np.arange(laps, -1, -1) / laps
         battery_c = start.battery_c * left + self.rules.battery_limit_c * (1 - left)
         held = np.array(controls)[:, None].repeat(laps, axis=1)
-        held[0, 0] += start_extra_kwh(self.rules, laps)
+        held[0, 0] += start_extra_kwh(self.rules, start)
         return Path(held, start.energy_kwh * left, battery_c), []
 
     def _drive(self, refined: Refined) -> Trace:

@@ -1,12 +1,14 @@
 """What the planner is asked: a race state, and the engineer's conditions on the answer."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast.event.event import Event
-from liftcoast.event.rules import Rules
+from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.event.schema import Span
-from liftcoast.simulation.lap import RaceState
+from liftcoast.simulation.lap import RaceState, on_schedule
 
 MOST_RESERVE_KWH = 10.0
 BATTERY_READINGS_C: Span = (0.0, 100.0)
@@ -26,8 +28,21 @@ class Margins:
 NO_MARGINS = Margins(0.0, 0.0)
 
 
+class Kept(NamedTuple):
+    """The decisions of the last lap's call, which move only for a gain that exceeds the noise."""
+
+    attacks: tuple[tuple[int, float | None], ...] = ()
+    """The lap and the time of each attack. Those on laps already driven are ignored."""
+    boost: tuple[int, float] | None = None
+    """The lap and the amount of the stop."""
+    q_mode: float | None = None
+    power_mode: int = RACE_MODE
+
+
 @dataclass(frozen=True)
 class Request:
+    """A race state to plan from, with the margins and the choices that the plan must keep."""
+
     state: RaceState
     margins: Margins = Margins()
     attack_on: tuple[int, ...] = ()
@@ -35,26 +50,38 @@ class Request:
     no_attack_on: tuple[int, ...] = ()
     attacks_taken_s: tuple[float, ...] = ()
     """The times of the attacks already activated, which decide what a split has left."""
-    boost_due: bool = False
+    attack_s: float | None = None
+    """The time that the next attack must have."""
     boost_on: int | None = None
+    boost_kwh: float | None = None
+    """The amount that the stop must take."""
     no_boost_on: tuple[int, ...] = ()
     q_positions: tuple[float, ...] = ()
     """The Q modes that the steering wheel offers; any if empty."""
     energy_only: bool = False
-    keep_attacks: tuple[tuple[int, float | None], ...] | None = None
-    """The lap and time of each attack of an earlier plan, which stay unless others gain enough."""
+    keep: Kept | None = None
     spare_laps: int = 0
     """Laps at the end that may never be run, so that attacks are placed before them if they can be."""
+    neutral: bool = False
+    """A safety car or a yellow is out now."""
+    energy_error_kwh: float = 0.0
+    """How far the true energy may lie either side of the state's."""
+    battery_error_c: float = 0.0
+    """The standard deviation of the state's battery temperature."""
+
+    @property
+    def next_lap(self) -> int:
+        return int(self.state.laps_done) + 1
+
+    @property
+    def last_lap(self) -> int:
+        return int(self.state.laps_done + self.state.laps_left)
 
     def check(self, rules: Rules) -> None:
         """Refuse what cannot be true of any race."""
         state = self.state
-        if state.laps_left > rules.laps:
-            raise InputError(
-                f"laps_left is {state.laps_left:g}; allowed is 0 to {rules.laps}, "
-                "or more once rules.laps is edited"
-            )
-        require_count("laps_left", state.laps_left, 0, rules.laps)
+        require_count("laps_left", state.laps_left, 0, MAX_LAPS)
+        require_count("laps_done", state.laps_done, 0, 999)
         require_between("energy_kwh", state.energy_kwh, 0, rules.energy_kwh, "kWh")
         require_between("battery_c", state.battery_c, *BATTERY_READINGS_C, "°C")
         require_between("ambient_c", state.ambient_c, *AMBIENT_READINGS_C, "°C")
@@ -62,7 +89,7 @@ class Request:
         if rules.attack.laps is not None:
             require_count("attack_laps_left", state.attack_laps_left, 0, rules.attack.laps - 1)
         else:
-            require_between("attack_laps_left", state.attack_laps_left, 0, rules.laps)
+            require_between("attack_laps_left", state.attack_laps_left, 0, MAX_LAPS)
         if state.attack_laps_left and state.attacks_left == rules.attack.count:
             raise InputError(
                 f"attack_laps_left is {state.attack_laps_left:g} with no attack activated yet; "
@@ -85,8 +112,9 @@ def grid_request(
         battery_c=event.grid.battery_c if battery_c is None else battery_c,
         ambient_c=event.grid.ambient_c if ambient_c is None else ambient_c,
         attacks_left=rules.attack.count,
+        boost_due=float(rules.pit_boost is not None),
     )
-    return Request(state, margins or Margins(), boost_due=rules.pit_boost is not None)
+    return Request(state, margins or Margins())
 
 
 def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) -> Request:
@@ -94,9 +122,15 @@ def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) 
 
     That errs on the safe side: a plan never counts on energy that may already have been taken.
     """
+    if state.laps_left > rules.laps:
+        raise InputError(
+            f"laps_left is {state.laps_left:g}; allowed is 0 to {rules.laps}, "
+            "or more once rules.laps is edited"
+        )
+    require_count("laps_left", state.laps_left, 0, rules.laps)
     boost = rules.pit_boost
     if boost and boost_due is None:
         boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(
             o.kwh for o in boost.options
         )
-    return Request(state, boost_due=bool(boost and boost_due))
+    return Request(on_schedule(rules, state)._replace(boost_due=float(bool(boost and boost_due))))

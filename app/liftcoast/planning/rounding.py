@@ -33,7 +33,7 @@ def plan_actions(plan: Plan) -> Action:
 
 def target_kwh(plan: Plan, lap: PlannedLap, bias_kwh: float) -> float:
     """What to ask of a driver who uses `bias_kwh` over the target, so that the plan's energy is used."""
-    if plan.rules.laps - lap.lap < _LAST_LAPS:
+    if plan.request.last_lap - lap.lap < _LAST_LAPS:
         bias_kwh = max(bias_kwh, 0.0)  # so near the flag, never count on a frugal driver
     return max(lap.epl_kwh - bias_kwh, 0.0)
 
@@ -57,10 +57,11 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
             + 0.0
         )
     floor_kwh = planner.car.epl_range_kwh[0] + start_extra_kwh(
-        plan.rules, start.laps_left - np.arange(len(steps))
+        plan.rules, start._replace(laps_done=start.laps_done + np.arange(len(steps)))
     )
     attack_s = {index: lap.attack_s for index, lap in enumerate(plan.laps)}
-    guess = plan.path()[0][1:]
+    path, _ = plan.path()
+    guess = path.energy_kwh, path.battery_c
     for _ in range(_MOST_TRIMS):
         printed = actions._replace(epl_kwh=steps / _STEPS_A_KWH, q_mode=q_mode)
         trace = drive_fixed(planner.car, plan.rules, start, printed, guess)
@@ -74,4 +75,6 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     laps = tuple(
         lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2)) for lap in result.laps
     )
-    return replace(plan, laps=laps, problem=plan.problem or result.problem)
+    if plan.feasible and not result.feasible:
+        plan = replace(plan, problems=result.problems, cautions=result.cautions)
+    return replace(plan, laps=laps)

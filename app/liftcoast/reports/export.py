@@ -8,6 +8,7 @@ from pathlib import Path
 from liftcoast.analysis.strategy import Progress, Strategy
 from liftcoast.errors import InputError
 from liftcoast.files import replace_file
+from liftcoast.reports.problems import problem_text
 from liftcoast.reports.strategies import LAP_COLUMNS, SHEET_FORMAT, strategy_table
 from liftcoast.reports.table import Cell
 
@@ -61,7 +62,7 @@ def long_rows(
     rows: list[list[Cell]] = []
     for done, strategy in enumerate(strategies, 1):
         plan, bundle = strategy.printed, strategy.planner.bundle
-        about = [plan.feasible, plan.problem, bundle.event.label, bundle.identity]
+        about = [plan.feasible, problem_text(plan), bundle.event.label, bundle.identity]
         rows += [
             [strategy.name, strategy.ambient_c, *lap, *about]
             for lap in strategy_table(strategy, power_mode=True).rows

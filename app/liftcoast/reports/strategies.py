@@ -1,10 +1,12 @@
 """The lap table and the comparison table. Every view and file takes its figures from here."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from liftcoast.analysis.strategy import Strategy
 from liftcoast.planning.explain import limited_by
 from liftcoast.planning.plan import Plan
+from liftcoast.reports.problems import plan_json, problem_text, warning_texts
 from liftcoast.reports.table import Cell, Column, Table
 from liftcoast.reports.words import lap_note, laps, rules_summary, verdict
 
@@ -91,13 +93,26 @@ def summary_table(strategies: Sequence[Strategy]) -> Table:
     return Table.of(SUMMARY_COLUMNS, rows)
 
 
+def strategy_json(strategy: Strategy) -> dict[str, Any]:
+    return {"name": strategy.name, "ambient_c": strategy.ambient_c, **plan_json(strategy.plan)}
+
+
+def one_more_problem(strategy: Strategy) -> str | None:
+    """What is wrong with the race that is a lap longer."""
+    longer = strategy.one_more.plan
+    return problem_text(longer) if longer else None
+
+
 def facts(strategy: Strategy) -> list[tuple[str, str]]:
     """What a sheet states above its table."""
     plan, bundle, offsets = strategy.plan, strategy.planner.bundle, strategy.planner.car.offsets
     start, margins = plan.request.state, plan.request.margins
     found = [
         ("Event", bundle.event.label),
-        ("Verdict", " ".join([verdict(strategy.printed).removesuffix(".") + ".", *plan.warnings])),
+        (
+            "Verdict",
+            " ".join([verdict(strategy.printed).removesuffix(".") + ".", *warning_texts(plan)]),
+        ),
         ("Race time", f"{plan.race_time_s:.2f} s over {laps(len(plan.laps))}"),
         (
             "From",
@@ -111,7 +126,7 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         ),
         ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
     ]
-    if problem := strategy.one_more.problem:
+    if problem := one_more_problem(strategy):
         found.append(("+1 lap", f"NOT FEASIBLE. {problem}"))
     if offsets != type(offsets)() or strategy.bias_kwh:
         scales = f"heating × {offsets.heat_scale:.2f}, cooling × {offsets.cooling_scale:.2f}"

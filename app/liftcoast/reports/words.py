@@ -5,6 +5,7 @@ from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.entry import FLAG_NAMES
 from liftcoast.planning.explain import Explanation, limited_by, pace_cost_s
 from liftcoast.planning.plan import Plan, PlannedLap
+from liftcoast.reports.problems import problem_text
 
 DOT = " · "
 
@@ -35,7 +36,7 @@ def lap_note(lap: PlannedLap) -> str:
 
 
 def verdict(plan: Plan) -> str:
-    return "Feasible" if plan.feasible else f"NOT FEASIBLE. {plan.problem}"
+    return "Feasible" if plan.feasible else f"NOT FEASIBLE. {problem_text(plan)}"
 
 
 def at_the_flag(plan: Plan, thermal: bool = True) -> str:
@@ -66,7 +67,7 @@ def prices(plan: Plan, explanation: Explanation) -> str:
     parts.append(
         f"the actor's own {actor.epl_kwh:.2f} Q {actor.q_mode:.2f}" + " attack" * actor.attack
     )
-    if plan.feasible and not any("gives way" in warning for warning in plan.warnings):
+    if plan.feasible and plan.keeps_margins:
         parts.append(
             f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C of limit {explanation.s_per_c:.2f} s"
         )

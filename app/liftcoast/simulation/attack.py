@@ -13,7 +13,7 @@ def attack_span(rules: Rules) -> int:
 
 
 def may_attack(rules: Rules, state: RaceState) -> Array:
-    lap = rules.laps + 1 - state.laps_left
+    lap = state.laps_done + 1
     allowed = (state.attacks_left > 0) & (state.attack_laps_left <= 0)
     allowed = allowed & (lap >= rules.attack.first_lap) & (state.laps_left >= attack_span(rules))
     for barred in rules.attack.barred_laps:
@@ -24,10 +24,11 @@ def may_attack(rules: Rules, state: RaceState) -> Array:
 def attack_is_due(rules: Rules, state: RaceState) -> Array:
     """Whether waiting another lap would leave no room for the attacks still owed."""
     due, laps_needed = state.attacks_left < 0, 0
+    after_flag = state.laps_done + state.laps_left + 1
     for owed in range(1, rules.attack.count + 1):
-        laps_needed += attack_span(rules)
-        while rules.laps + 1 - laps_needed in rules.attack.barred_laps:
-            laps_needed += 1
+        laps_needed = laps_needed + attack_span(rules)
+        for barred in sorted(rules.attack.barred_laps, reverse=True):
+            laps_needed = laps_needed + (after_flag - laps_needed == barred)
         due = due | ((state.attacks_left == owed) & (state.laps_left <= laps_needed))
     return due
 

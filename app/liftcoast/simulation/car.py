@@ -56,10 +56,6 @@ class CarModel:
         slowing = np.maximum(share, 0.05) ** -_SAVING_ELASTICITY
         return Lap(lap.energy_kwh * share, lap.lap_time_s * slowing, lap.temp_rise_c)
 
-    def neutral_heat_share(self, used_kwh: float) -> float:
-        """A neutralised lap's heat over the most frugal modelled lap's: it draws little current."""
-        return float(0.4 * min(max(used_kwh, 0) / self.epl_range_kwh[0], 2))
-
     def _corrected(
         self,
         epl_kwh: Array,

@@ -55,19 +55,23 @@ def drive_fixed(
     laps = len(actions.attack)
     states = np.empty((len(start), laps + 1))
     states[:] = np.array(start, float)[:, None]
-    race = RaceState(*states)
-    race.energy_kwh[1:], race.battery_c[1:] = guess[0][1:], guess[1][1:]
+    race, before, reached = (RaceState(*part) for part in (states, states[:, :-1], states[:, 1:]))
+    reached.energy_kwh[:], reached.battery_c[:] = guess[0][1:], guess[1][1:]
     race.laps_left[:] -= np.arange(laps + 1)
+    race.laps_done[:] += np.arange(laps + 1)
+    reached.attacks_left[:] -= actions.attack.cumsum()
+    reached.boost_due[:] *= np.cumsum(actions.boost_kwh) <= 0
     running = float(start.attack_laps_left)
-    for lap, added in enumerate((actions.attack * actions.attack_laps).tolist(), 1):
-        running = race.attack_laps_left[lap] = max(running - 1, 0.0) + added
-    before = RaceState(*states[:, :-1])
+    for lap, added in enumerate((actions.attack * actions.attack_laps).tolist()):
+        running = reached.attack_laps_left[lap] = max(running - 1, 0.0) + added
     for _ in range(laps):
-        settled = states[:, :1] + (
-            np.array(step(model, rules, before, actions)) - states[:, :-1]
-        ).cumsum(axis=1)
-        change = abs(settled[1:3] - states[1:3, 1:]).max()
-        states[[1, 2, 4, 6], 1:] = settled[[1, 2, 4, 6]]
+        after = step(model, rules, before, actions)
+        energy_kwh = start.energy_kwh + (after.energy_kwh - before.energy_kwh).cumsum()
+        battery_c = start.battery_c + (after.battery_c - before.battery_c).cumsum()
+        time_s = start.race_time_s + (after.race_time_s - before.race_time_s).cumsum()
+        change = (abs(energy_kwh - reached.energy_kwh) + abs(battery_c - reached.battery_c)).max()
+        reached.energy_kwh[:], reached.battery_c[:] = energy_kwh, battery_c
+        reached.race_time_s[:] = time_s
         if change < _SETTLED:
             break
     return Trace(race, actions)

@@ -14,6 +14,7 @@ import numpy as np
 from liftcoast.arrays import Floats
 from liftcoast.event.event import Ranges
 from liftcoast.event.rules import BoostOption, Rules
+from liftcoast.simulation.lap import RaceState
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.lapsim.ipopt import ipopt
 
@@ -31,9 +32,15 @@ class Start(NamedTuple):
     attack_laps_left: float = 0.0
 
     @classmethod
-    def of(cls, state: Sequence[float]) -> "Start":
-        laps_left, energy_kwh, battery_c, ambient_c, attacks_left, running, *_ = map(float, state)
-        return cls(int(laps_left), energy_kwh, battery_c, ambient_c, int(attacks_left), running)
+    def of(cls, state: RaceState) -> "Start":
+        return cls(
+            int(state.laps_left),
+            float(state.energy_kwh),
+            float(state.battery_c),
+            float(state.ambient_c),
+            int(state.attacks_left),
+            float(state.attack_laps_left),
+        )
 
 
 class PitStop(NamedTuple):
@@ -170,7 +177,7 @@ class RaceProgram:
         limits_c = np.full(laps, rules.battery_limit_c)
         arguments = dict(  # noqa: C408
             x0=guess,
-            p=np.concatenate([start[1:4], mix.ravel()]),
+            p=np.concatenate([[start.energy_kwh, start.battery_c, start.ambient_c], mix.ravel()]),
             lbx=bounds(np.tile(lowest, (self._kinds, 1)), low_states, 0, choice_bounds[0]),
             ubx=bounds(highest, high_states, np.inf, choice_bounds[1]),
             lbg=np.concatenate([jumps.ravel(), [0], limits_c - np.inf, choice_bounds[2]]),

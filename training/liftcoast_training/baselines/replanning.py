@@ -14,9 +14,7 @@ def replanning(planner: Planner, request: Request) -> Policy:
         nonlocal request
         call = planner.plan(replace(request, state=state)).laps[0]
         taken_s = (*request.attacks_taken_s, *filter(None, [call.attack_s]))
-        request = replace(
-            request, attacks_taken_s=taken_s, boost_due=request.boost_due and not call.boost_kwh
-        )
+        request = replace(request, attacks_taken_s=taken_s)
         return lap_action(planner.rules, call)
 
     return policy

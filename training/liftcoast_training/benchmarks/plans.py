@@ -9,7 +9,8 @@ from liftcoast.planning.even_split import even_split
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.request import NO_MARGINS, grid_request
-from liftcoast.simulation.lap import RaceState
+from liftcoast.planning.rounding import lap_action
+from liftcoast.simulation.lap import RaceState, step
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
 from liftcoast_training.benchmarks.setting import Setting
@@ -76,24 +77,14 @@ def _legal(setting: Setting, plan: Plan) -> bool:
 
 def _moved_by_following(planner: Planner, plan: Plan) -> tuple[bool, float]:
     lap, state, rules = plan.laps[0], plan.request.state, plan.rules
-    running = max(state.attack_laps_left - 1, 0)
-    if lap.attack:
-        running = rules.attack_laps(lap.attack_s or 0.0)
-    after = RaceState(
-        state.laps_left - 1,
-        lap.energy_kwh,
-        lap.battery_c,
-        state.ambient_c,
-        state.attacks_left - lap.attack,
-        running,
-    )
+    after = step(planner.car, rules, state, lap_action(rules, lap))
+    after = RaceState(*map(float, after))._replace(energy_kwh=lap.energy_kwh)
     taken_s = (lap.attack_s,) if lap.attack_s else ()
     rest = planner.plan(
         replace(
             plan.request,
             state=after,
             attacks_taken_s=taken_s,
-            boost_due=plan.request.boost_due and not lap.boost_kwh,
         )
     )
     changed = rest.attack_laps != plan.attack_laps[lap.attack :]

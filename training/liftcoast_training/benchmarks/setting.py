@@ -45,14 +45,14 @@ class Setting:
         model = "".join(
             self.bundle.manifest.checksums[name][:12] for name in (SURROGATE_FILE, EVENT_FILE)
         )
-        keys = [
-            f"{model} {request.boost_due} {list(map(float, request.state))}" for request in requests
-        ]
+        keys = [f"{model} {list(map(float, request.state))}" for request in requests]
         for key, request in zip(
             keys, tqdm(requests, "reference", leave=False, disable=None), strict=True
         ):
             if key not in self._known:
-                optimum = self.reference.optimum(Start.of(request.state), request.boost_due)
+                optimum = self.reference.optimum(
+                    Start.of(request.state), bool(request.state.boost_due)
+                )
                 self._known[key] = optimum.race_time_s if optimum else None
                 if self._cache:
                     replace_file(self._cache, json.dumps(self._known).encode())
@@ -63,9 +63,7 @@ class Setting:
         rules, found = self.planner.rules, []
         for requests in (grid_requests(self.planner), self.states):
             optima_s = self.optima_s(requests)
-            policy = ActorPolicy(
-                bundle, rules, np.array([request.boost_due for request in requests])
-            )
+            policy = ActorPolicy(bundle, rules)
             trace = drive(self.planner.car, rules, stacked(requests), policy)
             figures = (
                 loss_s(rules, trace, optima_s),

@@ -38,7 +38,7 @@ def measure(setting: Setting) -> Iterator[str]:
     model = simulated_laps(bundle)
     for ambient_c in (25, 30, 35):
         request = grid_request(bundle.event, rules, ambient_c)
-        actor = ActorPolicy(bundle, rules, request.boost_due, request.margins)
+        actor = ActorPolicy(bundle, rules, request.margins)
         for name, policy in (("planner", replanning(planner, request)), ("actor", actor)):
             states = drive(model, rules, request.state, policy).states
             legal = (

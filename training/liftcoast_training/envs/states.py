@@ -62,7 +62,8 @@ def random_requests(planner: Planner, count: int, seed: int) -> list[Request]:
         grid = grid_request(event, rules, rng.uniform(*event.ranges.ambient_c), margins=NO_MARGINS)
         done = int(rng.integers(rules.laps))
         driven = planner.plan(grid).laps[:done]
-        energy_kwh, battery_c = driven[-1][5:7] if driven else grid.state[1:3]
+        last = driven[-1] if driven else grid.state
+        energy_kwh, battery_c = last.energy_kwh, last.battery_c
         # Rounded, so that the planner's last digits cannot change the states or spoil a cache.
         energy_kwh, battery_c = round(energy_kwh, 2), round(battery_c, 1)
         laps_left, open_laps = rules.laps - done, max(done + 1 - rules.attack.first_lap, 0)
@@ -84,8 +85,8 @@ def random_requests(planner: Planner, count: int, seed: int) -> list[Request]:
             grid.state.ambient_c,
             *attack_states[rng.integers(len(attack_states))],
         )
-        boost_due = grid.boost_due and not any(lap.boost_kwh for lap in driven)
-        requests.append(replace(grid, state=state, boost_due=boost_due))
+        boost_due = grid.state.boost_due * (not any(lap.boost_kwh for lap in driven))
+        requests.append(replace(grid, state=state._replace(laps_done=done, boost_due=boost_due)))
     return requests
 
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from liftcoast.bundle.networks import ACTOR_INPUT, ACTOR_OUTPUTS
-from liftcoast.simulation.lap import RaceState
+from liftcoast.event.rules import Rules
+from liftcoast.simulation.lap import RaceState, on_schedule
 from liftcoast_training.envs.single_car import Task, unpack
 from liftcoast_training.onnx_export import export_onnx
 from liftcoast_training.rl.recipe import Recipe
@@ -47,12 +48,14 @@ def one_hot(attack: Tensor) -> Tensor:
 class Actor(nn.Module, ABC):
     """Called as a module, it has the inputs and outputs of `actor.onnx`."""
 
+    rules: Rules
+
     @abstractmethod
     def act(self, state: RaceState) -> tuple[Tensor, Tensor]:
         """The controls, and 1 for a legal attack."""
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        controls, attack = self.act(unpack(states))
+        controls, attack = self.act(on_schedule(self.rules, unpack(states)))
         return controls[:, 0], controls[:, 1], attack
 
     def to_onnx(self) -> bytes:

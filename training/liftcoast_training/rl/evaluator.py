@@ -8,6 +8,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.planner import Planner
+from liftcoast.reports.problems import problem_text
 from liftcoast.simulation.rollout import drive
 from liftcoast_training.envs.states import grid_requests, loss_s, random_requests, stacked
 from liftcoast_training.rl.agent import Actor
@@ -27,7 +28,7 @@ class Evaluator:
             )
         )
         if not grid or not mid_race:
-            problem = planner.plan(grid_requests(planner)[0]).problem
+            problem = problem_text(planner.plan(grid_requests(planner)[0]))
             raise InputError(f"this event cannot be finished even at its coolest: {problem}")
         self._grid_races = len(grid)
         self._requests = [plan.request for plan in grid + mid_race]
@@ -42,8 +43,7 @@ class Evaluator:
             return torch.stack(actor(states)).cpu().double().numpy()
 
         planner = self._planner
-        boost_due = np.array([request.boost_due for request in self._requests])
-        policy = ActorPolicy(planner.bundle, planner.rules, boost_due, network=network)
+        policy = ActorPolicy(planner.bundle, planner.rules, network=network)
         trace = drive(planner.car, planner.rules, stacked(self._requests), policy)
         grid_s, mid_race_s = np.split(
             loss_s(planner.rules, trace, self._optimum_s), [self._grid_races]

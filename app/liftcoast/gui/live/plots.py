@@ -12,7 +12,7 @@ from liftcoast.planning.plan import Plan
 
 def _course(plan: Plan, name: str) -> tuple[Floats, Floats]:
     """A state's value by laps done, from where the plan starts."""
-    first_lap = plan.laps[0].lap - 1 if plan.laps else plan.rules.laps
+    first_lap = plan.laps[0].lap - 1 if plan.laps else plan.request.last_lap
     return first_lap + np.arange(len(plan.laps) + 1.0), np.append(
         getattr(plan.request.state, name), plan.column(name)
     )

@@ -23,7 +23,7 @@ _PROMISING_S = 0.002
 
 def reshared(refined: Refined) -> list[Path]:
     """Other targets that promise to spend about the same heat better."""
-    stint, path, prices, _ = refined
+    stint, path, prices, *_ = refined
     if not prices.limit_s_per_c:
         return []
     (low_kwh, _), (high_kwh, _) = stint.lowest, stint.highest

@@ -15,14 +15,14 @@ _NOT_POSSIBLE = (1, 0.0)
 
 def open_laps(rules: Rules, request: Request) -> list[int]:
     """The laps, counted from now, at whose end the car may stop."""
-    if not (request.boost_due and rules.pit_boost):
+    if not (request.state.boost_due and rules.pit_boost):
         return []
-    next_lap = rules.laps - int(request.state.laps_left) + 1
-    laps = [lap for lap in range(next_lap, rules.laps) if lap not in request.no_boost_on]
+    next_lap, last_lap = request.next_lap, request.last_lap
+    laps = [lap for lap in range(next_lap, last_lap) if lap not in request.no_boost_on]
     if request.boost_on is not None and request.boost_on not in laps:
         raise InputError(
             f"Pit Boost cannot be on lap {request.boost_on}; "
-            f"allowed is an unbarred lap from {next_lap} to {rules.laps - 1}"
+            f"allowed is an unbarred lap from {next_lap} to {last_lap - 1}"
         )
     return [lap - next_lap for lap in laps if request.boost_on in (None, lap)]
 
@@ -62,7 +62,7 @@ class StopSearch:
 
     def _later_laps_tie(self, boost: PitBoost, stop: PitStop) -> bool:
         """They do if neither heat nor the top of the window binds, and every attack fits."""
-        stint, path, prices, _ = self._found[stop]
+        stint, path, prices, *_ = self._found[stop]
         arriving_kwh = path.energy_kwh[stop.lap_index + 1] - stop.option.kwh
         room_kwh = boost.window[1] * self._rules.energy_kwh - arriving_kwh
         served = len(stint.attacks) == stint.start.attacks_left and stint.attacks_end_by_flag

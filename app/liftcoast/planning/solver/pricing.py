@@ -22,7 +22,7 @@ class LapCosts:
     """The cheapest controls and their priced cost, for each kind of lap on each lap."""
 
     def __init__(self, refined: Refined, schedules: Schedules) -> None:
-        stint, path, prices, _ = refined
+        stint, path, prices, *_ = refined
         self._refined, self._schedules = refined, schedules
         runs = [stint.start.attack_laps_left, *(length.laps_after for length in schedules.lengths)]
         # A kind is a lap's share at attack power; the activation lap goes by -1.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Floats
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.step_program import Linearised, StepProgram
 from liftcoast.planning.solver.stint import Path, Stint
 
@@ -42,6 +43,7 @@ class Refined(NamedTuple):
     prices: Prices
     cost_s: float
     """Race time, plus the price of any margin or limit that gave way."""
+    status: Status
 
 
 @cache
@@ -88,13 +90,13 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         linear = Linearised(
             controls, time_slope, curvature, heat_rows, battery_after, used_slope, energy_after
         )
-        move, heat_prices, energy_price, breach_s = program.solve(linear)
+        move, heat_prices, energy_price, breach_s, status = program.solve(linear)
         gain_s = np.vdot(curvature * move, move) / 2
         closing = gain_s < min(_CLOSING_S, _CLOSING_RATIO * last_gain_s)
         if closing and gain_s > _CONVERGED_S:
             # Another iteration would only correct for the heat's curvature, which is known already.
             battery_after += heat_of_rise @ (curvatures[:, 2] * move**2).sum(axis=0) / 2
-            move, heat_prices, energy_price, breach_s = program.solve(linear)
+            move, heat_prices, energy_price, breach_s, status = program.solve(linear)
         s_per_kwh = energy_price + heat_prices @ heat_of_used
         prices = Prices(
             s_per_kwh, heat_prices @ heat_of_rise, energy_price, float(heat_prices.sum())
@@ -109,7 +111,9 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         overshot = (move + 0.25 * last_move) * last_move < -1e-12
         damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))
         last_move, last_gain_s = move, gain_s
+    else:
+        status = status if status is Status.FAILED else Status.UNSETTLED
     cost_s = (
         time_s + np.vdot(time_slope, move) + np.vdot(curvatures[:, 0] * move, move) / 2 + breach_s
     )
-    return Refined(stint, Path(controls, *states), prices, float(cost_s))
+    return Refined(stint, Path(controls, *states), prices, float(cost_s), status)

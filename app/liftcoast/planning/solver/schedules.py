@@ -86,7 +86,7 @@ def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None
     """All schedules that fit. Where none does, those that take as many attacks as there is room for."""
     state, attack = request.state, rules.attack
     laps, owed = int(state.laps_left), int(state.attacks_left)
-    next_lap = rules.laps - laps + 1
+    next_lap = request.next_lap
     if attack.laps is not None:
         orders = {(AttackLength(attack.laps - 1, None),) * owed}
     else:

@@ -69,10 +69,12 @@ def _timing_is_free(refined: Refined, schedules: Schedules) -> bool:
 
 
 def _kept_row(stint: Stint, schedules: Schedules, request: Request) -> int | None:
-    kept = request.keep_attacks
-    if kept is None or len(kept) != schedules.starts.shape[1]:
+    if request.keep is None:
         return None
-    next_lap = stint.rules.laps - len(stint.laps_left) + 1
+    next_lap = request.next_lap
+    kept = [(lap, seconds) for lap, seconds in request.keep.attacks if lap >= next_lap]
+    if len(kept) != schedules.starts.shape[1]:
+        return None
     same_laps = (schedules.starts == [lap - next_lap for lap, _ in kept]).all(axis=1)
     for row in np.flatnonzero(same_laps).tolist():
         if [length.seconds for _, length in schedules.attacks(row)] == [s for _, s in kept]:

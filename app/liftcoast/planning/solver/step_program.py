@@ -6,6 +6,7 @@ import daqp
 import numpy as np
 
 from liftcoast.arrays import Floats
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import GUARD_KWH, Stint
 
 _MARGIN_S_PER_C = 100.0
@@ -31,6 +32,7 @@ class Step(NamedTuple):
     heat_prices: Floats
     energy_price: float
     breach_s: float
+    status: Status
 
 
 class StepProgram:
@@ -47,7 +49,7 @@ class StepProgram:
         upper = (stint.highest - race.controls).ravel()
         lower = (stint.lowest - race.controls).ravel()
         found, multipliers = self._minimise(curvature, slope, matrix, limits, upper, lower)
-        breach_s = 0.0
+        breach_s, status = 0.0, Status.SOLVED
         if found is None:
             # Slack for each lap's margin, then for the temperature limit and for the energy rows.
             slack = np.zeros((len(matrix), laps + 2))
@@ -62,7 +64,8 @@ class StepProgram:
                 np.append(upper, [stint.margin_c] * laps + [_UNBOUNDED] * 2),
                 np.append(lower, np.zeros(laps + 2)),
             )
-            if found is None:  # the solver gave up: head for the coolest, most frugal laps
+            status = Status.FAILED if found is None else Status.GAVE_WAY
+            if found is None:  # head for the coolest, most frugal laps
                 found = np.concatenate([lower[:laps], upper[laps:], np.ones(laps + 2)])
             breach_s = float(slack_s @ found[2 * laps :])
         return Step(
@@ -70,6 +73,7 @@ class StepProgram:
             multipliers[:laps],
             float(multipliers[laps]),
             breach_s,
+            status,
         )
 
     def _constraints(self, race: Linearised) -> tuple[Floats, Floats]:

@@ -37,7 +37,8 @@ class Stint(NamedTuple):
     model: LapModel
     rules: Rules
     start: RaceState
-    laps_left: Floats
+    before: RaceState
+    """The lap counts before each lap."""
     lowest: Floats
     highest: Floats
     stencil_step: Floats
@@ -60,6 +61,9 @@ class Stint(NamedTuple):
         start, margins = request.state, request.margins
         laps_left = np.arange(start.laps_left, 0.0, -1)
         zeros = np.zeros_like(laps_left)
+        before = start._replace(
+            laps_left=laps_left, laps_done=request.last_lap - laps_left, race_time_s=0.0
+        )
         boost_kwh, pit_loss_s = zeros.copy(), zeros.copy()
         if pit and rules.pit_boost:
             boost_kwh[pit.lap_index] = pit.option.kwh
@@ -67,9 +71,9 @@ class Stint(NamedTuple):
 
         spans = np.array([car.epl_range_kwh, car.ranges.q_mode])
         lowest, highest = spans[:, :1] + zeros, spans[:, 1:] + zeros
-        lowest[0] = np.clip(charged_minimum_kwh(rules, laps_left), lowest[0], highest[0])
+        lowest[0] = np.clip(charged_minimum_kwh(rules, before), lowest[0], highest[0])
         for bounds in (lowest, highest):
-            bounds[0] += start_extra_kwh(rules, laps_left)
+            bounds[0] += start_extra_kwh(rules, before)
         if request.energy_only:
             highest[1] = lowest[1]
 
@@ -89,7 +93,7 @@ class Stint(NamedTuple):
             model,
             rules,
             start,
-            laps_left,
+            before,
             lowest,
             highest,
             _STENCIL_STEP * np.diff(spans),
@@ -103,6 +107,10 @@ class Stint(NamedTuple):
             attack_laps=zeros,
             attack_laps_left=_countdown(start.attack_laps_left, len(zeros)),
         )
+
+    @property
+    def laps_left(self) -> Floats:
+        return self.before.laps_left  # type: ignore[no-any-return]
 
     def with_attacks(self, attacks: list[tuple[int, AttackLength]]) -> "Stint":
         laps = len(self.laps_left)
@@ -129,8 +137,8 @@ class Stint(NamedTuple):
 
     def outcomes(self, controls: Array, energy_kwh: Array, battery_c: Array) -> Floats:
         """Time, energy used and temperature rise of every lap at once, from given states."""
-        before = RaceState(
-            self.laps_left, energy_kwh, battery_c, self.start.ambient_c, 0.0, self.attack_laps_left
+        before = self.before._replace(
+            energy_kwh=energy_kwh, battery_c=battery_c, attack_laps_left=self.attack_laps_left
         )
         after = step(self.model, self.rules, before, self.actions(controls))
         return np.array(

@@ -7,7 +7,7 @@ from liftcoast.planning.solver.refine import Refined, refine
 
 def on_switch_positions(refined: Refined, positions: tuple[float, ...]) -> Refined:
     """The plan with every Q mode on one of the wheel's positions, and EPL refined to suit."""
-    stint, path, prices, _ = refined
+    stint, path, prices, *_ = refined
     levels = np.sort(positions)
 
     def fixed(rounding_up: float) -> Refined:

@@ -58,7 +58,7 @@ class PaperActor(Actor):
 
     def __init__(self, event: Event) -> None:
         super().__init__()
-        self._event = event
+        self._event, self.rules = event, event.rules
         self.shared = nn.Sequential(nn.Linear(6, 400), nn.ReLU())
         self.attack_head = nn.Sequential(WideLinear(400, 300), nn.ReLU(), _last(300, 2))
         self.control_head = nn.Sequential(

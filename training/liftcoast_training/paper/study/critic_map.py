@@ -23,6 +23,7 @@ def map_critic(agent: PaperAgent) -> CriticMap:
         ambient_c=event.grid.ambient_c,
         attacks_left=0,
         race_time_s=(rules.laps - 1) * rules.typical_lap_s - 4.04,
+        laps_done=rules.laps - 1,
     )
     q_shares, epl_shares = torch.cartesian_prod(*[torch.linspace(0, 1, _POINTS)] * 2).T
     controls = agent.actor.controls(torch.stack([_EPL_SHARE * epl_shares, q_shares], dim=1))

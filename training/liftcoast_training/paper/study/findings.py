@@ -45,7 +45,7 @@ class Findings:
             return replaying(even_split(planner, planner.plan(request), _RUNGS).actions)
 
         def actor(trained: Bundle) -> Callable[[Request], Policy]:
-            return lambda _: ActorPolicy(trained, planner.rules, boost_due=False)
+            return lambda _: ActorPolicy(trained, planner.rules)
 
         self._races["planner"] += race_from_the_grid(planner, partial(replanning, planner))
         self._races["even-split"] += race_from_the_grid(planner, split)

@@ -97,7 +97,7 @@ class EvenSplit:
         rules, laps = self.rules, state.laps_left.clip(min=1)
         energy_kwh = state.energy_kwh
         if rules.start.extra_kwh:
-            energy_kwh = energy_kwh - start_extra_kwh(rules, state.laps_left)
+            energy_kwh = energy_kwh - start_extra_kwh(rules, state)
         energy_level = (energy_kwh / laps - self.middle_kwh) / self.half_range_kwh
         in_range = energy_level.clip(-1, 1)
 

@@ -61,7 +61,7 @@ class OurActor(Actor):
 
     def __init__(self, even_split: EvenSplit) -> None:
         super().__init__()
-        self.even_split = even_split
+        self.even_split, self.rules = even_split, even_split.rules
         self.trunk = nn.Sequential(nn.Linear(_FEATURES + 1, _WIDTH), nn.SiLU())
         self.attack_head = _head(_WIDTH, _WIDTH // 4, 1)
         self.control_head = _head(_WIDTH + 1, _WIDTH, 3)
@@ -84,7 +84,7 @@ class OurActor(Actor):
         offset, q_offset, coolest_logit = (output if noise is None else output + noise).unbind(-1)
         epl_kwh = even.middle_kwh + even.half_range_kwh * (encoded.level + _EPL_SCALE * offset)
         if even.rules.start.extra_kwh:
-            epl_kwh = epl_kwh + start_extra_kwh(even.rules, state.laps_left)
+            epl_kwh = epl_kwh + start_extra_kwh(even.rules, state)
         return torch.stack(
             [epl_kwh, encoded.q_mode + even.ranges.q_mode[1] / 2 * q_offset], dim=-1
         ), coolest_logit - 1
@@ -98,10 +98,10 @@ class OurActor(Actor):
     def bounds(self, state: RaceState) -> tuple[Tensor, Tensor]:
         rules, ranges = self.even_split.rules, self.even_split.ranges
         zeros = torch.zeros_like(state.laps_left)
-        extra_kwh = start_extra_kwh(rules, state.laps_left) if rules.start.extra_kwh else zeros
+        extra_kwh = start_extra_kwh(rules, state) if rules.start.extra_kwh else zeros
         lowest = extra_kwh + ranges.epl_kwh[0]
         if rules.min_lap_kwh:
-            lowest = lowest.maximum(charged_minimum_kwh(rules, state.laps_left))
+            lowest = lowest.maximum(charged_minimum_kwh(rules, state))
         highest = self.spare_kwh(state).minimum(extra_kwh + ranges.epl_kwh[1]).maximum(lowest)
         return (
             torch.stack([lowest, zeros + ranges.q_mode[0]], dim=-1),

@@ -1,0 +1,149 @@
+"""What can be wrong with a plan, as values. `reports.problems` puts them into words."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True)
+class Overspent:
+    """More than the allowance has been used already."""
+
+    kwh: float
+
+
+@dataclass(frozen=True)
+class RunsOut:
+    """The energy runs out on `lap`."""
+
+    lap: int
+    short_kwh: float
+
+
+@dataclass(frozen=True)
+class Overheats:
+    """The battery passes its limit on `lap`, and is furthest over it on `worst_lap`."""
+
+    limit_c: float
+    lap: int
+    over_c: float
+    worst_lap: int
+
+
+@dataclass(frozen=True)
+class AlreadyTooHot:
+    """The battery is over its limit now."""
+
+    limit_c: float
+    over_c: float
+
+
+@dataclass(frozen=True)
+class AttacksUnserved:
+    """Compulsory attacks no longer fit before the flag."""
+
+    count: int
+    penalty: str
+
+
+@dataclass(frozen=True)
+class AttackRunsPastFlag:
+    """An attack is still running at the flag, where the rules forbid that."""
+
+    penalty: str
+
+
+@dataclass(frozen=True)
+class BoostOutsideWindow:
+    """Pit Boost cannot be taken inside its window."""
+
+    low_kwh: float
+    high_kwh: float
+    penalty: str
+
+
+Problem: TypeAlias = (
+    Overspent
+    | RunsOut
+    | Overheats
+    | AlreadyTooHot
+    | AttacksUnserved
+    | AttackRunsPastFlag
+    | BoostOutsideWindow
+)
+"""A rule that the plan breaks."""
+
+
+@dataclass(frozen=True)
+class BelowRangeForEnergy:
+    """The model's lowest target would run out on `empty_lap`, so the plan goes below it."""
+
+    lowest_kwh: float
+    target_kwh: float
+    empty_lap: int
+    short_kwh: float
+
+
+@dataclass(frozen=True)
+class BelowRangeForHeat:
+    """The model's lowest target would overheat the battery, so the plan goes below it."""
+
+    lowest_kwh: float
+    target_kwh: float
+
+
+@dataclass(frozen=True)
+class TemperatureOutsideRange:
+    """A temperature lies outside those that the lap model was fitted on."""
+
+    name: Literal["ambient", "battery"]
+    value_c: float
+    low_c: float
+    high_c: float
+
+
+OutsideModel: TypeAlias = BelowRangeForEnergy | BelowRangeForHeat | TemperatureOutsideRange
+"""A caution that makes the plan's figures rough, so that it does not count as feasible."""
+
+
+@dataclass(frozen=True)
+class ReserveGivesWay:
+    """Less than the reserve is left at the flag."""
+
+    left_kwh: float
+    reserve_kwh: float
+
+
+@dataclass(frozen=True)
+class HeatMarginGivesWay:
+    """The battery comes closer to its limit than the margin."""
+
+    battery_c: float
+    lap: int
+
+
+@dataclass(frozen=True)
+class BoostWindowInDoubt:
+    """No lap is sure to end inside the Pit Boost window, and `lap` is the likeliest to."""
+
+    lap: int
+
+
+@dataclass(frozen=True)
+class EnergyOnly:
+    """The battery's temperature is not being managed."""
+
+
+@dataclass(frozen=True)
+class SolverFailed:
+    """The solver found no answer, so the targets are the most careful ones and not the quickest."""
+
+
+Caution: TypeAlias = (
+    OutsideModel
+    | ReserveGivesWay
+    | HeatMarginGivesWay
+    | BoostWindowInDoubt
+    | EnergyOnly
+    | SolverFailed
+)
+"""Something to know about a plan, which breaks no rule."""
