@@ -1,0 +1,139 @@
+"""Every kind of fact, and how a JSON object becomes facts."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import msgspec.inspect
+
+from liftcoast.errors import InputError
+from liftcoast.facts import decisions, laps, timing
+from liftcoast.facts.decisions import Change
+from liftcoast.facts.fact import Fact
+from liftcoast.facts.laps import Activation, Boost, CarLapFact, LapDone, LapFact
+from liftcoast.facts.timing import Ruling
+
+KINDS: dict[str, type[Fact]] = {
+    str(kind.__struct_config__.tag): kind
+    for module in (laps, timing, decisions)
+    for kind in vars(module).values()
+    if isinstance(kind, type)
+    and issubclass(kind, Fact)
+    and kind.__struct_config__.tag != kind.__name__
+}
+"""By the name that each is stored under, which is its class's `tag`."""
+TOLD_KINDS = (
+    *("reading", "crossing", "attack", "boost", "flag", "clock"),
+    *("official", "retired", "penalty", "weather"),
+)
+"""The kinds that the manual offers. The others are parts of a reading, or the race's own."""
+
+COLUMNS: dict[str, tuple[type[LapFact], str]] = {
+    "attack": (Activation, "taken"),
+    "pit": (Boost, "taken"),
+    **{
+        field: (kind, field)
+        for kind in KINDS.values()
+        if issubclass(kind, LapFact)
+        for field in kind.__struct_fields__
+        if field not in (*CarLapFact.__struct_fields__, "taken")
+    },
+}
+"""Each column of a lap log, with the kind of fact and the field that hold it."""
+
+
+def facts_from(told: Mapping[str, Any]) -> list[Fact]:
+    """The facts in an object of one of the `TOLD_KINDS`."""
+    if not isinstance(told, Mapping):
+        raise InputError(f"a fact is {_shown(told)}; allowed is an object with a kind")
+    fields = dict(told)
+    if (name := fields.pop("kind", None)) not in TOLD_KINDS:
+        raise InputError(f"kind is {_shown(name)}; allowed is one of {', '.join(TOLD_KINDS)}")
+    if name == "reading":
+        return row_facts(fields)
+    fact = checked(KINDS[name], fields)
+    if fact.blank and "taken" not in fields:
+        raise InputError(f"{name} needs taken, which is true or false")
+    if not isinstance(fact, Ruling):
+        return [fact]
+    if not fact.subject:
+        raise InputError("official needs any of laps, deduction_kwh, added_time_s and order")
+    unsaid = dict.fromkeys(fact.subject)
+    return [
+        msgspec.structs.replace(fact, **unsaid | {figure: getattr(fact, figure)})
+        for figure in fact.subject
+    ]
+
+
+def row_facts(row: Mapping[str, Any]) -> list[Fact]:
+    """A lap log's row as the facts that it holds. It may also have a `car` and a `source`."""
+    cells = dict(row)
+    shared = {name: cells.pop(name) for name in ("lap", "source", "told_s") if name in cells}
+    own = shared | {"car": cells.pop("car", None)}
+    changes = cells.pop("changes", None) or {}
+    if not isinstance(changes, Mapping):
+        raise InputError(f"changes is {_shown(changes)}; allowed is an object of settings")
+    parts: dict[type[LapFact], dict[str, Any]] = {LapDone: {}}
+    for column, value in cells.items():
+        if column not in COLUMNS:
+            raise InputError(
+                f"a reading has no field {_shown(column)}; allowed are the columns of a lap log"
+            )
+        kind, field = COLUMNS[column]
+        parts.setdefault(kind, {})[field] = value
+    return [
+        *(
+            checked(kind, (own if issubclass(kind, CarLapFact) else shared) | fields)
+            for kind, fields in parts.items()
+        ),
+        *(checked(Change, own | {"name": name, "value": v}) for name, v in changes.items()),
+    ]
+
+
+def checked(kind: type[Fact], fields: Mapping[str, Any]) -> Fact:
+    """A fact of this kind, or an error that names the field at fault and what it allows."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(fields, enc_hook=_plain_number), kind)
+    except (TypeError, RecursionError) as error:
+        raise InputError(f"a fact holds only what JSON can: {error}") from error
+    except msgspec.ValidationError as error:
+        if not (place := re.search(r" - at `\$\.(\w+)", str(error))):
+            raise InputError(str(error).replace("Object", "The fact").replace("`", "")) from error
+        info = msgspec.inspect.type_info(kind)
+        assert isinstance(info, msgspec.inspect.StructType)
+        field = next(field for field in info.fields if field.name == place[1])
+        raise InputError(
+            f"{field.name} is {_shown(fields[field.name])}; allowed is {_allowed(field.type)}"
+        ) from error
+
+
+def _plain_number(value: Any) -> Any:
+    """numpy's and pandas' numbers, as Python's own."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{type(value).__name__} is neither a number nor text")
+    return value.tolist()
+
+
+def _shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else repr(value)[:40]
+
+
+def _allowed(info: msgspec.inspect.Type) -> str:
+    types = msgspec.inspect
+    match info:
+        case types.UnionType():
+            return " or ".join(filter(None, map(_allowed, info.types)))
+        case types.LiteralType():
+            return ", ".join(map(str, info.values))
+        case types.IntType(ge=low, le=high) if high:
+            return f"a whole number from {low} to {high}"
+        case types.FloatType(ge=low, le=high) if high:
+            return f"{low:g} to {high:g}"
+        case types.StrType():
+            return f"text of up to {info.max_length} characters"
+        case types.BoolType():
+            return "true or false"
+        case types.VarTupleType():
+            return f"a list of up to {info.max_length}, each {_allowed(info.item_type)}"
+    return ""
