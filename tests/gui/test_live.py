@@ -147,8 +147,8 @@ def test_a_split_and_a_boost_are_keyed_in(engineer):
     for _ in range(4):
         at.press("F5")
         offered.append(at.live.entry.boxes["attack_s"].text())
-    assert sorted(offered) == ["", "120", "180", "240"]
-    for _ in range(offered.index("240") + 1):
+    assert sorted(offered) == ["", "120", "240", "360"]
+    for _ in range(offered.index("360") + 1):
         at.press("F5")
     at.enter("45.9")
     assert [lap.attack_s for lap in at.advice.plan.laps if lap.attack] == [120]
