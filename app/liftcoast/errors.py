@@ -1,10 +1,18 @@
 """The one error that users are meant to see, and the checks that raise it."""
 
 import math
+import sys
+from collections.abc import Iterable
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line that names the cause."""
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    """Tell a command's user, on standard error, of input that was only used in part."""
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def require_between(name: str, value: float, low: float, high: float, unit: str = "") -> None:

@@ -1,21 +1,18 @@
 """Fitting a bundle to practice without retraining: each fit gives settings and its residuals."""
 
 from itertools import pairwise
-from statistics import median, median_low
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
+from liftcoast.analysis.steady_laps import LONG_RUN_LAPS, car_pace, quickest_pace
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE
 from liftcoast.errors import InputError, require_between
-from liftcoast.feeds.timing import Timing
+from liftcoast.feeds.timing import Timing, Weather
 from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
-
-_REPRESENTATIVE = 1.07
-_RACE_RUN_LAPS = 3
-_STEADY_WITHIN = 0.02
 
 
 class Residuals(NamedTuple):
@@ -31,8 +28,13 @@ class Residuals(NamedTuple):
 
 
 class PracticeFit(NamedTuple):
+    """Settings that fit some practice data, and how well they do."""
+
     figures: dict[str, float]
     residuals: list[Residuals]
+    basis: str = ""
+    """Which laps were used, where the fit had to choose."""
+    warnings: tuple[str, ...] = ()
 
 
 def fit_pace(
@@ -66,37 +68,26 @@ def fit_pace(
 def fit_timing(
     bundle: Bundle, timing: Timing, car: str | None, epl_kwh: float | None
 ) -> PracticeFit:
-    """A lap or two by themselves are no race run: unless told their energy, they count as flat out."""
-    laps_s = steady_laps_s(timing, car)
-    if epl_kwh is None and len(laps_s) < _RACE_RUN_LAPS:
-        return fit_pace(bundle, laps_s, bundle.event.ranges.epl_kwh[1], ATTACK_MODE)
-    return fit_pace(bundle, laps_s, epl_kwh)
+    """The pace of a car in a lap analysis; with none named, of the quickest over a fair run."""
+    pace = car_pace(timing, car) if car else quickest_pace(timing)
+    fit = fit_pace(bundle, pace.laps_s, epl_kwh)
+    taken_as = "a race run on the even split" if epl_kwh is None else f"using {epl_kwh:g} kWh"
+    if epl_kwh is None and len(pace.laps_s) < LONG_RUN_LAPS:
+        # Timing holds no energy. A few quick laps in a row may still be qualifying laps.
+        flat_out = fit_pace(bundle, pace.laps_s, bundle.event.ranges.epl_kwh[1], ATTACK_MODE)
+        if not pace.race_run or abs(flat_out.figures["pace_s"]) < abs(fit.figures["pace_s"]):
+            fit, taken_as = flat_out, "qualifying, flat out at attack power"
+    count = f"{len(pace.laps_s)} lap{'s' * (len(pace.laps_s) > 1)}"
+    basis = f"car {pace.car}{'' if car else ', the quickest'}: {count}, taken as {taken_as}"
+    return fit._replace(basis=basis, warnings=timing.warnings)
 
 
-def steady_laps_s(timing: Timing, car: str | None) -> dict[int, float]:
-    """A car's laps without first, in, out and attack laps, and without those off its usual pace."""
-    laps = timing.laps_of(car)
-    flying_s = {
-        number: lap.lap_time_s
-        for number, lap in laps.items()
-        if lap.lap_time_s
-        and number - 1 in laps
-        and not (lap.ends_in_pit or lap.in_attack or laps[number - 1].ends_in_pit)
-    }
-    if not flying_s:
-        raise InputError(f"{timing.path} has no flying lap for this car")
-    usual_s = median_low(
-        s for s in flying_s.values() if s < _REPRESENTATIVE * min(flying_s.values())
-    )
-    return {number: s for number, s in flying_s.items() if abs(s / usual_s - 1) < _STEADY_WITHIN}
-
-
-def fit_ambient(readings_c: list[float]) -> PracticeFit:
-    ambient_c = round(median(readings_c), 1)
+def fit_ambient(weather: Weather) -> PracticeFit:
+    ambient_c = round(median(weather.air_c), 1)
     residuals = Residuals(
-        "air temperature", "°C", {n: c - ambient_c for n, c in enumerate(readings_c, 1)}
+        "air temperature", "°C", {n: c - ambient_c for n, c in enumerate(weather.air_c, 1)}
     )
-    return PracticeFit({"ambient_c": ambient_c}, [residuals])
+    return PracticeFit({"ambient_c": ambient_c}, [residuals], warnings=weather.warnings)
 
 
 def fit_lap_log(bundle: Bundle, entries: list[Entry]) -> PracticeFit:

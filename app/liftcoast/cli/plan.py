@@ -9,7 +9,7 @@ from liftcoast.bundle.bundle import DEFAULT_EVENT, Bundle
 from liftcoast.cli.options import changes_from, print_json
 from liftcoast.cli.parser import count, number
 from liftcoast.cli.states import read_states
-from liftcoast.errors import InputError
+from liftcoast.errors import InputError, print_warnings
 from liftcoast.pitwall.settings import planner_with
 from liftcoast.planning.explain import explain
 from liftcoast.planning.plan import Plan
@@ -79,13 +79,14 @@ def run(options: Namespace) -> None:
     if options.states:
         if given:
             raise InputError("--states holds whole states; leave out the options that give one")
-        states = list(read_states(options.states))
+        states, warnings = read_states(options.states)
         for row, state in states:  # a bad row is found before any time is spent
             with row.located():
                 request_from(rules, state).check(rules)
         for row, state in states:
             with row.located():
                 plans.append(planned(state))
+        print_warnings(warnings)
     else:
         if "laps_left" in given and not {"energy_kwh", "battery_c", "attacks_left"} <= given.keys():
             raise InputError("--laps-left needs --energy, --battery and --attacks-left")

@@ -2,13 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-from liftcoast.analysis.practice import fit_ambient, fit_lap_log, fit_pace, fit_timing
+from liftcoast.analysis.practice import PracticeFit, fit_ambient, fit_lap_log, fit_pace, fit_timing
 from liftcoast.bundle.bundle import DEFAULT_EVENT, Bundle
 from liftcoast.cli.options import changes_from, print_json
 from liftcoast.cli.parser import number, typed
-from liftcoast.errors import InputError
-from liftcoast.feeds.timing import read_air_temperatures_c, read_timing
+from liftcoast.errors import InputError, print_warnings
+from liftcoast.feeds.timing import read_timing, read_weather
 from liftcoast.feeds.values import parse_seconds
 from liftcoast.pitwall.replay import open_log, with_grid
 from liftcoast.reports.studies import practice_lines
@@ -17,7 +18,7 @@ from liftcoast.reports.studies import practice_lines
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--lap-time", type=typed(parse_seconds), help="a known lap at race power")
     parser.add_argument("--timing", type=Path, metavar="FILE", help="an Al Kamel lap analysis")
-    parser.add_argument("--car", help="its number (default: the one that went furthest)")
+    parser.add_argument("--car", help="its number (default: the quickest)")
     parser.add_argument(
         "--epl", type=number, metavar="KWH", help="what those laps used (default: the even split)"
     )
@@ -28,7 +29,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     bundle, fits, ambient_c = Bundle(options.event or DEFAULT_EVENT), [], None
     if options.weather:
-        fits.append(fit_ambient(read_air_temperatures_c(options.weather)))
+        fits.append(fit_ambient(read_weather(options.weather)))
         ambient_c = fits[0].figures["ambient_c"]
     if options.lap_time is not None:
         fits.append(fit_pace(bundle, {1: options.lap_time}, options.epl))
@@ -43,11 +44,9 @@ def run(options: Namespace) -> None:
         raise InputError(
             "there is nothing to fit; allowed is --lap-time, --timing, --weather or --log"
         )
+    print_warnings(warning for fit in fits for warning in fit.warnings)
     if options.json:
-        print_json(
-            fit.figures | {"residuals": [r._asdict() | {"rms": r.rms} for r in fit.residuals]}
-            for fit in fits
-        )
+        print_json(map(_as_json, fits))
         return
     for fit in fits:
         print(*practice_lines(fit), sep="\n  ")
@@ -59,3 +58,8 @@ def run(options: Namespace) -> None:
             for name, v in figures.items()
         ),
     )
+
+
+def _as_json(fit: PracticeFit) -> dict[str, Any]:
+    residuals = [found._asdict() | {"rms": found.rms} for found in fit.residuals]
+    return {**fit.figures, "residuals": residuals} | ({"basis": fit.basis} if fit.basis else {})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from liftcoast.cli.options import changes_from, print_json
 from liftcoast.cli.parser import number
-from liftcoast.errors import InputError
+from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.lap_csv import write_lap_log
@@ -51,7 +51,9 @@ def run(options: Namespace) -> None:
     if options.car and not options.timing:
         raise InputError("--car needs --timing")
     if options.timing:
-        entries = with_timing(entries, read_timing(options.timing), options.car, bundle.event.rules)
+        timing = read_timing(options.timing)
+        entries = with_timing(entries, timing, options.car, bundle.event.rules)
+        print_warnings(timing.warnings)
     history = list(replay(bundle, entries))
     if options.export:
         if options.export.suffix.lower() != ".csv":

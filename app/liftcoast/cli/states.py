@@ -1,6 +1,5 @@
 """A file of race states, one a row."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from liftcoast.errors import InputError
@@ -18,14 +17,16 @@ _LAYOUT = Layout(
 )
 
 
-def read_states(path: Path) -> Iterator[tuple[Row, RaceState]]:
-    rows = read_table(path, _LAYOUT)
-    if not rows:
+def read_states(path: Path) -> tuple[list[tuple[Row, RaceState]], tuple[str, ...]]:
+    """Each state with its row, and the warnings about the file."""
+    table, states = read_table(path, _LAYOUT), []
+    if not table.lines:
         raise InputError(f"{path} has a header but no states")
-    for row in rows:
+    for row in table.rows:
         with row.located():
             state = RaceState(
                 **{name: row.need(name, parse_quantity) for name in _REQUIRED},
                 attack_laps_left=row.get("attack_laps_left", parse_quantity) or 0.0,
             )
-        yield row, state
+        states.append((row, state))
+    return states, table.warnings

@@ -1,4 +1,4 @@
-"""Building blocks of the project's file formats, which are validated by field."""
+"""Reads the project's TOML and JSON files, and checks each field's type and range."""
 
 import re
 import tomllib
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
+import webencodings
 from msgspec import Meta
 
 from liftcoast.errors import InputError, require_readable
@@ -36,9 +37,10 @@ def read_bytes(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES, errors: str = "strict") -> str:
+    """A file's text: UTF-8, unless its byte-order mark says UTF-16."""
     try:
-        return read_bytes(path, max_bytes).decode("utf-8-sig")
+        return str(webencodings.decode(read_bytes(path, max_bytes), "utf-8", errors)[0])
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
 

@@ -1,20 +1,19 @@
-"""Tables as people save them: any separator, letter case, title lines and blank rows."""
+"""Reads a CSV or XLSX table as people save it: with any separator, title lines and blank rows."""
 
 import csv
 import difflib
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import time, timedelta
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
-from zipfile import ZipFile
+from typing import NamedTuple, TypeVar, cast
 
 from liftcoast.errors import InputError
-from liftcoast.event.schema import read_bytes
+from liftcoast.event.schema import read_bytes, read_text
 
 T = TypeVar("T")
 
@@ -29,7 +28,9 @@ _UNIT_WORDS = {
     **dict.fromkeys(("lat", "lon"), ("deg",)),
 }
 """By the last word of a column's name."""
-_MOST_XLSX_INFLATION = 12
+_WHOLE_HOURS_AND_MINUTES = re.compile(r"0?([1-9]\d?):([0-5]\d):00")
+
+NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Layout(NamedTuple):
@@ -41,9 +42,13 @@ class Layout(NamedTuple):
     """One column of each group must be there."""
     most_rows: int
     most_bytes: int
+    passed_over: Sequence[str] = ()
+    """Standard columns of this kind of file that are of no use here, and need no mention."""
 
 
 class Row(NamedTuple):
+    """One row of a table, and where it stands in its file."""
+
     path: Path
     line: int
     cells: dict[str, str]
@@ -67,30 +72,75 @@ class Row(NamedTuple):
             raise InputError(f"{self.path}, line {self.line}: {error}") from error
 
 
+class TableFile(NamedTuple):
+    """A table that was read: the text of its known columns, and the headings of the others."""
+
+    path: Path
+    lines: list[int]
+    """Where each row stands in the file."""
+    columns: dict[str, list[str]]
+    unread: tuple[str, ...]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.row(index) for index in range(len(self.lines))]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The sentence that names the unread columns to the user, if there are any."""
+        names = ", ".join(repr(heading[:40]) for heading in self.unread)
+        subject = "this column was" if len(self.unread) == 1 else "these columns were"
+        return (f"{self.path}: {subject} not read: {names}",) if names else ()
+
+    def row(self, index: int) -> Row:
+        cells = {name: column[index] for name, column in self.columns.items()}
+        return Row(self.path, self.lines[index], cells)
+
+    def get(self, name: str, parse: Callable[[str, str], T]) -> list[T | None]:
+        """A whole column, with None for an empty cell. Each distinct text is parsed once."""
+        texts = self.columns.get(name, [""] * len(self.lines))
+        values: dict[str, T | None] = dict.fromkeys(texts)
+        try:
+            for text in filter(None, values):
+                values[text] = parse(text, name)
+        except InputError:
+            with self.row(texts.index(text)).located():
+                raise
+        return list(map(values.__getitem__, texts))
+
+    def need(self, name: str, parse: Callable[[str, str], T]) -> list[T]:
+        """A whole column, none of whose cells may be empty."""
+        values = self.get(name, parse)
+        if None in values:
+            with self.row(values.index(None)).located():
+                raise InputError(f"{name} is empty")
+        return cast(list[T], values)
+
+
 def _key(heading: str) -> str:
     return re.sub(r"[^a-z0-9]+", "", heading.lower().replace("%", "pct"))
 
 
-def read_table(path: Path, layout: Layout) -> list[Row]:
-    data = read_bytes(path, layout.most_bytes)
+def read_table(path: Path, layout: Layout) -> TableFile:
+    """The first table in the file whose header has the layout's required columns."""
     names = {
         _key(alias): name for name, aliases in layout.columns.items() for alias in (name, *aliases)
     }
     lacking = list(layout.required)
     try:
-        for rows in _readings(path, data, layout):
-            for _, cells in islice(rows, _HEADER_WITHIN_ROWS):
-                found = [names.get(_key(cell)) for cell in cells]
+        for rows in _readings(path, layout):
+            for _, header in islice(rows, _HEADER_WITHIN_ROWS):
+                found = [names.get(_key(cell)) for cell in header]
                 absent = [group for group in layout.required if not set(group) & set(found)]
                 if not absent:
-                    _check_header(path, cells, found, layout)
-                    return _body(path, rows, cells, found, layout)
+                    _check_header(path, header, found, layout)
+                    return _table(path, rows, header, found, layout)
                 lacking = min(lacking, absent, key=len)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}") from error
     wanted = ", ".join(" or ".join(group) for group in lacking)
     raise InputError(
-        f"{path} has no header row with {wanted}; a {layout.kind} needs one, in UTF-8 CSV or XLSX"
+        f"{path} has no header row with {wanted}; a {layout.kind} needs one, in CSV or XLSX"
     )
 
 
@@ -100,12 +150,15 @@ def _too_many_rows(path: Path, layout: Layout) -> InputError:
     )
 
 
-def _readings(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tuple[int, list[str]]]]:
+def _readings(path: Path, layout: Layout) -> Iterator[NumberedRows]:
     """The file's numbered rows, once for each separator or sheet that may hold the table."""
-    if path.suffix.lower() == ".xlsx":
-        yield from _sheets(path, data, layout)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from liftcoast.feeds.workbook import read_sheets  # slow to import, and seldom needed
+
+        for sheet in read_sheets(path, read_bytes(path, layout.most_bytes), layout.most_bytes):
+            yield enumerate(sheet, 1)
         return
-    text = data.decode("utf-8-sig", errors="replace")
+    text = read_text(path, layout.most_bytes, errors="replace")
     most_lines = layout.most_rows + _HEADER_WITHIN_ROWS
     if text.count("\n") > most_lines and len(re.findall(r"(\d)[^\n]*", text)) > most_lines:
         raise _too_many_rows(path, layout)  # far sooner than parsing them would tell
@@ -114,25 +167,6 @@ def _readings(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tupl
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
         )
         yield ((reader.line_num, cells) for cells in reader)
-
-
-def _sheets(path: Path, data: bytes, layout: Layout) -> Iterator[Iterator[tuple[int, list[str]]]]:
-    import openpyxl  # slow to import, and seldom needed
-
-    def text(cell: Any) -> str:
-        if isinstance(cell, timedelta):
-            return str(cell.total_seconds())
-        return "" if cell is None else cell.isoformat() if isinstance(cell, time) else str(cell)
-
-    try:
-        unpacked = sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > _MOST_XLSX_INFLATION * layout.most_bytes:
-            raise ValueError(f"it unpacks to {unpacked / 1e6:.0f} MB")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except Exception as error:  # a damaged workbook fails in many ways
-        raise InputError(f"{path} is not a readable workbook: {error}") from error
-    for sheet in book.worksheets:
-        yield enumerate((list(map(text, row)) for row in sheet.iter_rows(values_only=True)), 1)
 
 
 def _check_header(path: Path, cells: list[str], found: list[str | None], layout: Layout) -> None:
@@ -157,36 +191,71 @@ def _is_units_row(cells: list[str], found: list[str | None]) -> bool:
     )
 
 
-def _body(
-    path: Path,
-    rows: Iterator[tuple[int, list[str]]],
-    header: list[str],
-    found: list[str | None],
-    layout: Layout,
-) -> list[Row]:
-    width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
-    body: list[Row] = []
-    for line, raw in rows:
-        cells = [unicodedata.normalize("NFKC", cell).strip() for cell in raw] + [""] * (
-            width - len(raw)
-        )
-        if not any(cells) or cells[0].startswith("# ") or raw == header:
-            continue
+def _table(
+    path: Path, rows: NumberedRows, header: list[str], found: list[str | None], layout: Layout
+) -> TableFile:
+    headings = [cell.strip() for cell in header]
+    while not headings[-1]:
+        headings.pop()
+    # A column without a heading is kept too, to see whether anything stands in it.
+    kept = [index for index, heading in enumerate(headings) if found[index] or not heading]
+    lines: list[int] = []
+    body: list[list[str]] = []
+    for line, cells in _body(path, rows, header, len(headings)):
         if not body and _is_units_row(cells, found):
             continue
-        if any(cells[width:]):
+        if len(body) == layout.most_rows:
+            raise _too_many_rows(path, layout)
+        lines.append(line)
+        body.append(cells)
+    texts = {index: _tidied(map(itemgetter(index), body)) for index in kept}
+
+    expected = set(map(_key, layout.passed_over))
+    unread = tuple(
+        heading or f"column {index + 1}"
+        for index, heading in enumerate(headings)
+        if not found[index] and (_key(heading) not in expected if heading else any(texts[index]))
+    )
+    columns = {name: texts[index] for index in kept if (name := found[index])}
+    table = TableFile(path, lines, columns, unread)
+    for name, column in columns.items():
+        if any(text.endswith(":00") or text.startswith("=") for text in set(column)):
+            columns[name] = [text or "" for text in table.get(name, _as_it_was_typed)]
+    return table
+
+
+def _body(path: Path, rows: NumberedRows, header: list[str], width: int) -> NumberedRows:
+    """The rows that hold data, each with a cell under every heading."""
+    for line, cells in rows:
+        if not "".join(cells).strip() or cells[0].lstrip().startswith("# ") or cells == header:
+            continue
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        elif "".join(cells[width:]).strip():
             raise InputError(
                 f"{path}, line {line}: more cells than the header has; "
                 "with decimal commas, separate by semicolons"
             )
-        if len(body) == layout.most_rows:
-            raise _too_many_rows(path, layout)
-        known = zip(found, cells, strict=False)
-        body.append(
-            Row(
-                path,
-                line,
-                {name: "" if cell.lower() in _MISSING else cell for name, cell in known if name},
-            )
+        yield line, cells
+
+
+def _tidied(cells: Iterable[str]) -> list[str]:
+    texts = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
+    return ["" if text.lower() in _MISSING else text for text in texts]
+
+
+def _as_it_was_typed(text: str, name: str) -> str:
+    """Undo, or refuse, what a spreadsheet may have made of a cell."""
+    if text.startswith("="):
+        raise InputError(
+            f"{name} is a formula that was never calculated; open the file in a spreadsheet and save it"
         )
-    return body
+    if not (time := _WHOLE_HOURS_AND_MINUTES.fullmatch(text)):
+        return text
+    hours, minutes = int(time[1]), int(time[2])
+    if hours < 24:
+        raise InputError(
+            f"{name} is {text!r}, which a spreadsheet may have made of {hours}:{minutes:02}; "
+            f"write it in seconds, as {60 * hours + minutes} or {3600 * hours + 60 * minutes}"
+        )
+    return f"{hours}:{minutes:02}"  # no session lasts a day

@@ -1,12 +1,14 @@
-"""Numbers, times and answers as people type them, in any locale."""
+"""Parses numbers, times and yes or no as people type them, in any locale."""
 
 import re
 
 from liftcoast.errors import InputError
 
+_SIMPLE = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:([., '’])\d{3})(?:\1\d{3})*((?!\1)[.,]\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,3}):([0-5]?\d(?:[.,]\d*)?)")
+_CAR = re.compile(r"'?#? ?(\w{1,8})(?:[.,]0+)?")
 _UNITS = {"kWh": "kwh", "°C": "°c|ºc|\ufffdc|c|°", "%": "%", "s": "s|sec", "m": "m"}
 _YES, _NO = {"1", "1.0", "1,0", "true", "yes", "y", "x"}, {"0", "0.0", "0,0", "false", "no", "n"}
 MOST_RANGE_VALUES = 500
@@ -14,6 +16,8 @@ MOST_RANGE_VALUES = 500
 
 def parse_number(text: str, name: str, unit: str = "") -> float:
     """A lone comma is a decimal comma. The figure may be followed by its own unit."""
+    if _SIMPLE.fullmatch(text):
+        return float(text)
     bare = " ".join(text.lower().replace("−", "-").removeprefix("'").split())
     if unit:
         bare = re.sub(rf" ?({_UNITS[unit]})$", "", bare)
@@ -49,6 +53,13 @@ def parse_seconds(text: str, name: str) -> float:
     if not (clock := _CLOCK.fullmatch(text.strip().removeprefix("'"))):
         raise InputError(f"{name} is {text[:40]!r}; allowed is seconds or a time such as 1:21.5")
     return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+
+
+def parse_car(text: str, name: str = "car") -> str:
+    """A car's number, which is text: 007 is not 7."""
+    if not (car := _CAR.fullmatch(text.strip())):
+        raise InputError(f"{name} is {text[:40]!r}; allowed is a car's number, such as 7 or 007")
+    return car[1]
 
 
 def parse_yes_no(text: str, name: str) -> bool:

@@ -70,7 +70,7 @@ _LAYOUT = Layout(
 
 def read_lap_log(path: Path) -> tuple[str, list[Entry]]:
     """The event that the log names, if any, and its entries."""
-    rows = read_table(path, _LAYOUT)
+    rows = read_table(path, _LAYOUT).rows
     entries = [_entry(row) for row in rows]
     percents = [entry.energy_pct for entry in entries if entry.energy_pct is not None]
     if percents and max(percents) <= 1 and min(entry.lap for entry in entries) < 10:

@@ -53,6 +53,7 @@ def wrong_weather_table(wrong: WrongWeather) -> Table:
 
 def practice_lines(fit: PracticeFit) -> list[str]:
     lines = [", ".join(f"{name} = {value:g}" for name, value in fit.figures.items())]
+    lines += [fit.basis] if fit.basis else []
     for residuals in fit.residuals:
         shown = list(residuals.values.items())
         each = " ".join(

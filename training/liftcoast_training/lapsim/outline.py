@@ -102,7 +102,7 @@ def _xml_lines(root: ElementTree.Element) -> Iterator[list[list[float]]]:
 
 
 def _table_points(path: Path) -> tuple[Floats, Floats | None]:
-    rows = read_table(path, _CSV)
+    rows = read_table(path, _CSV).rows
     has = rows[0].cells.keys() if rows else {"x_m", "y_m"}
     position = ["x_m", "y_m"] if {"x_m", "y_m"} <= has else ["lon", "lat"]
     sides = (

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Floats
-from liftcoast.errors import InputError, require_between, require_count
+from liftcoast.errors import InputError, print_warnings, require_between, require_count
 from liftcoast.event.event import Event
 from liftcoast.event.schema import Span
 from liftcoast.feeds.table import Layout, read_table
@@ -57,22 +57,25 @@ class TeamTable(NamedTuple):
     coverage: list[str]
 
 
+def _parse_figure(text: str, name: str) -> float:
+    value = parse_quantity(text, name)
+    if name == "power_mode":
+        require_count(name, value, 1, 3)
+    else:
+        require_between(name, value, *_LIMITS[name])
+    return value
+
+
 def read_team_rows(path: Path) -> dict[str, Floats]:
-    rows = read_table(path, _LAYOUT)
-    names = [name for name in _LAYOUT.columns if any(row.cells.get(name) for row in rows)]
-    values = np.empty((len(names), len(rows)))
-    for index, row in enumerate(rows):
-        with row.located():
-            for column, name in enumerate(names):
-                value = row.need(name, parse_quantity)
-                if name == "power_mode":
-                    require_count(name, value, 1, 3)
-                else:
-                    require_between(name, value, *_LIMITS[name])
-                values[column, index] = value
-    columns = dict(zip(names, values, strict=True))
+    table = read_table(path, _LAYOUT)
+    columns = {
+        name: np.array(table.need(name, _parse_figure))
+        for name in _LAYOUT.columns
+        if any(table.columns.get(name, ()))
+    }
     if "lap_time_s" not in columns or not {"epl_kwh", "energy_kwh"} & columns.keys():
         raise InputError(f"{path} has no laps with an energy and a lap time")
+    print_warnings(table.warnings)
     return columns
 
 

@@ -14,14 +14,14 @@ from liftcoast.analysis.practice import (
     fit_timing,
 )
 from liftcoast.bundle.bundle import Bundle
-from liftcoast.feeds.timing import read_air_temperatures_c, read_timing
+from liftcoast.feeds.timing import read_timing, read_weather
 from liftcoast.feeds.values import parse_number, parse_seconds
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
 from liftcoast.pitwall.replay import open_log, with_grid
 
-_TABLES = "Tables (*.csv *.CSV *.xlsx *.sqlite)"
+_TABLES = "Tables (*.csv *.CSV *.txt *.xlsx *.sqlite)"
 
 
 class PracticeView(QWidget):
@@ -34,7 +34,7 @@ class PracticeView(QWidget):
         self.figures: dict[str, float] = {}
         self._fit = PracticeFit({}, [])
         self.lap_time, self.epl, self.car = (
-            QLineEdit(placeholderText=hint) for hint in ("1:21.5", "even split", "winner")
+            QLineEdit(placeholderText=hint) for hint in ("1:21.5", "even split", "quickest")
         )
         for box in (self.lap_time, self.epl, self.car):
             box.setMaximumWidth(110)
@@ -91,7 +91,7 @@ class PracticeView(QWidget):
         self._run(lambda bundle, epl_kwh: fit_timing(bundle, read_timing(path), car, epl_kwh))
 
     def from_weather(self, path: Path) -> None:
-        self._run(lambda *_: fit_ambient(read_air_temperatures_c(path)))
+        self._run(lambda *_: fit_ambient(read_weather(path)))
 
     def from_log(self, path: Path) -> None:
         ambient_c = self.figures.get("ambient_c")
@@ -103,10 +103,9 @@ class PracticeView(QWidget):
 
     def _show(self, fit: PracticeFit) -> None:
         self._fit, self.figures = fit, self.figures | fit.figures
-        self.result.say(
-            ", ".join(f"{name} = {value:g}" for name, value in self.figures.items())
-            or "Nothing is fitted yet."
-        )
+        figures = ", ".join(f"{name} = {value:g}" for name, value in self.figures.items())
+        lines = filter(None, (figures or "Nothing is fitted yet.", fit.basis, *fit.warnings))
+        self.result.say("\n".join(lines))
         self.apply.setEnabled(bool(self.figures))
         self.redraw()
 
