@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from liftcoast.analysis.practice import fit_ambient, fit_pace, fit_timing
-from liftcoast.analysis.steady_laps import car_pace, quickest_pace
+from liftcoast.analysis.steady_laps import car_pace, field_pace
 from liftcoast.errors import InputError
 from liftcoast.feeds.timing import read_timing, read_weather
 
@@ -110,19 +110,19 @@ def test_one_false_lap_does_not_move_the_pace(write, marrakesh, false_s, crossin
 def test_qualifying_is_not_taken_for_race_pace(session, marrakesh, laps_s):
     timing = session({"27": [*(s + 1 for s in laps_s), 199], "2": laps_s})
     fit = fit_timing(marrakesh, timing, None, None)
-    assert fit.basis.startswith("car 2, the quickest") and "qualifying" in fit.basis
+    assert fit.basis.startswith("car 2, the ") and "qualifying" in fit.basis
     flat_out_s = marrakesh.surrogate(2.2, 3, 0, 52, 30, 30).lap_time_s
     assert fit.figures["pace_s"] == pytest.approx(77.6 - flat_out_s, abs=0.01)
 
 
 def test_a_race_run_counts_before_the_qualifying_laps_of_the_same_session(session):
     timing = session({"7": [120, 78, 110, 78.1, 110, 78.2, 300, *RACE_S], "8": [120, 77]})
-    assert set(quickest_pace(timing).laps_s.values()) == {82.7}
+    assert set(field_pace(timing).laps_s.values()) == {82.7}
 
 
 def test_the_command_says_which_car_it_took(command, root):
     arguments = "practice", "--timing", root / "docs/examples/lap_analysis.csv"
-    assert "car 3, the quickest: 5 laps" in command.text(*arguments)
+    assert "car 3, the middle of the race runs: 5 laps" in command.text(*arguments)
     assert command.json(*arguments, "--car", 7)[0]["basis"].startswith("car 7: 3 laps")
 
 
@@ -140,11 +140,20 @@ def test_real_timing_files_lose_no_lap_and_raise_no_warning(reference_data):
         timing = read_timing(path)
         assert sum(map(len, timing.cars.values())) == len(path.read_bytes().splitlines()) - 1
         assert not timing.warnings
-        if "practice" not in path.name:
-            assert quickest_pace(timing).race_run == ("pole" not in path.name)
+        assert bool(field_pace(timing).run_laps) == ("pole" not in path.name)
 
 
 def test_the_real_super_pole_is_fitted_to_the_pole_lap(reference_data, marrakesh):
     timing = read_timing(reference_data / "timing/marrakesh_2019_super_pole.CSV")
-    assert quickest_pace(timing) == ("2", {2: 77.489}, False)
+    assert field_pace(timing) == ("2", {2: 77.489}, 0)
     assert "qualifying" in fit_timing(marrakesh, timing, None, None).basis
+
+
+def test_real_practice_gives_the_pace_of_the_race_that_followed(reference_data, marrakesh):
+    practice_s, race_s = (
+        fit_timing(marrakesh, read_timing(reference_data / f"timing/{name}"), None, None).figures[
+            "pace_s"
+        ]
+        for name in ("marrakesh_2019_practice.CSV", "marrakesh_2019_race.CSV")
+    )
+    assert practice_s == pytest.approx(race_s, abs=0.5)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftcoast.analysis.steady_laps import LONG_RUN_LAPS, car_pace, quickest_pace
+from liftcoast.analysis.steady_laps import LONG_RUN_LAPS, car_pace, field_pace
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE
 from liftcoast.errors import InputError, require_between
@@ -68,17 +68,18 @@ def fit_pace(
 def fit_timing(
     bundle: Bundle, timing: Timing, car: str | None, epl_kwh: float | None
 ) -> PracticeFit:
-    """The pace of a car in a lap analysis; with none named, of the quickest over a fair run."""
-    pace = car_pace(timing, car) if car else quickest_pace(timing)
+    """The pace of a car in a lap analysis; with none named, of one that stands for the field."""
+    pace = car_pace(timing, car) if car else field_pace(timing)
     fit = fit_pace(bundle, pace.laps_s, epl_kwh)
     taken_as = "a race run on the even split" if epl_kwh is None else f"using {epl_kwh:g} kWh"
-    if epl_kwh is None and len(pace.laps_s) < LONG_RUN_LAPS:
-        # Timing holds no energy. A few quick laps in a row may still be qualifying laps.
+    if epl_kwh is None and pace.run_laps < LONG_RUN_LAPS:
+        # Timing holds no energy. A few laps in a row that beat the model flat out are no race run.
         flat_out = fit_pace(bundle, pace.laps_s, bundle.event.ranges.epl_kwh[1], ATTACK_MODE)
-        if not pace.race_run or abs(flat_out.figures["pace_s"]) < abs(fit.figures["pace_s"]):
+        if not pace.run_laps or flat_out.figures["pace_s"] < 0:
             fit, taken_as = flat_out, "qualifying, flat out at attack power"
     count = f"{len(pace.laps_s)} lap{'s' * (len(pace.laps_s) > 1)}"
-    basis = f"car {pace.car}{'' if car else ', the quickest'}: {count}, taken as {taken_as}"
+    chosen = "" if car else ", the middle of the race runs" if pace.run_laps else ", the quickest"
+    basis = f"car {pace.car}{chosen}: {count}, taken as {taken_as}"
     return fit._replace(basis=basis, warnings=timing.warnings)
 
 

@@ -8,9 +8,9 @@ from liftcoast.feeds.timing import TimedLap, Timing, driven_s
 from liftcoast.feeds.values import parse_car
 
 LONG_RUN_LAPS = 6
-"""So many steady laps are a race run, however quick or slow they are."""
+"""So many laps in runs are race pace, however quick or slow they are."""
 _RUN_LAPS = 3
-_SAME_RUN_WITHIN = 1.07
+_SAME_RUN_WITHIN, _GREEN_WITHIN = 1.035, 1.07
 _COOLING_DOWN_FROM = 1.15
 """Times the car's best lap."""
 _STEADY_WITHIN = 0.02
@@ -22,8 +22,8 @@ class CarPace(NamedTuple):
 
     car: str
     laps_s: dict[int, float]
-    race_run: bool
-    """Whether it ran three laps in a row at that pace, which a car in qualifying seldom does."""
+    run_laps: int
+    """How many laps it ran three in a row at that pace, which a car in qualifying seldom does."""
 
 
 def car_pace(timing: Timing, car: str) -> CarPace:
@@ -32,15 +32,14 @@ def car_pace(timing: Timing, car: str) -> CarPace:
     return pace
 
 
-def quickest_pace(timing: Timing) -> CarPace:
-    """The quickest of the cars that ran at least half as many steady laps as any other."""
+def field_pace(timing: Timing) -> CarPace:
+    """The middle car of those that made a race run; with none, as in qualifying, the quickest."""
     paces = [pace for car, laps in timing.cars.items() if (pace := _pace(car, laps))]
     if not paces:
         raise InputError(f"{timing.path} has no flying lap")
-    if runs := [pace for pace in paces if pace.race_run]:
-        most_laps = max(len(pace.laps_s) for pace in runs)
-        paces = [pace for pace in runs if 2 * len(pace.laps_s) >= most_laps]
-    return min(paces, key=lambda pace: median(pace.laps_s.values()))
+    paces.sort(key=lambda pace: median(pace.laps_s.values()))
+    runs = [pace for pace in paces if pace.run_laps]
+    return runs[(len(runs) - 1) // 2] if runs else paces[0]
 
 
 def _pace(car: str, laps: dict[int, TimedLap]) -> CarPace | None:
@@ -54,10 +53,10 @@ def _pace(car: str, laps: dict[int, TimedLap]) -> CarPace | None:
 
     best_s = min(plain_s.values())
     if run_s := [plain_s[number] for number in _race_run_laps(flying_s) if number in plain_s]:
-        steady_s = near(usual_s := median_low(run_s))
-        if len(steady_s) >= LONG_RUN_LAPS or usual_s < _COOLING_DOWN_FROM * best_s:
-            return CarPace(car, steady_s, race_run=True)
-    return CarPace(car, near(best_s), race_run=False)
+        usual_s = median_low(run_s)
+        if len(run_s) >= LONG_RUN_LAPS or usual_s < _COOLING_DOWN_FROM * best_s:
+            return CarPace(car, near(usual_s), len(run_s))
+    return CarPace(car, near(best_s), run_laps=0)
 
 
 def _flying_laps_s(laps: dict[int, TimedLap]) -> dict[int, float]:
@@ -80,5 +79,5 @@ def _race_run_laps(flying_s: dict[int, float]) -> set[int]:
         times_s = [flying_s.get(number, 0.0) for number in run]
         if max(times_s) < _SAME_RUN_WITHIN * min(times_s):
             runs[run] = median(times_s)
-    slowest_s = _SAME_RUN_WITHIN * min(runs.values(), default=0)
+    slowest_s = _GREEN_WITHIN * min(runs.values(), default=0)
     return {number for run, run_s in runs.items() if run_s < slowest_s for number in run}

@@ -18,7 +18,9 @@ from liftcoast.reports.studies import practice_lines
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--lap-time", type=typed(parse_seconds), help="a known lap at race power")
     parser.add_argument("--timing", type=Path, metavar="FILE", help="an Al Kamel lap analysis")
-    parser.add_argument("--car", help="its number (default: the quickest)")
+    parser.add_argument(
+        "--car", help="its number (default: the middle race run, or else the quickest lap)"
+    )
     parser.add_argument(
         "--epl", type=number, metavar="KWH", help="what those laps used (default: the even split)"
     )

@@ -34,7 +34,7 @@ class PracticeView(QWidget):
         self.figures: dict[str, float] = {}
         self._fit = PracticeFit({}, [])
         self.lap_time, self.epl, self.car = (
-            QLineEdit(placeholderText=hint) for hint in ("1:21.5", "even split", "quickest")
+            QLineEdit(placeholderText=hint) for hint in ("1:21.5", "even split", "typical")
         )
         for box in (self.lap_time, self.epl, self.car):
             box.setMaximumWidth(110)
