@@ -1,1 +1,1 @@
-"""The offline chain from an event file to a bundle."""
+"""Training: turns an event file into a bundle, and measures the result."""

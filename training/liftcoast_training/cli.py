@@ -1,4 +1,4 @@
-"""`liftcoast-train`: its options, and how it ends."""
+"""The `liftcoast-train` command: its options, messages and exit statuses."""
 
 import os
 import signal
@@ -9,9 +9,10 @@ from pathlib import Path
 
 from liftcoast.cli.parser import Parser, count, number, run
 from liftcoast_training import commands
+from liftcoast_training.paper.recipe.settings import RECIPES
 from liftcoast_training.paper.study.programme import PARTS
 from liftcoast_training.processes import ChildDiedError
-from liftcoast_training.rl.recipe import RECIPES, REWARDS, Recipe
+from liftcoast_training.rl.recipe import REWARDS, Recipe
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
 BENCHMARKS = ("speed", "plans", "simulator", "trainer", "races", "seeds")

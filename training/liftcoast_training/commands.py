@@ -1,4 +1,4 @@
-"""What each subcommand does. Each imports its own libraries, so none needs another's."""
+"""The subcommands of `liftcoast-train`. Each imports only the libraries that it needs."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -8,7 +8,8 @@ from pathlib import Path
 from liftcoast.bundle.manifest import work_folder
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast_training.effort import FULL, QUICK, Effort
-from liftcoast_training.rl.recipe import RECIPES, Recipe
+from liftcoast_training.paper.recipe.settings import RECIPES
+from liftcoast_training.rl.recipe import Recipe
 
 _MINUTES = 0.001, 10_000
 
@@ -101,6 +102,7 @@ def laps(options: Namespace, out: Path | None = None) -> None:
 
 def surrogates(options: Namespace, out: Path | None = None) -> None:
     from liftcoast_training.events import find_event
+    from liftcoast_training.paper.shallow_surrogates import FITS
     from liftcoast_training.surrogates.stage import make_surrogate_bundle
 
     name, steps = options.out.resolve().name, _effort(options).fit_steps
@@ -109,6 +111,7 @@ def surrogates(options: Namespace, out: Path | None = None) -> None:
         options.table,
         out or options.out,
         name,
+        FITS[options.networks],
         options.networks,
         steps,
         options.seed,
@@ -117,13 +120,16 @@ def surrogates(options: Namespace, out: Path | None = None) -> None:
 
 def actor(options: Namespace) -> None:
     from liftcoast.bundle.bundle import Bundle
+    from liftcoast_training.paper.agents import AGENTS
     from liftcoast_training.publish import require_replaceable
     from liftcoast_training.rl.stage import make_actor_bundle
     from liftcoast_training.rl.trainer import choose_device
 
     require_replaceable(options.out)
     recipe, device = _recipe(options), choose_device(options.device)
-    make_actor_bundle(Bundle(options.bundle), recipe, device, options.out, options.resume)
+    make_actor_bundle(
+        Bundle(options.bundle), AGENTS[recipe.agent], recipe, device, options.out, options.resume
+    )
 
 
 def everything(options: Namespace) -> None:

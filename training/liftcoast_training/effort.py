@@ -1,9 +1,11 @@
-"""How much work goes into a bundle's surrogates."""
+"""The size of a surrogate's training: full, or quick for a trial."""
 
 from typing import NamedTuple
 
 
 class Effort(NamedTuple):
+    """How many laps are simulated, and how long the networks are fitted."""
+
     targets: int
     """The energy targets that are simulated in each power mode."""
     fit_steps: int

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 import liftcoast_resources
-import msgspec
 
-from liftcoast.bundle.bundle import checksum
 from liftcoast.bundle.manifest import EVENT_FILE, LINE_FILE
 from liftcoast.errors import InputError
 from liftcoast.event.circuit import RacingLine, read_line
@@ -48,13 +46,6 @@ def find_circuit(event: Event, event_path: Path) -> tuple[RacingLine, Outline | 
             f"{event_path}: start_m, reverse and length_m need an outline, not a racing line"
         )
     return read_line(path if path.is_file() else shipped[circuit.file]), None
-
-
-def physics_digest(event: Event, line: RacingLine) -> str:
-    """Changes whenever laps simulated for this event would."""
-    rules = event.rules
-    parts = (event.car, event.battery, event.ranges, rules.energy_kwh, rules.attack.zone, line)
-    return checksum(msgspec.json.encode(parts))
 
 
 def open_event(name_or_path: str) -> tuple[Event, RacingLine, Outline | None]:

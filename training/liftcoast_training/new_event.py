@@ -20,6 +20,14 @@ from liftcoast_training.lapsim.preview import draw_preview
 _NO_CAP_KWH = 100.0
 
 
+def _seen_from(folder: Path, file: Path) -> str:
+    """A relative path, so that the two can be moved together, unless they are on different drives."""
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:
+        return file.resolve().as_posix()
+
+
 def write_event(
     path: Path,
     template: str,
@@ -35,7 +43,7 @@ def write_event(
         raise InputError(f"the outline {outline} is not a file")
     document: Any = tomlkit.parse((RESOURCES / "templates" / f"{template}.toml").read_text("utf-8"))
     document["title"] = title
-    document["circuit"].update(circuit, file=Path(os.path.relpath(outline, path.parent)).as_posix())
+    document["circuit"].update(circuit, file=_seen_from(path.parent, outline))
     document["rules"]["attack"]["zone"] = zone
     document["rules"]["laps"] = laps or document["rules"]["laps"]
     template_laps = document["rules"]["laps"]

@@ -1,13 +1,16 @@
-"""Child processes that never outlive their work, or their parent."""
+"""Process pools whose children stop when their parent does."""
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+
+_MOST_ON_WINDOWS = 61
 
 
 class ChildDiedError(RuntimeError):
@@ -29,8 +32,10 @@ def follow_parent() -> None:
 
 @contextmanager
 def process_pool(count: int, label: str) -> Iterator[ProcessPoolExecutor]:
-    """After an error or Ctrl-C it stops its processes at once, where an executor would wait."""
+    """A pool that stops its processes at once after an error or Ctrl-C, where a plain one waits."""
     others = set(multiprocessing.active_children())
+    if sys.platform == "win32":
+        count = min(count, _MOST_ON_WINDOWS)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), follow_parent)
     try:
         yield pool

@@ -21,6 +21,7 @@ from liftcoast.bundle.manifest import (
 )
 from liftcoast.errors import InputError
 from liftcoast.event.event import Event
+from liftcoast.files import replace_file
 
 
 def new_manifest(name: str, event: Event, accuracy: Accuracy, made: dict[str, Any]) -> Manifest:
@@ -54,11 +55,17 @@ def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     checksums = {name: checksum(data) for name, data in sorted(files.items())}
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    files = {**files, MANIFEST_FILE: msgspec.json.format(encoded) + b"\n"}
+    if Path.cwd().is_relative_to(folder):  # a working directory cannot be swapped for another
+        with _uninterrupted():
+            for name, data in files.items():
+                replace_file(folder / name, data)
+        return
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         folder.mkdir(exist_ok=True)
         shutil.copytree(folder, new)  # whatever else the user keeps there stays
-        for name, data in {**files, MANIFEST_FILE: msgspec.json.format(encoded) + b"\n"}.items():
+        for name, data in files.items():
             (new / name).write_bytes(data)
         with _uninterrupted():
             folder.rename(old)

@@ -1,4 +1,4 @@
-"""How a lap is driven at a target, between the bundle's sample laps."""
+"""Where on the lap to lift, regenerate and brake at a target, blended from the sample laps."""
 
 import math
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _SHORTEST_COAST_STEPS = 3
 
 
 class Driving(NamedTuple):
+    """What the driver does at each step of the racing line."""
+
     phases: NDArray[np.int64]
     """For each step of the racing line, an index into `PHASES`."""
     lifts: NDArray[np.int64]

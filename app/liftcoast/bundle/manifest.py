@@ -32,7 +32,7 @@ class Accuracy(Record, frozen=True):
 
 
 class Regret(Record, frozen=True):
-    """The actor's own loss against the planner, on the states that chose its checkpoint."""
+    """The seconds that the actor loses to the planner, on the states that chose its checkpoint."""
 
     grid_worst_s: float
     mid_race_median_s: float
@@ -40,12 +40,16 @@ class Regret(Record, frozen=True):
 
 
 class Figure(Record, frozen=True):
+    """One figure of the car or the battery, and where it comes from."""
+
     value: Any
     basis: str
     note: str
 
 
 class Manifest(Record, frozen=True):
+    """`bundle.json`: a bundle's checksums, ranges and accuracy, and how it was made."""
+
     format: int
     name: str
     checksums: dict[str, str]
@@ -70,5 +74,7 @@ class SampleLap(Record, frozen=True):
 
 
 class SampleLaps(Record, frozen=True):
+    """`sample_laps.json`: a few optimal laps, for the circuit map."""
+
     format: int
     laps: tuple[SampleLap, ...]

@@ -1,4 +1,4 @@
-"""The bundle's two ONNX graphs, behind the interfaces that the race code expects."""
+"""Runs the bundle's two ONNX networks, the surrogate and the actor, on numpy arrays."""
 
 import os
 
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from liftcoast.arrays import Array, Floats
 from liftcoast.bundle.lap_model import Lap
 from liftcoast.errors import InputError
+
+onnxruntime.disable_telemetry_events()  # on Windows they go through the system, whatever is set
 
 SURROGATE_INPUT = "lap"
 ACTOR_INPUT = "state"

@@ -13,6 +13,8 @@ LINE_FORMAT = 1
 
 
 class RacingLine(Record, frozen=True):
+    """The path that the car drives round the circuit."""
+
     format: int
     name: str
     credit: str

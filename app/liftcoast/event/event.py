@@ -34,6 +34,8 @@ class Circuit(Record, frozen=True):
 
 
 class Car(Record, frozen=True):
+    """The car's mass, power, aerodynamics and grip."""
+
     mass_kg: Positive
     race_power_kw: Positive
     attack_power_kw: Positive
@@ -49,7 +51,7 @@ class Car(Record, frozen=True):
 
 
 class Battery(Record, frozen=True):
-    """The pack of the paper's equation D1. The three curves are given at the points of `soc`."""
+    """The battery's electrical and thermal figures. The three curves are given at the points of `soc`."""
 
     cells_in_series: Annotated[int, Meta(ge=1)]
     heat_capacity_kj_k: Positive
@@ -92,11 +94,15 @@ class Ranges(Record, frozen=True):
 
 
 class RaceTarget(Record, frozen=True):
+    """A known race time, to fit the event to."""
+
     ambient_c: Celsius
     time_s: Positive
 
 
 class LapTarget(Record, frozen=True):
+    """A known lap time, to fit the event to."""
+
     epl_kwh: Positive
     time_s: Positive
 
@@ -110,11 +116,15 @@ class Fit(Record, frozen=True):
 
 
 class Source(Record, frozen=True):
+    """Where one of the event's figures comes from."""
+
     basis: Literal["published", "unverified", "fitted", "estimated"]
     note: str
 
 
 class Event(Record, frozen=True):
+    """Everything in an event file."""
+
     format: int
     title: str
     circuit: Circuit

@@ -18,6 +18,8 @@ _SHADE = QColor(222, 222, 222)
 
 
 class Box(NamedTuple):
+    """A rectangle on the page, in millimetres from its top left corner."""
+
     x: float
     y: float
     width: float
@@ -29,6 +31,8 @@ class Box(NamedTuple):
 
 
 class Page:
+    """Draws text, tables and plots with a Qt painter."""
+
     def __init__(self, painter: QPainter) -> None:
         self._painter, self._font = painter, QFont()
 

@@ -1,4 +1,4 @@
-"""The paper for the pit wall: a page a strategy, a comparison, and a card for the driver."""
+"""Writes the PDF: a page for each strategy, a comparison, and a card for the driver."""
 
 import sys
 from collections.abc import Callable, Sequence

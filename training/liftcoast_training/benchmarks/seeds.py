@@ -6,6 +6,7 @@ from pathlib import Path
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.rl.ours.agent import OurAgent
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.stage import make_actor_bundle
 from liftcoast_training.rl.trainer import choose_device
@@ -19,7 +20,7 @@ def measure(setting: Setting) -> Iterator[str]:
             bundle, folder = setting.bundle, Path(scratch, str(seed))
             if seed != first:
                 make_actor_bundle(
-                    bundle, Recipe(seed=seed), choose_device("auto"), folder, resume=False
+                    bundle, OurAgent, Recipe(seed=seed), choose_device("auto"), folder, resume=False
                 )
                 bundle = Bundle(folder)
             yield f"seed {seed} trained for {bundle.manifest.made['actor']['seconds']:.0f} s"

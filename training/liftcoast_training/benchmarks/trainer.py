@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 import torch
 
 from liftcoast_training.benchmarks.setting import Setting
-from liftcoast_training.rl.agents import build_agent
 from liftcoast_training.rl.learner import Learner
+from liftcoast_training.rl.ours.agent import OurAgent
 from liftcoast_training.rl.pool import WorkerPool
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.replay import Replay
+from liftcoast_training.rl.replay import ReplayMemory
 from liftcoast_training.rl.trainer import choose_device
-from liftcoast_training.rl.worker import Worker
+from liftcoast_training.rl.worker import RolloutWorker
 
 
 def _seconds(work: Callable[[], object], repeats: int) -> float:
@@ -30,14 +30,16 @@ def measure(setting: Setting) -> Iterator[str]:
     torch.set_num_threads(1)
     recipe, device, bundle = Recipe(), choose_device("auto"), setting.bundle
     learner, worker = (
-        Learner(build_agent(bundle, recipe), device),
-        Worker(build_agent(bundle, recipe)),
+        Learner(OurAgent(bundle, recipe), device),
+        RolloutWorker(OurAgent(bundle, recipe)),
     )
     rows, errors_s = worker.collect()
     collect_s = _seconds(worker.collect, 20)
     yield f"a worker drives {len(rows) / collect_s:,.0f} laps a second, priorities included"
 
-    replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor).to(device)
+    replay = ReplayMemory(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor).to(
+        device
+    )
     while replay.inserted < recipe.replay_rows:
         replay.add(rows, errors_s)
     sample = replay.sample(recipe.updates_a_round, recipe.batch_size, 0.5)

@@ -24,7 +24,7 @@ def pack(state: RaceState) -> Tensor:
     return torch.stack(state, dim=-1)
 
 
-class Task(nn.Module):
+class RaceEnvironment(nn.Module):
     def __init__(self, bundle: Bundle, ambient_c: Span) -> None:
         super().__init__()
         self.event, self.rules = bundle.event, bundle.event.rules

@@ -1,4 +1,4 @@
-"""A silent IPOPT, set up in one place."""
+"""Builds an IPOPT solver that prints nothing."""
 
 from typing import Any
 

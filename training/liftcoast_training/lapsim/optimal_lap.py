@@ -34,6 +34,8 @@ class LapSolveError(RuntimeError):
 
 @dataclass(frozen=True)
 class OptimalLap:
+    """The quickest lap under one energy target, power mode and Q mode."""
+
     epl_kwh: float
     power_mode: int
     q_mode: float
@@ -54,6 +56,8 @@ class OptimalLap:
 
 
 class LapSolver:
+    """Finds the optimal laps of one car on one racing line."""
+
     def __init__(self, event: Event, line: RacingLine) -> None:
         car, self._steps = event.car, len(line.curvature_per_m)
         self._car = car

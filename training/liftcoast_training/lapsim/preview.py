@@ -1,4 +1,4 @@
-"""A picture of a circuit as it was understood."""
+"""Draws a circuit's outline, racing line, start and attack zone, for the user to check."""
 
 import io
 from pathlib import Path

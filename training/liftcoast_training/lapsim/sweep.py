@@ -15,11 +15,10 @@ from liftcoast.errors import InputError
 from liftcoast.event.circuit import RacingLine
 from liftcoast.event.event import Event
 from liftcoast.event.schema import Span
-from liftcoast_training.events import physics_digest
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
+from liftcoast_training.lapsim.table import LapTable, physics_digest
 from liftcoast_training.processes import process_pool
-from liftcoast_training.surrogates.table import LapTable
 
 POWER_MODES = (1, 2, 3)
 _Q_MODES_A_TARGET = 6
@@ -37,6 +36,8 @@ class Family(NamedTuple):
 
 
 class Solved(NamedTuple):
+    """The optimal laps of one family, and the solves that failed."""
+
     laps: list[OptimalLap]
     failures: list[str]
 

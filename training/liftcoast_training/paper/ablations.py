@@ -5,25 +5,25 @@ from torch import Tensor
 
 from liftcoast.simulation.lap import RaceState
 from liftcoast_training.envs.single_car import unpack
-from liftcoast_training.rl.agent import Laps
+from liftcoast_training.rl.agent import Transitions
 from liftcoast_training.rl.ours.agent import OurAgent
-from liftcoast_training.rl.ours.even_split import EvenSplit, Split
+from liftcoast_training.rl.ours.even_pacing import EvenPacing, Pacing
 from liftcoast_training.rl.ours.networks import OurActor, OurCritic
 
 _OVERSPEND_S_PER_KWH = 15.0
 
 
-class _NoSplit(EvenSplit):
-    def __call__(self, state: RaceState) -> Split:
-        split = super().__call__(state)
-        blank = Split(*[torch.zeros_like(split.level)] * len(split))
-        return blank._replace(energy_level=split.energy_level, attack_share=split.attack_share)
+class _NoPacing(EvenPacing):
+    def __call__(self, state: RaceState) -> Pacing:
+        pacing = super().__call__(state)
+        blank = Pacing(*[torch.zeros_like(pacing.level)] * len(pacing))
+        return blank._replace(energy_level=pacing.energy_level, attack_share=pacing.attack_share)
 
 
 class FromScratch(OurAgent):
-    """The networks still see the energy a lap, but are given no even split to start from."""
+    """The networks still see the energy a lap, but are given no even pacing to start from."""
 
-    yardstick_type = _NoSplit
+    pacing_type = _NoPacing
 
 
 class _ActionCritic(OurCritic):
@@ -36,11 +36,11 @@ class PlainCritic(OurAgent):
     critic_type = _ActionCritic
 
     def q_s(self, critic: OurCritic, state: RaceState, controls: Tensor, attack: Tensor) -> Tensor:
-        even, (epl_kwh, q_mode) = self.even_split, controls.unbind(-1)
+        even, (epl_kwh, q_mode) = self.even_pacing, controls.unbind(-1)
         level = (epl_kwh - even.middle_kwh) / even.half_range_kwh
         return critic(state, 3 * level, 0.7 * q_mode - 1, attack)  # type: ignore[no-any-return]
 
-    def td_errors(self, laps: Laps) -> Tensor:
+    def td_errors(self, laps: Transitions) -> Tensor:
         lap = unpack(laps.states), laps.controls, laps.attack_scores[:, 1]
         after, cost_s = self.lap(*lap)
         return cost_s + self.recipe.discount * self.target_s(after) - self.q_s(self.critic, *lap)
@@ -80,21 +80,21 @@ class Uncapped(OurAgent):
         return after, cost_s + _OVERSPEND_S_PER_KWH * over_kwh
 
 
-class _OneValleyActor(OurActor):
+class _NoCoolestLapActor(OurActor):
     def coolest(self, own: Tensor, lowest: Tensor, highest: Tensor) -> Tensor:
         return own
 
 
-class OneValley(OurAgent):
+class NoCoolestLap(OurAgent):
     """The actor cannot jump to the coolest lap."""
 
-    actor_type = _OneValleyActor
+    actor_type = _NoCoolestLapActor
 
 
-ABLATIONS = {
+ABLATED_AGENTS = {
     "from-scratch": FromScratch,
     "plain-critic": PlainCritic,
     "paid-at-the-flag": PaidAtTheFlag,
     "uncapped": Uncapped,
-    "one-valley": OneValley,
+    "one-valley": NoCoolestLap,
 }

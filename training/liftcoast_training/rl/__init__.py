@@ -1,1 +1,1 @@
-"""Ape-X DDPG for the race actor."""
+"""Reinforcement learning: trains the actor by Ape-X DDPG."""

@@ -1,16 +1,18 @@
-"""What a recipe brings to the Ape-X loop: networks, a way to drive a lap, and losses."""
+"""The base classes of an agent: its networks, how it drives a lap, and its losses."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from copy import deepcopy
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.networks import ACTOR_INPUT, ACTOR_OUTPUTS
 from liftcoast.event.rules import Rules
 from liftcoast.simulation.lap import RaceState, on_schedule
-from liftcoast_training.envs.single_car import Task, unpack
+from liftcoast_training.envs.single_car import RaceEnvironment, unpack
 from liftcoast_training.onnx_export import export_onnx
 from liftcoast_training.rl.recipe import Recipe
 
@@ -19,8 +21,8 @@ _WIDTHS = (_STATE, 2, 2, _STATE, 1, 1)
 ROW_WIDTH = sum(_WIDTHS)
 
 
-class Laps(NamedTuple):
-    """Driven laps, as the replay keeps them."""
+class Transitions(NamedTuple):
+    """A batch of driven laps: the state before, the action, the state after and the reward."""
 
     states: Tensor
     controls: Tensor
@@ -32,7 +34,7 @@ class Laps(NamedTuple):
     ended: Tensor
 
     @classmethod
-    def of(cls, rows: Tensor) -> "Laps":
+    def of(cls, rows: Tensor) -> "Transitions":
         *parts, rewards, ended = rows.split(list(_WIDTHS), dim=-1)
         return cls._make([*parts, rewards.squeeze(-1), ended.squeeze(-1)])
 
@@ -46,7 +48,7 @@ def one_hot(attack: Tensor) -> Tensor:
 
 
 class Actor(nn.Module, ABC):
-    """Called as a module, it has the inputs and outputs of `actor.onnx`."""
+    """A network from race states to calls, with the inputs and outputs of `actor.onnx`."""
 
     rules: Rules
 
@@ -69,28 +71,31 @@ C = TypeVar("C", bound=nn.Module)
 class Agent(nn.Module, ABC, Generic[A, C]):
     """The four networks of DDPG, which the learner trains and the workers read."""
 
-    def __init__(self, task: Task, recipe: Recipe, actor: A, critic: C) -> None:
+    def __init__(self, environment: RaceEnvironment, recipe: Recipe, actor: A, critic: C) -> None:
         super().__init__()
-        self.task, self.recipe = task, recipe
+        self.environment, self.recipe = environment, recipe
         self.actor, self.critic = actor, critic
         self.target_actor = deepcopy(actor).requires_grad_(False)
         self.target_critic = deepcopy(critic).requires_grad_(False)
 
     @abstractmethod
-    def drive(self, states: Tensor, noise: Tensor) -> Laps:
+    def drive(self, states: Tensor, noise: Tensor) -> Transitions:
         """One lap of each race, explored at that race's noise level."""
 
     @abstractmethod
-    def td_errors(self, laps: Laps) -> Tensor:
+    def td_errors(self, laps: Transitions) -> Tensor:
         """Equation 15."""
 
     @abstractmethod
-    def losses(self, laps: Laps, weights: Tensor) -> tuple[Tensor, Tensor]:
+    def losses(self, laps: Transitions, weights: Tensor) -> tuple[Tensor, Tensor]:
         """The sum of the critic's and the actor's loss, and the TD errors.
 
         Neither loss may send a gradient to the other's network, or read back from the device.
         """
 
-    def jolted(self, states: Tensor) -> Tensor:
+    def off_plan(self, states: Tensor) -> Tensor:
         """Mid-race starts near these states."""
         return states
+
+
+AgentType = Callable[[Bundle, Recipe], Agent[Any, Any]]

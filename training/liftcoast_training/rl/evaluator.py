@@ -1,4 +1,4 @@
-"""Noise-free races with the current actor, measured against the planner's optimum."""
+"""Measures an actor: races it without noise, and compares its times with the planner's."""
 
 import numpy as np
 import torch
@@ -18,6 +18,8 @@ _STATES_SEED = 1
 
 
 class Evaluator:
+    """A fixed set of grid and mid-race states, with the planner's race time from each."""
+
     def __init__(self, bundle: Bundle, mid_race_states: int, seed: int = _STATES_SEED) -> None:
         self._planner = planner = Planner(bundle)
         grid, mid_race = (

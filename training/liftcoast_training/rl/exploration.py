@@ -9,6 +9,8 @@ from liftcoast_training.rl.recipe import Recipe
 
 
 class Exploration(NamedTuple):
+    """The random changes to make to one lap's actions."""
+
     offsets: Tensor
     """To add to the actor's continuous outputs."""
     overrules: Tensor

@@ -5,17 +5,21 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from liftcoast_training.rl.agent import Agent, Laps
+from liftcoast_training.rl.agent import Agent, Transitions
 
 Update = Callable[[Tensor, Tensor], Tensor]
 
 
 class Learner:
+    """Holds the optimiser, and updates an agent's networks on one batch at a time."""
+
     def __init__(self, agent: Agent[Any, Any], device: torch.device) -> None:
         self.agent, recipe = agent.to(device), agent.recipe
         self._groups = [list(network.parameters()) for network in (agent.actor, agent.critic)]
         self._targets = [*agent.target_actor.parameters(), *agent.target_critic.parameters()]
+        self._track = get_ema_multi_avg_fn(1 - recipe.target_tracking)
         self._first_rates = recipe.actor_learning_rate, recipe.critic_learning_rate
         self.optimiser = torch.optim.Adam(
             [{"params": group, "lr": torch.zeros((), device=device)} for group in self._groups],
@@ -34,15 +38,13 @@ class Learner:
 
     def _update(self, rows: Tensor, weights: Tensor) -> Tensor:
         """One step for the critic and one for the actor. Returns the TD errors."""
-        loss, td_errors = self.agent.losses(Laps.of(rows), weights)
+        loss, td_errors = self.agent.losses(Transitions.of(rows), weights)
         self.optimiser.zero_grad()
         loss.backward()
         for group in self._groups:
             nn.utils.clip_grad_norm_(group, 1.0)
         self.optimiser.step()
-        with torch.no_grad():  # equation 14
-            online: list[Tensor] = [*self._groups[0], *self._groups[1]]
-            torch._foreach_lerp_(self._targets, online, self.agent.recipe.target_tracking)
+        self._track(self._targets, [*self._groups[0], *self._groups[1]], None)  # equation 14
         return td_errors.detach()
 
 

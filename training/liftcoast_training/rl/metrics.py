@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from liftcoast.bundle.manifest import METRICS_FILE, Regret
+from liftcoast.errors import InputError, print_warnings
 from liftcoast.files import replace_file
 from liftcoast_training.rl.recipe import Recipe
 
@@ -12,7 +13,7 @@ CURVE_FILE = "learning_curve.png"
 
 
 class Losses(NamedTuple):
-    """The actor's, against the planner."""
+    """The seconds that the actor loses to the planner."""
 
     grid_mean_s: float
     grid_worst_s: float
@@ -31,6 +32,8 @@ class Losses(NamedTuple):
 
 
 class Metrics(NamedTuple):
+    """The state of training at one evaluation."""
+
     updates: int
     seconds: float
     processor_s: float
@@ -50,7 +53,11 @@ class Metrics(NamedTuple):
 
 def write_metrics(work: Path, history: list[Metrics]) -> None:
     rows = (*Metrics._fields[:-1], *Losses._fields), *(metrics.row for metrics in history)
-    replace_file(work / METRICS_FILE, "".join(",".join(map(str, r)) + "\n" for r in rows).encode())
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    try:
+        replace_file(work / METRICS_FILE, text.encode())
+    except InputError as error:  # Windows will not replace a file that a spreadsheet has open
+        print_warnings([f"{error}; training goes on"])
 
 
 def plot_learning_curve(work: Path, history: list[Metrics]) -> None:

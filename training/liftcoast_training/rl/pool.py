@@ -19,26 +19,31 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast_training.processes import ChildDiedError, follow_parent
-from liftcoast_training.rl.agent import ROW_WIDTH, Agent
-from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.agent import ROW_WIDTH, Agent, AgentType
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.worker import Worker
+from liftcoast_training.rl.worker import RolloutWorker
 
 
 def _serve(
-    folder: Path, recipe: Recipe, seed: int, weights: Tensor, laps: Tensor, pipe: Connection
+    folder: Path,
+    agent_type: AgentType,
+    recipe: Recipe,
+    seed: int,
+    weights: Tensor,
+    laps: Tensor,
+    pipe: Connection,
 ) -> None:
     follow_parent()
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
-    agent = build_agent(Bundle(folder), recipe)
+    agent = agent_type(Bundle(folder), recipe)
     vector_to_parameters(weights, agent.parameters())  # views of the shared memory
     worker = None
     try:
         while pipe.recv_bytes():
             began_s = time.process_time()
-            worker = worker or Worker(agent)
+            worker = worker or RolloutWorker(agent)
             laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH] = worker.collect()
             pipe.send(time.process_time() - began_s)
     except (EOFError, ConnectionError):
@@ -46,6 +51,8 @@ def _serve(
 
 
 class WorkerPool:
+    """The worker processes of one training run."""
+
     def __init__(self, folder: Path, agent: Agent[Any, Any], seed: int) -> None:
         self._folder, self._agent, self._seed, recipe = folder, agent, seed, agent.recipe
         self.processor_s = 0.0
@@ -61,7 +68,8 @@ class WorkerPool:
         for number, laps in enumerate(self._laps):
             ours, theirs = context.Pipe()
             seed = 1000 * self._seed + number + 1
-            arguments = (self._folder, self._agent.recipe, seed, self._weights, laps, theirs)
+            agent = self._agent
+            arguments = (self._folder, type(agent), agent.recipe, seed, self._weights, laps, theirs)
             process = context.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()  # so that its death reads as the end of the pipe

@@ -7,10 +7,10 @@ REWARDS = ("smooth", "sharp")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are our own recipe."""
+    """The settings of one training run. The defaults are our own recipe."""
 
     agent: str = "ours"
-    """Which networks, rewards and losses: a name in `agents.AGENTS`."""
+    """Which networks, rewards and losses: the name of the `Agent` that is trained."""
     seed: int = 0
     workers: int = 2
     updates: int = 40_000
@@ -70,26 +70,3 @@ class Recipe:
 
     def progress(self, updates: int, processor_s: float) -> float:
         return processor_s / (60 * self.minutes) if self.minutes else updates / self.updates
-
-
-RECIPES = {
-    "ours": Recipe(),
-    "paper": Recipe(
-        agent="paper",
-        updates=150_000,
-        violation_price=300.0,
-        violation_fine=250.0,
-        discount=0.99,
-        batch_size=64,
-        actor_learning_rate=3e-4,
-        critic_learning_rate=1e-3,
-        target_tracking=0.1,
-        slope_weight=0.0,
-        replay_rows=200_000,
-        samples_per_insert=3.0,
-        races_a_worker=200,
-        mid_race_share=0.0,
-        noise_decay=0.1,
-        evaluation_states=20,
-    ),
-}

@@ -9,13 +9,18 @@ from liftcoast_training.rl.agent import ROW_WIDTH
 
 
 class Sample(NamedTuple):
+    """Batches drawn from the replay memory, with their importance weights."""
+
     indexes: Tensor
     rows: Tensor
     weights: Tensor
 
 
-class Replay(nn.Module):
-    """A whole round of batches is drawn from one running sum, which makes a sum tree needless."""
+class ReplayMemory(nn.Module):
+    """Driven laps, drawn in proportion to their priority.
+
+    A whole round of batches is drawn from one running sum, which makes a sum tree needless.
+    """
 
     rows: Tensor
     priorities: Tensor

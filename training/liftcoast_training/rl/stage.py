@@ -9,14 +9,20 @@ import torch
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import ACTOR_FILE, work_folder
 from liftcoast_training.publish import publish
+from liftcoast_training.rl.agent import AgentType
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.trainer import Trained, Trainer
 
 
 def make_actor_bundle(
-    bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool
+    bundle: Bundle,
+    agent_type: AgentType,
+    recipe: Recipe,
+    device: torch.device,
+    out: Path,
+    resume: bool,
 ) -> None:
-    trainer = Trainer(bundle, recipe, device, work_folder(out))
+    trainer = Trainer(bundle, agent_type, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
     publish_actor(bundle, trainer.run(), out)

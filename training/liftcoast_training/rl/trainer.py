@@ -14,14 +14,13 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import SURROGATE_FILE, Regret
 from liftcoast.errors import InputError
 from liftcoast.files import replace_file
-from liftcoast_training.rl.agent import Actor, Agent
-from liftcoast_training.rl.agents import build_agent
+from liftcoast_training.rl.agent import Actor, Agent, AgentType
 from liftcoast_training.rl.evaluator import Evaluator
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.metrics import Metrics, plot_learning_curve, write_metrics
 from liftcoast_training.rl.pool import WorkerPool
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.replay import Replay
+from liftcoast_training.rl.replay import ReplayMemory
 
 CHECKPOINT_FILE = "checkpoint.pt"
 _CHECKPOINT_FORMAT = 2
@@ -31,6 +30,8 @@ _FIRST_ROUNDS = 4
 
 
 class Trained(NamedTuple):
+    """The result of a training run."""
+
     actor: Actor
     """The best that the evaluator saw."""
     regret: Regret
@@ -53,14 +54,25 @@ def _report(bar: Any, metrics: Metrics) -> None:
 
 
 class Trainer:
-    def __init__(self, bundle: Bundle, recipe: Recipe, device: torch.device, work: Path) -> None:
+    """One training run, which saves checkpoints and can resume from them."""
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        agent_type: AgentType,
+        recipe: Recipe,
+        device: torch.device,
+        work: Path,
+    ) -> None:
         torch.set_num_threads(1)  # these matrices are too small to share out
         # A settled choice has gradients small enough to halve the speed.
         torch.set_flush_denormal(True)
         torch.manual_seed(recipe.seed)
         self._bundle, self._recipe, self._work = bundle, recipe, work
-        self._learner = Learner(build_agent(bundle, recipe), device)
-        self._replay = Replay(recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor)
+        self._learner = Learner(agent_type(bundle, recipe), device)
+        self._replay = ReplayMemory(
+            recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor
+        )
         self._replay.to(device)
         self._best: Actor = deepcopy(self._learner.agent.actor).cpu()
         self._next_checkpoint_s = 0.0

@@ -10,15 +10,22 @@ from liftcoast.bundle.manifest import EVENT_FILE, LINE_FILE, SAMPLES_FILE, SURRO
 from liftcoast.errors import InputError
 from liftcoast.event.event import read_event
 from liftcoast.event.schema import read_text
-from liftcoast_training.events import find_circuit, physics_digest
+from liftcoast_training.events import find_circuit
+from liftcoast_training.lapsim.table import LapTable, physics_digest
 from liftcoast_training.publish import new_manifest, publish
-from liftcoast_training.surrogates.fit import FITS, accuracy
-from liftcoast_training.surrogates.table import LapTable
+from liftcoast_training.surrogates.fit import SurrogateFit, accuracy
 from liftcoast_training.surrogates.team_table import read_team_table
 
 
 def make_surrogate_bundle(
-    event_path: Path, laps_path: Path, out: Path, name: str, kind: str, steps: int, seed: int
+    event_path: Path,
+    laps_path: Path,
+    out: Path,
+    name: str,
+    fit: SurrogateFit,
+    kind: str,
+    steps: int,
+    seed: int,
 ) -> None:
     event, text = read_event(event_path), read_text(event_path)
     made: dict[str, Any]
@@ -39,7 +46,7 @@ def make_surrogate_bundle(
         )
         made = {"source": f"lap table {laps_path.name}", "coverage": coverage}
 
-    surrogate = FITS[kind](table, steps, seed)
+    surrogate = fit(table, steps, seed)
     errors = accuracy(surrogate, table)
     print(
         f"Surrogates miss {errors.held_out_rows:,} held-out rows by {errors.energy_kwh:.4f} kWh, "

@@ -1,4 +1,4 @@
-"""A team's own lap table in place of the simulator.
+"""Reads a team's own lap table, to be used in place of the lap simulator.
 
 Such a table may have ten rows or a hundred thousand. A regression whose order follows the data
 smooths it first, and the networks are fitted to that, so a sparse table cannot make them wiggle.
@@ -15,8 +15,8 @@ from liftcoast.event.event import Event
 from liftcoast.event.schema import Span
 from liftcoast.feeds.table import Layout, read_table
 from liftcoast.feeds.values import parse_quantity
+from liftcoast_training.lapsim.table import LapTable
 from liftcoast_training.surrogates.regression import regression
-from liftcoast_training.surrogates.table import LapTable
 
 _LAYOUT = Layout(
     "lap table",
@@ -51,6 +51,8 @@ _NOMINAL_Q_COST_S = 0.002  # so that a Q mode the table says nothing about is ne
 
 
 class TeamTable(NamedTuple):
+    """A team's laps, smoothed, with the ranges that they cover and a description of the gaps."""
+
     table: LapTable
     ranges: dict[str, Span]
     thermal: bool

@@ -1,1 +1,1 @@
-"""MDIS, the paper's opponent: tree search over discrete actions, led by a learned prior."""
+"""MDIS, the method that the paper compares itself with: a tree search over discrete actions."""

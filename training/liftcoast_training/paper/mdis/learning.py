@@ -13,14 +13,14 @@ from liftcoast.planning.request import grid_request
 from liftcoast.simulation.lap import RaceState
 from liftcoast_training.envs.states import usual_ambient_c
 from liftcoast_training.paper.mdis.prior import Moves, Prior
-from liftcoast_training.paper.mdis.settings import Settings
-from liftcoast_training.paper.mdis.tree import Forest, Game
+from liftcoast_training.paper.mdis.settings import SearchSettings
+from liftcoast_training.paper.mdis.tree import Game, SearchTrees
 from liftcoast_training.paper.recipe.rewards import Rewards
 
 _WEIGHT_DECAY = 1e-6
 
 
-def new_game(bundle: Bundle, settings: Settings, seed: int) -> Game:
+def new_game(bundle: Bundle, settings: SearchSettings, seed: int) -> Game:
     torch.manual_seed(seed)
     rewards = Rewards(bundle.event.rules, settings.violation_price, settings.violation_fine)
     prior = Prior(bundle.event, settings)
@@ -28,6 +28,8 @@ def new_game(bundle: Bundle, settings: Settings, seed: int) -> Game:
 
 
 class PriorLearner:
+    """Trains the prior towards the best lines of searches from the grid."""
+
     def __init__(self, event: Event, game: Game) -> None:
         settings = game.settings
         self._game = game._replace(settings=replace(settings, coldest=1.0))  # on policy
@@ -40,13 +42,13 @@ class PriorLearner:
         """One epoch. A search's baseline is the mean of its first simulations."""
         game, settings, starts = self._game, self._game.settings, self._starts
         RaceState(*starts.T).ambient_c[:] = game.rng.uniform(*self._ambient_c, len(starts))
-        forest = Forest(game, starts, settings.simulations_a_search, None)
+        trees = SearchTrees(game, starts, settings.simulations_a_search, None)
         for _ in range(settings.steps_a_search):
-            forest.grow(1, settings.simulations_a_search * len(starts))
-        lines, rewards = forest.best
+            trees.grow(1, settings.simulations_a_search * len(starts))
+        lines, rewards = trees.best
         self._optimiser.param_groups[0]["lr"] = settings.learning_rate * (1.01 - progress)
         self._optimiser.zero_grad()
-        _loss(game, starts, lines, rewards - forest.mean_rewards).backward()
+        _loss(game, starts, lines, rewards - trees.mean_rewards).backward()
         self._optimiser.step()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from liftcoast.simulation.lap import Action, RaceState
 from liftcoast_training.paper.mdis.prior import Moves
-from liftcoast_training.paper.mdis.tree import Forest, Game
+from liftcoast_training.paper.mdis.tree import Game, SearchTrees
 
 
 class Player:
@@ -19,8 +19,8 @@ class Player:
 
     def __call__(self, state: RaceState) -> Action:
         settings, began_s = self._game.settings, time.process_time()
-        forest = Forest(self._game, np.array([state], float), settings.simulations, self._line)
-        while time.process_time() - began_s < self._decision_s and not forest.exhausted:
-            forest.grow(settings.walkers, settings.simulations)
-        self._line, _ = forest.best
+        trees = SearchTrees(self._game, np.array([state], float), settings.simulations, self._line)
+        while time.process_time() - began_s < self._decision_s and not trees.exhausted:
+            trees.grow(settings.walkers, settings.simulations)
+        self._line, _ = trees.best
         return self._game.prior.action(state, self._line[0, int(state.laps_left) - 1])

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from liftcoast.event.event import Event
 from liftcoast.simulation.attack import attack_is_due, legal_attack, may_attack
 from liftcoast.simulation.lap import Action, RaceState
-from liftcoast_training.paper.mdis.settings import Settings
+from liftcoast_training.paper.mdis.settings import SearchSettings
 from liftcoast_training.paper.recipe.networks import scaled_state
 
 Moves = NDArray[np.int16]
@@ -22,9 +22,9 @@ _NEVER = 40.0  # torch is slow to work out the exponential of much less than min
 
 
 class Prior(nn.Module):
-    """Neighbouring levels are alike, so it gives a bell over each, not a logit for every level."""
+    """The policy network. It gives a bell curve over each control's levels, as near ones are alike."""
 
-    def __init__(self, event: Event, settings: Settings) -> None:
+    def __init__(self, event: Event, settings: SearchSettings) -> None:
         super().__init__()
         self._event, rules = event, event.rules
         self._epl_kwh = np.linspace(*event.ranges.epl_kwh, settings.epl_levels)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
+    """The action grid, the search's size and the prior's training."""
+
     epl_levels: int = 81
     q_levels: int = 13
     violation_price: float = 400.0

@@ -14,19 +14,22 @@ from liftcoast.arrays import Floats
 from liftcoast.bundle.lap_model import LapModel
 from liftcoast.simulation.lap import RaceState, step
 from liftcoast_training.paper.mdis.prior import Moves, Prior
-from liftcoast_training.paper.mdis.settings import Settings
+from liftcoast_training.paper.mdis.settings import SearchSettings
 from liftcoast_training.paper.recipe.rewards import Rewards
 
 Indexes = NDArray[np.int64]
 
 
 class Game(NamedTuple):
-    """States are rows of `RaceState`'s fields. A line holds a move for each count of laps left."""
+    """The race as the search sees it.
+
+    States are rows of `RaceState`'s fields. A line holds a move for each count of laps left.
+    """
 
     model: LapModel
     rewards: Rewards
     prior: Prior
-    settings: Settings
+    settings: SearchSettings
     rng: np.random.Generator
 
     def play(self, states: Floats, moves: Moves) -> Floats:
@@ -54,7 +57,7 @@ class Game(NamedTuple):
             states = self.play(states, moves)
 
 
-class Forest:
+class SearchTrees:
     """A tree for each of several races. A node's children lie side by side."""
 
     def __init__(self, game: Game, roots: Floats, simulations: int, known: Moves | None) -> None:

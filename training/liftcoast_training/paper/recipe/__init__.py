@@ -1,1 +1,1 @@
-"""The paper's parts: its rewards, and the networks of its appendix B."""
+"""The paper's training recipe: its rewards, its settings and the networks of its appendix B."""

@@ -51,7 +51,10 @@ def _last(inputs: int, outputs: int) -> nn.Linear:
 
 
 class PaperActor(Actor):
-    """It is not shown the race time, which `actor.onnx` lacks and the best call does not need."""
+    """The paper's actor.
+
+    It is not shown the race time, which `actor.onnx` lacks and the best call does not need.
+    """
 
     lowest: Tensor
     span: Tensor
@@ -88,6 +91,8 @@ class PaperActor(Actor):
 
 
 class PaperCritic(nn.Module):
+    """The paper's critic, Q(s, a)."""
+
     def __init__(self, event: Event) -> None:
         super().__init__()
         self._event = event

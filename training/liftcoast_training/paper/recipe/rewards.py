@@ -1,4 +1,4 @@
-"""Equations 3 to 7, on numpy arrays and torch tensors alike.
+"""The paper's rewards (equations 3 to 7), on numpy arrays and torch tensors alike.
 
 Equation 7's constants are stated from the event's typical lap, so that they carry over to other
 races. On the paper's race they are its 83.5 s, 130 s and 3010 s.
@@ -17,6 +17,8 @@ _SLOWEST_LAP_OVER_S, _UNRUN_LAP_OVER_S, _EXPONENT_ZERO_OVER_S = 3.5, 50.0, 290.0
 
 
 class Rewards(NamedTuple):
+    """The step and terminal rewards of one race."""
+
     rules: Rules
     violation_price: float = 0.0
     """The paper's c, which makes the SMOOTH reward."""

@@ -5,7 +5,7 @@ import torch
 from liftcoast.simulation.lap import RaceState
 from liftcoast_training.paper.recipe.agent import PaperAgent
 from liftcoast_training.paper.recipe.networks import REWARD_SCALE
-from liftcoast_training.paper.study.results import CriticMap
+from liftcoast_training.paper.study.folder import CriticMap
 from liftcoast_training.rl.agent import one_hot
 
 _POINTS = 31
@@ -14,7 +14,7 @@ _EPL_SHARE = 0.3
 
 @torch.no_grad()
 def map_critic(agent: PaperAgent) -> CriticMap:
-    event, rules = agent.task.event, agent.task.rules
+    event, rules = agent.environment.event, agent.environment.rules
     # On the paper's race this is section 4.1's state: 1.26 kWh, 56.6 °C and 2635.96 s.
     state = RaceState(
         laps_left=1,

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from liftcoast_training.effort import FULL, QUICK, Effort
-from liftcoast_training.paper.mdis.settings import Settings
-from liftcoast_training.rl.recipe import RECIPES, REWARDS, Recipe
+from liftcoast_training.paper.mdis.settings import SearchSettings
+from liftcoast_training.paper.recipe.settings import PAPER_RECIPE
+from liftcoast_training.rl.recipe import REWARDS, Recipe
 
 PARTS = ("long", "paper", "ours", "mdis", "ablations", "scaling", "surrogates")
 OPTIMUM = "optimum"
@@ -16,7 +17,7 @@ AMBIENTS_C = (25.0, 30.0, 32.0)
 LONG, PRIOR, ABLATION, SCALING = 6.0, 0.15, 0.04, 0.075
 """A run's budget, as a multiple of a main run's."""
 
-_COARSE = Settings(epl_levels=11, q_levels=4)
+_COARSE = SearchSettings(epl_levels=11, q_levels=4)
 """Steps of 0.1 kWh and whole Q modes on the paper's race, to show what the grid is worth."""
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -37,7 +38,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Run:
-    """The runs of a `method` differ only in their seed, or in their ambient temperatures."""
+    """One job of the study. Runs of one `method` differ only in seed or ambient temperature."""
 
     part: str
     method: str
@@ -50,6 +51,8 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Training(Run):
+    """Trains an actor."""
+
     recipe: Recipe
     raced: bool
     """Whether its actor becomes a bundle and is raced, or only its losses are kept."""
@@ -57,12 +60,16 @@ class Training(Run):
 
 @dataclass(frozen=True, kw_only=True)
 class PriorTraining(Run):
-    settings: Settings
+    """Trains the prior of MDIS."""
+
+    settings: SearchSettings
     minutes: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search(Run):
+class SearchRun(Run):
+    """Races MDIS with a trained prior."""
+
     prior: PriorTraining
     decision_s: float
     ambient_c: float | None
@@ -75,6 +82,8 @@ class Search(Run):
 
 @dataclass(frozen=True, kw_only=True)
 class SurrogateFits(Run):
+    """Fits both kinds of surrogate to one table of laps."""
+
     effort: Effort
 
 
@@ -86,7 +95,7 @@ def programme(minutes: float, seeds: int, decisions_s: list[float], quick: bool)
         raced = part not in ("ablations", "scaling")
         return Training(part, method, seed, recipe=recipe.quick() if quick else recipe, raced=raced)
 
-    ours, paper = RECIPES["ours"], RECIPES["paper"]
+    ours, paper = Recipe(), PAPER_RECIPE
     runs: list[Run] = [training("long", "smooth-long", 0, LONG, paper)]
     for seed in range(seeds):
         runs += [training("paper", r, seed, 1, replace(paper, reward=r)) for r in REWARDS]
@@ -96,12 +105,14 @@ def programme(minutes: float, seeds: int, decisions_s: list[float], quick: bool)
         Run(OPTIMUM, OPTIMUM),
     ]
     for seed in range(seeds):
-        prior = PriorTraining("mdis", "prior", seed, settings=Settings(), minutes=PRIOR * minutes)
+        prior = PriorTraining(
+            "mdis", "prior", seed, settings=SearchSettings(), minutes=PRIOR * minutes
+        )
         runs += [prior, *_searches(prior, sorted(set(decisions_s)))]
     coarse = PriorTraining("mdis", "coarse-prior", settings=_COARSE, minutes=PRIOR * minutes / 3)
     runs.append(coarse)
     runs += [
-        Search("mdis", "mdis-coarse", prior=coarse, decision_s=min(decisions_s), ambient_c=c)
+        SearchRun("mdis", "mdis-coarse", prior=coarse, decision_s=min(decisions_s), ambient_c=c)
         for c in AMBIENTS_C
     ]
     for seed in range(min(seeds, 2)):
@@ -114,13 +125,13 @@ def programme(minutes: float, seeds: int, decisions_s: list[float], quick: bool)
     return runs
 
 
-def _searches(prior: PriorTraining, decisions_s: list[float]) -> list[Search]:
+def _searches(prior: PriorTraining, decisions_s: list[float]) -> list[SearchRun]:
     """The first seed alone takes the longest time a decision, and sweeps at the shortest."""
     searches = []
     for decision_s in decisions_s[: -1 if prior.seed and len(decisions_s) > 1 else None]:
         sweeps = not prior.seed and decision_s == decisions_s[0]
         searches += [
-            Search(
+            SearchRun(
                 "mdis",
                 f"mdis-{decision_s:g}s",
                 prior.seed,

@@ -1,4 +1,4 @@
-"""Every method's races are driven and judged here, on one surrogate and one transition."""
+"""Drives and times each method's races from the grid, all on the same race model."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -10,13 +10,13 @@ from liftcoast.planning.request import NO_MARGINS, Request, grid_request
 from liftcoast.simulation.lap import Action, RaceState, power_mode
 from liftcoast.simulation.rollout import Policy, drive
 from liftcoast_training.envs.states import grid_requests, penalty_s
+from liftcoast_training.paper.study.folder import RaceResult
 from liftcoast_training.paper.study.programme import AMBIENTS_C
-from liftcoast_training.paper.study.results import Race
 
 
 def race_from_the_grid(
     planner: Planner, method: Callable[[Request], Policy], ambients_c: Iterable[float] = ()
-) -> tuple[Race, ...]:
+) -> tuple[RaceResult, ...]:
     """At these ambient temperatures, or else at every degree of the sweep."""
     sweep_c = {request.state.ambient_c for request in grid_requests(planner)} | {*AMBIENTS_C}
     event, rules = planner.bundle.event, planner.rules
@@ -26,7 +26,7 @@ def race_from_the_grid(
     )
 
 
-def _race(planner: Planner, method: Callable[[Request], Policy], request: Request) -> Race:
+def _race(planner: Planner, method: Callable[[Request], Policy], request: Request) -> RaceResult:
     """A method that plans once, before the start, has that time spread over its laps."""
     began_s = time.process_time()
     policy = method(request)
@@ -41,7 +41,7 @@ def _race(planner: Planner, method: Callable[[Request], Policy], request: Reques
     trace = drive(planner.car, planner.rules, request.state, timed)
     states, actions = trace
     modes = power_mode(RaceState(*np.array(states)[:, :-1]), actions)
-    return Race(
+    return RaceResult(
         ambient_c=request.state.ambient_c,
         race_time_s=float(states.race_time_s[-1]),
         penalty_s=float(penalty_s(planner.rules, trace)),

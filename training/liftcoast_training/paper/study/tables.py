@@ -6,8 +6,8 @@ import numpy as np
 
 from liftcoast.bundle.lap_model import ACTIVATION_MODE, RACE_MODE
 from liftcoast_training.paper.study.findings import Findings, label
+from liftcoast_training.paper.study.folder import CriticMap, RaceResult
 from liftcoast_training.paper.study.programme import AMBIENTS_C, OPTIMUM
-from liftcoast_training.paper.study.results import CriticMap, Race
 from liftcoast_training.rl.recipe import REWARDS
 
 _LATE_LAPS = 7
@@ -40,7 +40,7 @@ def _losses(found: Findings) -> str:
 
 
 def _finishes(found: Findings) -> str:
-    def finish(race: Race | None) -> str:
+    def finish(race: RaceResult | None) -> str:
         return (
             f"{race.race_time_s:.2f} / {race.energy_left_kwh:z.3f} / {race.peak_c:.2f}"
             if race
@@ -52,7 +52,7 @@ def _finishes(found: Findings) -> str:
     return _table(title, ["Method", *(f"{c:g} °C" for c in AMBIENTS_C)], rows)
 
 
-def patterns(race: Race) -> list[str]:
+def patterns(race: RaceResult) -> list[str]:
     """What the paper's figures 10 to 12 are said to show."""
     epl_kwh, q_mode, modes = map(np.array, (race.epl_kwh, race.q_mode, race.power_mode))
     plain, late = modes == RACE_MODE, np.arange(len(modes)) >= len(modes) - _LATE_LAPS

@@ -1,1 +1,1 @@
-"""Our own recipe's parts: a dense cost, and networks that lean on the lap model."""
+"""Our own recipe: a cost on every lap, and networks that use the lap model."""

@@ -1,4 +1,4 @@
-"""The paper's hybrid actor, and a critic that learns only what the lap model does not know."""
+"""The actor and the critic of our recipe. Each learns its difference from even pacing."""
 
 from typing import NamedTuple
 
@@ -9,24 +9,24 @@ from liftcoast.event.rules import Rules
 from liftcoast.simulation.attack import legal_attack
 from liftcoast.simulation.lap import RaceState, charged_minimum_kwh, start_extra_kwh
 from liftcoast_training.rl.agent import Actor
-from liftcoast_training.rl.ours.even_split import EvenSplit, Split
+from liftcoast_training.rl.ours.even_pacing import EvenPacing, Pacing
 
 _WIDTH = 64
 _FEATURES = 16
 _EPL_SCALE = 0.3  # of half the EPL range
 
 
-def features(rules: Rules, state: RaceState, split: Split, *extra: Tensor) -> Tensor:
+def features(rules: Rules, state: RaceState, pacing: Pacing, *extra: Tensor) -> Tensor:
     laps = state.laps_left.clip(min=1)
     return torch.stack(
         [
-            2.5 * split.energy_level.clip(-1.5, 1.5),
-            3 * split.level,
-            2 * split.coolest_share,
-            (0.5 * laps * (1 - split.coolest_share)).clip(max=2.0) - 2,
-            0.3 * split.q_needed.clip(-5, 10),
-            0.7 * split.q_mode - 1,
-            (6 * (split.energy_level - split.level)).tanh(),
+            2.5 * pacing.energy_level.clip(-1.5, 1.5),
+            3 * pacing.level,
+            2 * pacing.coolest_share,
+            (0.5 * laps * (1 - pacing.coolest_share)).clip(max=2.0) - 2,
+            0.3 * pacing.q_needed.clip(-5, 10),
+            0.7 * pacing.q_mode - 1,
+            (6 * (pacing.energy_level - pacing.level)).tanh(),
             (3 / rules.laps) * laps - 1.5,
             3 / laps,
             (3 / rules.energy_kwh) * state.energy_kwh - 1.5,
@@ -34,8 +34,8 @@ def features(rules: Rules, state: RaceState, split: Split, *extra: Tensor) -> Te
             0.1 * (state.ambient_c - rules.battery_limit_c) + 3,
             state.attacks_left,
             state.attack_laps_left.clip(max=1),
-            split.attack_share * laps / (rules.usual_attack_laps + 1),
-            3 * split.attack_share,
+            pacing.attack_share * laps / (rules.usual_attack_laps + 1),
+            3 * pacing.attack_share,
             *extra,
         ],
         dim=-1,
@@ -43,6 +43,8 @@ def features(rules: Rules, state: RaceState, split: Split, *extra: Tensor) -> Te
 
 
 class Encoded(NamedTuple):
+    """What the actor has worked out before it knows its attack choice."""
+
     hidden: Tensor
     attack_logit: Tensor
     level: Tensor
@@ -59,27 +61,27 @@ def _head(inputs: int, width: int, outputs: int) -> nn.Sequential:
 class OurActor(Actor):
     """A shared trunk, an attack head, and an EPL and Q head that is told the attack choice."""
 
-    def __init__(self, even_split: EvenSplit) -> None:
+    def __init__(self, even_pacing: EvenPacing) -> None:
         super().__init__()
-        self.even_split, self.rules = even_split, even_split.rules
+        self.even_pacing, self.rules = even_pacing, even_pacing.rules
         self.trunk = nn.Sequential(nn.Linear(_FEATURES + 1, _WIDTH), nn.SiLU())
         self.attack_head = _head(_WIDTH, _WIDTH // 4, 1)
         self.control_head = _head(_WIDTH + 1, _WIDTH, 3)
 
     def encode(self, state: RaceState) -> Encoded:
-        split = self.even_split(state)
-        q_mode = self.even_split.q_mode_now(state, split)
-        hidden = self.trunk(features(self.even_split.rules, state, split, 0.7 * q_mode - 1))
-        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), split.level_now, q_mode)
+        pacing = self.even_pacing(state)
+        q_mode = self.even_pacing.q_mode_now(state, pacing)
+        hidden = self.trunk(features(self.even_pacing.rules, state, pacing, 0.7 * q_mode - 1))
+        return Encoded(hidden, self.attack_head(hidden).squeeze(-1), pacing.level_now, q_mode)
 
     def choose(self, state: RaceState, wanted: Tensor) -> Tensor:
-        return legal_attack(self.even_split.rules, state, wanted).float()  # type: ignore[no-any-return]
+        return legal_attack(self.even_pacing.rules, state, wanted).float()  # type: ignore[no-any-return]
 
-    def wishes(
+    def unbounded(
         self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """EPL and Q mode before their bounds apply, and the logit of the coolest lap instead."""
-        even = self.even_split
+        even = self.even_pacing
         output = self.control_head(torch.cat([encoded.hidden, attack.unsqueeze(-1)], dim=-1))
         offset, q_offset, coolest_logit = (output if noise is None else output + noise).unbind(-1)
         epl_kwh = even.middle_kwh + even.half_range_kwh * (encoded.level + _EPL_SCALE * offset)
@@ -91,12 +93,12 @@ class OurActor(Actor):
 
     def spare_kwh(self, state: RaceState) -> Tensor:
         """The most that this lap may use, if the flag is to stay within reach."""
-        rules, ranges = self.even_split.rules, self.even_split.ranges
+        rules, ranges = self.even_pacing.rules, self.even_pacing.ranges
         to_keep_kwh = (state.laps_left - 1) * max(ranges.epl_kwh[0], rules.min_lap_kwh) + 1e-5
         return state.energy_kwh - to_keep_kwh  # type: ignore[no-any-return]
 
     def bounds(self, state: RaceState) -> tuple[Tensor, Tensor]:
-        rules, ranges = self.even_split.rules, self.even_split.ranges
+        rules, ranges = self.even_pacing.rules, self.even_pacing.ranges
         zeros = torch.zeros_like(state.laps_left)
         extra_kwh = start_extra_kwh(rules, state) if rules.start.extra_kwh else zeros
         lowest = extra_kwh + ranges.epl_kwh[0]
@@ -109,15 +111,15 @@ class OurActor(Actor):
         )
 
     def coolest(self, own: Tensor, lowest: Tensor, highest: Tensor) -> Tensor:
-        """The lowest EPL at the highest Q mode: a second valley, which no gradient leads to."""
+        """The lowest EPL at the highest Q mode: a second local optimum, which no gradient leads to."""
         return torch.stack([lowest[:, 0], highest[:, 1]], dim=-1)
 
     def controls(
         self, state: RaceState, encoded: Encoded, attack: Tensor, noise: Tensor | None = None
     ) -> Tensor:
-        wishes, coolest_logit = self.wishes(state, encoded, attack, noise)
+        unbounded, coolest_logit = self.unbounded(state, encoded, attack, noise)
         bounds = self.bounds(state)
-        own = wishes.clip(*bounds)
+        own = unbounded.clip(*bounds)
         return torch.where(coolest_logit.unsqueeze(-1) > 0, self.coolest(own, *bounds), own)
 
     def act(self, state: RaceState) -> tuple[Tensor, Tensor]:
@@ -127,19 +129,19 @@ class OurActor(Actor):
 
 
 class OurCritic(nn.Module):
-    """The cost to go from a state, as the even split's and a learned remainder."""
+    """The cost to go from a state, as the even pacing's and a learned remainder."""
 
     extra_inputs = 0
 
-    def __init__(self, even_split: EvenSplit, overheating_s_per_c: float) -> None:
+    def __init__(self, even_pacing: EvenPacing, overheating_s_per_c: float) -> None:
         super().__init__()
-        self.even_split, self._overheating_s_per_c = even_split, overheating_s_per_c
+        self.even_pacing, self._overheating_s_per_c = even_pacing, overheating_s_per_c
         first = nn.Linear(_FEATURES + self.extra_inputs, _WIDTH)
         self.layers = nn.Sequential(first, nn.SiLU(), *_head(_WIDTH, _WIDTH, 2))
 
     def forward(self, state: RaceState, *extra: Tensor) -> Tensor:
-        even, laps = self.even_split, state.laps_left
-        split = even(state)
-        once_s, each_lap_s = self.layers(features(even.rules, state, split, *extra)).unbind(-1)
-        once_s = once_s + self._overheating_s_per_c * split.overheating_c
-        return laps.clip(max=1) * once_s + laps * (even.lap_time_s(split) + 0.1 * each_lap_s)  # type: ignore[no-any-return]
+        even, laps = self.even_pacing, state.laps_left
+        pacing = even(state)
+        once_s, each_lap_s = self.layers(features(even.rules, state, pacing, *extra)).unbind(-1)
+        once_s = once_s + self._overheating_s_per_c * pacing.overheating_c
+        return laps.clip(max=1) * once_s + laps * (even.lap_time_s(pacing) + 0.1 * each_lap_s)  # type: ignore[no-any-return]

@@ -4,17 +4,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from liftcoast.arrays import Floats
+from liftcoast.bundle.bundle import checksum
 from liftcoast.errors import InputError
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Event
 
 TABLE_FORMAT = 1
 
 
+def physics_digest(event: Event, line: RacingLine) -> str:
+    """Changes whenever laps simulated for this event would."""
+    rules = event.rules
+    parts = (event.car, event.battery, event.ranges, rules.energy_kwh, rules.attack.zone, line)
+    return checksum(msgspec.json.encode(parts))
+
+
 @dataclass(frozen=True)
 class LapTable:
+    """Simulated or measured laps, a row each, some of them held out for testing."""
+
     inputs: Floats
     """EPL, power mode, Q mode, energy left, battery and ambient temperature."""
     outputs: Floats

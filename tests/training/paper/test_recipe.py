@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from liftcoast.simulation.lap import RaceState
+from liftcoast_training.paper.recipe.agent import PaperAgent
 from liftcoast_training.paper.recipe.linear import WideLinear
 from liftcoast_training.paper.recipe.rewards import Rewards
-from liftcoast_training.rl.agent import Laps, one_hot
-from liftcoast_training.rl.agents import build_agent
-from liftcoast_training.rl.recipe import RECIPES
-from liftcoast_training.rl.worker import Worker
+from liftcoast_training.paper.recipe.settings import RECIPES
+from liftcoast_training.rl.agent import Transitions, one_hot
+from liftcoast_training.rl.worker import RolloutWorker
 
 PAPER = RECIPES["paper"]
 
@@ -72,7 +72,7 @@ def test_the_networks_have_the_sizes_of_appendix_b(paper):
     def sizes(network):
         return [tuple(weights.shape) for weights in network.parameters() if weights.ndim == 2]
 
-    agent = build_agent(paper, PAPER)
+    agent = PaperAgent(paper, PAPER)
     assert sizes(agent.actor) == [(400, 6), (300, 400), (2, 300), (300, 402), (200, 300), (2, 200)]
     assert sizes(agent.critic) == [(500, 7 + 4), (400, 500), (1, 400)]
 
@@ -80,7 +80,7 @@ def test_the_networks_have_the_sizes_of_appendix_b(paper):
 @pytest.mark.parametrize("reward", ["smooth", "sharp"])
 def test_a_last_lap_earns_its_step_and_terminal_rewards(paper, reward):
     recipe = replace(PAPER, reward=reward, violation_price=400, violation_fine=300)
-    agent = build_agent(paper, recipe)
+    agent = PaperAgent(paper, recipe)
     states = torch.tensor([[1, 1.3, 50, 30, 0, 0, 2670]])
     laps = agent.driven(states, torch.tensor([[1.5, 0]]), one_hot(torch.ones(1)))
     used_kwh, lap_s, _ = paper.surrogate(1.5, 1, 0, 1.3, 50, 30)
@@ -93,8 +93,10 @@ def test_a_last_lap_earns_its_step_and_terminal_rewards(paper, reward):
 
 def test_workers_start_only_from_the_grid_at_20_to_35_degrees(paper):
     torch.manual_seed(0)
-    worker = Worker(build_agent(paper, replace(PAPER, races_a_worker=50, samples_per_insert=0.5)))
-    laps = Laps.of(worker.collect()[0])
+    worker = RolloutWorker(
+        PaperAgent(paper, replace(PAPER, races_a_worker=50, samples_per_insert=0.5))
+    )
+    laps = Transitions.of(worker.collect()[0])
     following = laps.states[50:][laps.ended[:-50] > 0]
     assert (
         len(following) > 50 and 20 <= following[:, 3].min() < 22 < 33 < following[:, 3].max() <= 35
@@ -103,8 +105,8 @@ def test_workers_start_only_from_the_grid_at_20_to_35_degrees(paper):
 
 
 def test_the_actors_loss_leaves_the_critic_alone(paper):
-    agent = build_agent(paper, PAPER)
-    laps = Laps.of(Worker(agent).collect()[0])
+    agent = PaperAgent(paper, PAPER)
+    laps = Transitions.of(RolloutWorker(agent).collect()[0])
     agent.losses(laps, weights=torch.zeros(len(laps.ended)))[0].backward()
     assert not any(weights.grad.any() for weights in agent.critic.parameters())
     assert all(weights.grad.any() for weights in agent.actor.parameters())

@@ -1,4 +1,4 @@
-"""The even split of energy and heat, in closed form: the yardstick of both networks.
+"""Even pacing: a simple strategy in closed form, from which the actor and the critic start.
 
 It spends the same energy on every lap, takes the lowest Q mode that lands on the temperature
 limit, and gives up energy only once Q mode is spent. Heat falls away steeply at the lowest EPL,
@@ -23,8 +23,11 @@ from liftcoast.simulation.car import cooling_per_lap
 from liftcoast.simulation.lap import RaceState, start_extra_kwh
 
 
-class Split(NamedTuple):
-    """Levels are EPL from -1 at the bottom of the model's range to 1 at the top."""
+class Pacing(NamedTuple):
+    """The even pacing of a batch of states.
+
+    Levels are EPL, scaled from -1 at the bottom of the model's range to 1 at the top.
+    """
 
     energy_level: Tensor
     level: Tensor
@@ -50,7 +53,9 @@ class _Polynomial:
         return value
 
 
-class EvenSplit:
+class EvenPacing:
+    """Works out the even pacing of any state, from curves fitted to a bundle's lap model."""
+
     def __init__(self, bundle: Bundle) -> None:
         self.rules = rules = bundle.event.rules
         self.ranges = ranges = bundle.event.ranges
@@ -93,7 +98,7 @@ class EvenSplit:
         self._coolest_lap_s = float(laps.lap_time_s[0, 0, 0]) - self.base_lap_s
         self._level = _Polynomial(typical_c / self._heat_span_c[1], levels, 3)
 
-    def __call__(self, state: RaceState) -> Split:
+    def __call__(self, state: RaceState) -> Pacing:
         rules, laps = self.rules, state.laps_left.clip(min=1)
         energy_kwh = state.energy_kwh
         if rules.start.extra_kwh:
@@ -136,7 +141,7 @@ class EvenSplit:
         ).unbind()
         level = torch.minimum(in_range, even_level.clip(min=self._mixing_level))
         mixing_c = self._heat_c(level.clip(max=self._mixing_level)) - least_c
-        return Split(
+        return Pacing(
             energy_level,
             level,
             (mixing_c - spare_c).relu() / mixing_c.clip(min=0.02 * most_c),
@@ -147,24 +152,24 @@ class EvenSplit:
             attack_share,
         )
 
-    def q_mode_now(self, state: RaceState, split: Split) -> Tensor:
-        """The first of the rising Q modes that cool the battery as much as the split's steady one.
+    def q_mode_now(self, state: RaceState, pacing: Pacing) -> Tensor:
+        """The first of the rising Q modes that cool the battery as much as the pacing's steady one.
 
         Early heat has longer to leave, so each lap's best Q mode is in proportion to the share
         of its heat that is still there at the flag, until it reaches the top of the range.
         """
         kept = ((state.laps_left - 1).clip(min=0) * math.log1p(-self._cooling)).exp()
-        steady = split.q_mode / self._top_q
+        steady = pacing.q_mode / self._top_q
         middle = ((1 - steady * (1 - kept)) / kept).clip(min=1)
         topped_out = 1 / (middle + (middle.square() - 1).sqrt())
         first = torch.where(2 * steady < 1 + kept, 2 * steady * kept / (1 + kept), topped_out)
         return self._top_q * first
 
-    def lap_time_s(self, split: Split) -> Tensor:
+    def lap_time_s(self, pacing: Pacing) -> Tensor:
         """Over `base_lap_s`."""
-        pace_s = self._pace_s(split.level)
+        pace_s = self._pace_s(pacing.level)
         return (
             pace_s
-            + split.coolest_share * (self._coolest_lap_s - pace_s)
-            + self._q_cost_s * split.q_mode.square()
+            + pacing.coolest_share * (self._coolest_lap_s - pace_s)
+            + self._q_cost_s * pacing.q_mode.square()
         )

@@ -7,16 +7,18 @@ import torch
 from liftcoast.bundle.networks import Surrogate, actor_network
 from liftcoast.simulation.car import cooling_per_lap
 from liftcoast_training.envs.single_car import unpack
-from liftcoast_training.rl.agent import ROW_WIDTH, Laps
-from liftcoast_training.rl.agents import AGENTS, build_agent
+from liftcoast_training.paper.agents import AGENTS
+from liftcoast_training.paper.recipe.settings import RECIPES
+from liftcoast_training.rl.agent import ROW_WIDTH, Transitions
 from liftcoast_training.rl.evaluator import Evaluator
 from liftcoast_training.rl.exploration import explore, noise_level, race_noise
 from liftcoast_training.rl.learner import Learner
-from liftcoast_training.rl.ours.even_split import EvenSplit, Split
-from liftcoast_training.rl.recipe import RECIPES, Recipe
-from liftcoast_training.rl.replay import Replay
+from liftcoast_training.rl.ours.agent import OurAgent
+from liftcoast_training.rl.ours.even_pacing import EvenPacing, Pacing
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.replay import ReplayMemory
 from liftcoast_training.rl.trainer import Trainer
-from liftcoast_training.rl.worker import Worker
+from liftcoast_training.rl.worker import RolloutWorker
 from liftcoast_training.surrogates.network import TorchSurrogate
 
 CPU = torch.device("cpu")
@@ -25,8 +27,8 @@ CASES = [("marrakesh-paper", "ours"), ("monaco-gen4", "ours"), ("marrakesh-paper
 
 def parts(bundle, recipe=Recipe(), device=CPU):  # noqa: B008
     torch.manual_seed(0)
-    learner = Learner(build_agent(bundle, recipe), device)
-    return learner, Replay(2**15, recipe.priority_exponent, recipe.priority_floor).to(device)
+    learner = Learner(AGENTS[recipe.agent](bundle, recipe), device)
+    return learner, ReplayMemory(2**15, recipe.priority_exponent, recipe.priority_floor).to(device)
 
 
 def test_the_surrogate_is_the_same_in_torch_and_onnx(paper):
@@ -42,7 +44,7 @@ def test_the_surrogate_is_the_same_in_torch_and_onnx(paper):
 @pytest.mark.parametrize(("event", "recipe"), CASES)
 def test_the_actor_is_the_same_in_torch_and_onnx(bundles, event, recipe):
     learner, _ = parts(bundles(event), RECIPES[recipe])
-    states = Worker(learner.agent).collect()[0][:, :6]
+    states = RolloutWorker(learner.agent).collect()[0][:, :6]
     in_torch = torch.stack(learner.agent.actor(states)).detach().numpy()
     assert actor_network(learner.agent.actor.to_onnx())(*states.numpy().T) == pytest.approx(
         in_torch, abs=1e-3
@@ -50,7 +52,7 @@ def test_the_actor_is_the_same_in_torch_and_onnx(bundles, event, recipe):
 
 
 def test_priorities_and_importance_weights_follow_equations_16_and_17():
-    replay = Replay(4, exponent=0.5, floor=1.0)
+    replay = ReplayMemory(4, exponent=0.5, floor=1.0)
     replay.add(torch.zeros(3, ROW_WIDTH), torch.tensor([99.0, 0, -3]))
     replay.add(
         torch.zeros(2, ROW_WIDTH), torch.tensor([8.0, 15])
@@ -88,9 +90,9 @@ def test_exploration_follows_equation_18_and_its_stated_odds():
 
 @pytest.mark.parametrize("steady", [0.0, 0.5, 2.0, 2.7, 3.0])
 def test_the_rising_q_modes_cool_as_much_as_the_steady_one(paper, steady):
-    even = EvenSplit(paper)
+    even = EvenPacing(paper)
     kept = (1 - cooling_per_lap(paper.surrogate, paper.event.ranges)) ** np.linspace(33, 0, 2000)
-    split = Split(*torch.zeros(8))._replace(q_mode=torch.tensor(steady))
+    split = Pacing(*torch.zeros(8))._replace(q_mode=torch.tensor(steady))
     first = even.q_mode_now(unpack(torch.tensor([34.0, 0, 0, 0, 0])), split).item()
     q_modes = (first * kept / kept[0]).clip(max=3)
     assert np.average(q_modes, weights=kept) == pytest.approx(steady, abs=0.002)
@@ -105,7 +107,7 @@ def test_a_budget_in_minutes_replaces_the_updates():
 def test_every_agent_lowers_its_error_on_a_batch(paper, agent):
     recipe = replace(RECIPES.get(agent, Recipe(agent=agent)), target_tracking=0)
     learner, _ = parts(paper, recipe)
-    rows = Worker(learner.agent).collect()[0][:200]
+    rows = RolloutWorker(learner.agent).collect()[0][:200]
     learner.set_progress(0.5)
     norm = 2 if agent == "paper" else 1  # squared error, or a Huber loss
     first, *_, last = (learner.update(rows, torch.ones(200)).norm(norm) for _ in range(40))
@@ -114,9 +116,9 @@ def test_every_agent_lowers_its_error_on_a_batch(paper, agent):
 
 def test_workers_drive_legal_races_from_the_grid_and_from_mid_race(paper):
     learner, _ = parts(paper)
-    worker = Worker(learner.agent)
-    driven = Laps.of(torch.cat([worker.collect()[0] for _ in range(20)]))
-    laps, energy, _, ambient, attacks, _, _ = unpack(driven.states)
+    worker = RolloutWorker(learner.agent)
+    driven = Transitions.of(torch.cat([worker.collect()[0] for _ in range(20)]))
+    laps, energy, _, ambient, attacks, *_ = unpack(driven.states)
     laps_after, energy_after, _, _, attacks_after, running_after, _ = unpack(driven.afters)
     assert ambient[(laps == 34) & (energy == 52)].std() > 6 and (attacks[laps < 12] > 0).any()
     assert (attacks_after == attacks)[laps > 32].all() and energy_after.min() > -1e-4
@@ -141,7 +143,7 @@ def test_it_learns_in_one_process(paper):
     torch.set_num_threads(1)
     recipe = Recipe(workers=1)
     (learner, replay), evaluator = parts(paper, recipe), Evaluator(paper, 40)
-    worker = Worker(learner.agent)
+    worker = RolloutWorker(learner.agent)
     before = evaluator.losses(learner.agent.actor)
     for round_number in range(24):
         replay.add(*worker.collect())
@@ -158,6 +160,9 @@ def test_it_learns_in_one_process(paper):
 
 def test_a_seed_repeats_its_run_across_processes(paper, tmp_path):
     recipe = Recipe(updates=50, evaluation_states=4, replay_rows=2**14)
-    runs = [Trainer(paper, replace(recipe, seed=seed), CPU, tmp_path).run() for seed in (1, 1, 2)]
+    runs = [
+        Trainer(paper, OurAgent, replace(recipe, seed=seed), CPU, tmp_path).run()
+        for seed in (1, 1, 2)
+    ]
     first, again, other = (run.actor.trunk[0].weight for run in runs)
     assert torch.equal(first, again) and not torch.equal(first, other)

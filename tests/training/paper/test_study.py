@@ -8,12 +8,12 @@ from liftcoast import api
 from liftcoast.planning.planner import Planner
 from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main
+from liftcoast_training.paper.agents import AGENTS
 from liftcoast_training.paper.study import programme as study
+from liftcoast_training.paper.study.folder import CriticMap, RaceResult
 from liftcoast_training.paper.study.racing import race_from_the_grid
-from liftcoast_training.paper.study.results import CriticMap, Race
 from liftcoast_training.paper.study.runs import optimal_policy
 from liftcoast_training.paper.study.tables import critic_errors, patterns
-from liftcoast_training.rl.agents import AGENTS
 
 
 def test_the_default_programme_has_the_stated_budgets():
@@ -24,7 +24,7 @@ def test_the_default_programme_has_the_stated_budgets():
         *((method, seed, 10) for method in ("ours", "sharp", "smooth") for seed in range(3)),
         ("smooth-long", 0, 60),
     ]
-    assert {run.decision_s for run in runs if isinstance(run, study.Search)} == {0.1, 1, 10}
+    assert {run.decision_s for run in runs if isinstance(run, study.SearchRun)} == {0.1, 1, 10}
     assert {run.recipe.agent for run in trainings} == set(AGENTS)
     for part in ("ablations", "scaling"):  # so that no variation is the base run by another name
         recipes = [run.recipe for run in trainings if run.part == part]
@@ -33,7 +33,7 @@ def test_the_default_programme_has_the_stated_budgets():
 
 def test_a_races_patterns_are_read_off_its_actions():
     epl_kwh = (1.5, 1.5, 1.6, 1.8, *[1.5] * 4, *[1.4] * 7)
-    race = Race(
+    race = RaceResult(
         30, 0, 0, 0, 0, 0, epl_kwh, (0,) * 6 + (1, 2, 3) + (3,) * 6, (1, 1, 2, 3) + (1,) * 11
     )
     assert patterns(race) == ["3", "+0.254", "-0.100", "0.0 0.0 2.0 3.0 3.0"]

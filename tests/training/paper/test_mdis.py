@@ -9,11 +9,11 @@ from liftcoast.simulation.lap import RaceState
 from liftcoast.simulation.rollout import drive
 from liftcoast_training.paper.mdis.learning import PriorLearner, new_game
 from liftcoast_training.paper.mdis.player import Player
-from liftcoast_training.paper.mdis.settings import Settings
-from liftcoast_training.paper.mdis.tree import Forest
+from liftcoast_training.paper.mdis.settings import SearchSettings
+from liftcoast_training.paper.mdis.tree import SearchTrees
 
 GRID = RaceState(34, 52, 20, 30, 2)
-TINY = Settings(epl_levels=3, q_levels=2, children=12, walkers=8, simulations=16)
+TINY = SearchSettings(epl_levels=3, q_levels=2, children=12, walkers=8, simulations=16)
 
 
 def best_of_all_s(paper, energy_kwh, battery_c):
@@ -45,19 +45,19 @@ def test_a_full_tree_finds_the_best_of_all_races(paper, energy_kwh, battery_c):
 
 
 def test_each_tree_only_improves_and_its_line_earns_its_reward(paper):
-    game = new_game(paper, Settings(), 0)
+    game = new_game(paper, SearchSettings(), 0)
     roots = np.array([GRID._replace(ambient_c=c) for c in (20, 24)], float)
-    forest, seen = Forest(game, roots, 8, None), []
+    trees, seen = SearchTrees(game, roots, 8, None), []
     for _ in range(8):
-        seen.append(forest.best[1].copy())
-        forest.grow(walkers=4, simulations=64)
-    lines, rewards = forest.best
+        seen.append(trees.best[1].copy())
+        trees.grow(walkers=4, simulations=64)
+    lines, rewards = trees.best
     assert (np.diff(seen, axis=0) >= 0).all() and (seen[-1] > seen[0]).all()
-    assert Forest(game, roots, 1, lines).best[1] == pytest.approx(rewards, abs=0.01)
+    assert SearchTrees(game, roots, 1, lines).best[1] == pytest.approx(rewards, abs=0.01)
 
 
 def test_moves_are_drawn_with_the_priors_odds_and_never_twice(paper):
-    prior = new_game(paper, Settings(), 0).prior
+    prior = new_game(paper, SearchSettings(), 0).prior
     state = RaceState(*np.tile([20, 30.0, 40, 30, 1, 0, 0, 14, 0], (20_000, 1)).T)
     moves = prior.sample(state, np.ones(20_000, np.float32))
     for logits, levels in zip(prior(state), moves.T, strict=True):
@@ -70,10 +70,10 @@ def test_moves_are_drawn_with_the_priors_odds_and_never_twice(paper):
 
 def test_the_prior_learns_to_finish_a_hot_race_quickly(paper):
     torch.set_num_threads(1)
-    game = new_game(paper, replace(Settings(), searches_an_epoch=16), 0)
+    game = new_game(paper, replace(SearchSettings(), searches_an_epoch=16), 0)
 
     def mean_reward():
-        return Forest(game, np.array([GRID], float), 200, None).mean_rewards[0]
+        return SearchTrees(game, np.array([GRID], float), 200, None).mean_rewards[0]
 
     before, learner = mean_reward(), PriorLearner(paper.event, game)
     for epoch in range(60):

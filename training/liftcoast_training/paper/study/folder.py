@@ -1,4 +1,4 @@
-"""What a run leaves in the study's folder. A run is done once its result is there."""
+"""The study's folder, which holds each run's result. A run is done once its result is there."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from liftcoast_training.rl.metrics import Losses, Metrics
 RESULT_FORMAT = 1
 
 
-class Race(Record, frozen=True):
+class RaceResult(Record, frozen=True):
     """One race from the grid, driven on the bundle's surrogate."""
 
     ambient_c: float
@@ -41,9 +41,11 @@ class CriticMap(Record, frozen=True):
     actual: list[list[float]]
 
 
-class Result(Record, frozen=True):
+class RunResult(Record, frozen=True):
+    """What one run measured. Each kind of run fills in its own fields."""
+
     training_s: float = 0.0
-    races: tuple[Race, ...] = ()
+    races: tuple[RaceResult, ...] = ()
     history: tuple[Metrics, ...] = ()
     losses: Losses | None = None
     """Of the chosen checkpoint, on other mid-race states than those that chose it."""
@@ -54,11 +56,11 @@ class Result(Record, frozen=True):
 class _Saved(Record, frozen=True):
     format: int
     made_with: dict[str, Any]
-    result: Result
+    result: RunResult
 
 
-class Shelf:
-    """The results of one bundle's study."""
+class StudyFolder:
+    """Saves and loads the results of one bundle's study."""
 
     def __init__(self, bundle: Bundle, folder: Path) -> None:
         self._folder = folder / "runs"
@@ -73,11 +75,11 @@ class Shelf:
     def _made_with(self, run: Run) -> dict[str, Any]:
         return {**msgspec.json.decode(msgspec.json.encode(run)), **self._model}
 
-    def save(self, run: Run, result: Result) -> None:
+    def save(self, run: Run, result: RunResult) -> None:
         saved = _Saved(RESULT_FORMAT, self._made_with(run), result)
         replace_file(self.path(run, ".json"), msgspec.json.encode(saved))
 
-    def load(self, run: Run) -> Result | None:
+    def load(self, run: Run) -> RunResult | None:
         if not (path := self.path(run, ".json")).exists():
             return None
         saved = read_document(path, _Saved, RESULT_FORMAT)
