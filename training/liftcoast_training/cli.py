@@ -37,7 +37,7 @@ def _parser() -> Parser:
     new = command("new", commands.new, "write a commented event file for a circuit", "")
     new.add_argument("event", type=Path, help="the TOML file to write")
     new.add_argument("--template", choices=TEMPLATES, required=True)
-    new.add_argument("--outline", type=Path, required=True, help="GeoJSON, GPX, KML or CSV")
+    new.add_argument("--outline", type=Path, required=True, help="GeoJSON, GPX, KML, KMZ or CSV")
     new.add_argument("--title")
     new.add_argument("--start-m", type=number, help="the start line's distance along the outline")
     new.add_argument("--reverse", action="store_true", help="race against the order of the points")

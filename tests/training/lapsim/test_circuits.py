@@ -1,4 +1,7 @@
+import io
 import json
+import os
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -39,6 +42,47 @@ FILES = {
     "repeats.csv": table("# x_m,y_m", RING_M.repeat(2, axis=0)),
 }
 
+PIT_LANE = np.linspace(DEGREES[0], DEGREES[60], 900).tolist()
+KART_TRACK = (np.array([*DEGREES, DEGREES[0]]).repeat(3, axis=0) / 2 + [6.51, 26]).tolist()
+PIECES = [DEGREES[:61], PIT_LANE, DEGREES[200:] + DEGREES[:1], DEGREES[200:59:-1]]
+
+
+def geojson(*lines):
+    features = [{"geometry": {"type": "LineString", "coordinates": line}} for line in lines]
+    return json.dumps({"features": features})
+
+
+def gpx(*tracks):
+    def segment(line):
+        return "<trkseg>" + "".join(f'<trkpt lat="{y}" lon="{x}"/>' for x, y in line) + "</trkseg>"
+
+    return "<gpx>" + "".join(f"<trk>{''.join(map(segment, t))}</trk>" for t in tracks) + "</gpx>"
+
+
+def kml(form):
+    return f"<kml><coordinates>{''.join(form.format(*p) for p in DEGREES)}</coordinates></kml>"
+
+
+def zipped(name, text):
+    with ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return data.getvalue()
+
+
+FILES |= {
+    "with_pit_lane.geojson": geojson(PIT_LANE, DEGREES),
+    "with_kart_track.geojson": geojson(KART_TRACK, DEGREES),
+    "pieces.geojson": json.dumps({"type": "MultiLineString", "coordinates": PIECES}),
+    "pit_lane_first.geojson": geojson(PIECES[2], PIT_LANE, PIECES[0], PIECES[3], KART_TRACK),
+    "tracks.gpx": gpx([KART_TRACK], [PIT_LANE], [DEGREES]),
+    "with_gaps.gpx": gpx([DEGREES[:100], DEGREES[112:]]),
+    "a.kmz": zipped("doc.kml", FILES["a.kml"]),
+    "commas.kml": kml("{},{},0,"),
+    "spaces.kml": kml("{} {}\n"),
+    "semicolons.kml": kml("{} , {} , 35;"),
+    "utf16.csv": table("x\ty", RING_M, "\t").encode("utf-16"),
+}
+
 
 def line_of(outline, **circuit):
     return racing_line(clean_outline(outline, Circuit("", **circuit)), "", "")
@@ -49,6 +93,39 @@ def test_every_format_gives_the_outer_edge_of_a_ring(write, name):
     line = line_of(read_outline(write(FILES[name], name)))
     assert line.length_m == pytest.approx(2 * np.pi * 204, rel=0.003)
     assert sum(line.curvature_per_m) * line.step_m == pytest.approx(2 * np.pi, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("a.kmz", zipped("a.png", ""), "needs a KML file"),
+        ("a.kmz", "<kml/>", "not a zip file"),
+        ("a.gpx", "<gpx/>", "no line of points"),
+        ("a.geojson", geojson(DEGREES[:300], DEGREES[:9]), "is open"),
+    ],
+    ids=range(4),
+)
+def test_a_map_without_a_circuit_is_refused(write, name, text, said):
+    with pytest.raises(InputError, match=said):
+        read_outline(write(text, name))
+
+
+def test_the_user_is_told_what_was_passed_over(write, capsys):
+    read_outline(write(table("x,y,half_width", [[*point, 4] for point in RING_M])))
+    read_outline(write(FILES["with_pit_lane.geojson"], "a.geojson"))
+    err = capsys.readouterr().err
+    assert "not read: 'half_width'" in err and "has 2 lines; took its longest lap, 1,257 m" in err
+
+
+def test_a_new_event_takes_an_outline_on_another_drive(root, tmp_path, monkeypatch):
+    def relpath(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    outline, path = root / "docs/examples/outline.csv", tmp_path / "event.toml"
+    with monkeypatch.context() as windows:
+        windows.setattr(os.path, "relpath", relpath)
+        assert main(["new", str(path), "--template", "gen3", "--outline", str(outline)]) == 0
+    assert read_event(path).circuit.file == outline.resolve().as_posix()
 
 
 def test_widths_direction_start_and_length_are_honoured(write):

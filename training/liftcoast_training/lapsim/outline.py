@@ -1,24 +1,27 @@
-"""Reading a circuit's centre line from a map file, and making one clean lap of it."""
+"""Reads a circuit's centre line from a map file or a table, and makes one closed lap of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
-from xml.etree import ElementTree
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from liftcoast.arrays import Floats
-from liftcoast.errors import InputError
-from liftcoast.event.schema import read_bytes, read_text
-from liftcoast.feeds.table import Layout, read_table
+from liftcoast.errors import InputError, print_warnings
+from liftcoast.feeds.table import Layout, TableFile, read_table
 from liftcoast.feeds.values import parse_quantity
+from liftcoast_training.lapsim.map_files import MAP_SUFFIXES, read_map_lines
 
 LENGTHS_M = (500.0, 15_000.0)
 DEFAULT_WIDTH_M = 5.0
 """To each side of the centre line, where the outline gives none."""
 _EARTH_RADIUS_M = 6_371_000
 _CLOSED_WITHIN_M = 30.0
+_MOST_LINES, _CHAINS_TRIED = 2000, 10
+_TURN_M = 10.0
+"""At a fork, a right-angled turn counts as a gap of this length."""
 _CSV = Layout(
     "circuit outline",
     {
@@ -37,6 +40,8 @@ _CSV = Layout(
 
 
 class Outline(NamedTuple):
+    """One lap of a circuit's centre line, with the track's width."""
+
     centre_m: Floats
     """East and north of each point of one lap; the last joins the first."""
     widths_m: Floats
@@ -49,83 +54,88 @@ def distances_m(points: Floats) -> Floats:
 
 
 def read_outline(path: Path) -> Outline:
-    suffix, widths = path.suffix.lower(), None
-    try:
-        if suffix in (".json", ".geojson"):
-            points = _metres(
-                path,
-                max(_json_lines(msgspec.json.decode(read_text(path, _CSV.most_bytes))), key=len),
-            )
-        elif suffix in (".gpx", ".kml"):
-            points = _metres(
-                path,
-                max(_xml_lines(ElementTree.fromstring(read_bytes(path, _CSV.most_bytes))), key=len),
-            )
-        else:
-            points, widths = _table_points(path)
-    except InputError:
-        raise
-    except (ValueError, TypeError, LookupError, RecursionError, ElementTree.ParseError) as error:
-        raise InputError(f"{path} holds no line of points that can be read: {error}") from error
-    if widths is None:
-        widths = np.full_like(points, DEFAULT_WIDTH_M)
-    moved = np.append(True, np.diff(points, axis=0).any(axis=1))[: len(points)]
-    return _one_lap(path, Outline(points[moved], widths[moved]))
+    if path.suffix.lower() in MAP_SUFFIXES:
+        return _circuit_among(path, read_map_lines(path, _CSV.most_bytes))
+    table = read_table(path, _CSV)
+    outline = _one_lap(path, *_table_points(table))
+    print_warnings(table.warnings)
+    return outline
 
 
-def _json_lines(node: Any) -> Iterator[list[list[float]]]:
-    """Every run of positions: GeoJSON geometries, or lap-timer `pts` in 1e-7 degrees."""
-    yield []
-    if isinstance(node, dict) and "pts" in node:
-        yield [[1e-7 * point["lon"], 1e-7 * point["lat"]] for point in node["pts"]]
-    elif isinstance(node, dict):
-        for key in ("features", "geometry", "geometries", "coordinates"):
-            yield from _json_lines(node.get(key))
-    elif isinstance(node, list) and node:
-        if isinstance(node[0], list) and isinstance(node[0][0], int | float):
-            yield [position[:2] for position in node]
-        else:
-            for child in node:
-                yield from _json_lines(child)
+def _circuit_among(path: Path, lines: list[Floats]) -> Outline:
+    """The longest closed lap that a line makes by itself, or that lines make end to end."""
+    if len(lines) > _MOST_LINES:
+        raise InputError(f"{path} has {len(lines):,} lines; allowed is up to {_MOST_LINES:,}")
+
+    def laps_of(candidates: Iterable[Floats]) -> Iterator[Outline]:
+        for degrees in candidates:
+            with suppress(InputError):
+                yield _one_lap(path, _metres(path, degrees))
+
+    laps = [*laps_of(lines), *islice(laps_of(_chains(lines)), 1)]
+    laps = laps or list(laps_of([np.vstack(lines)]))  # a recording with gaps in it
+    if not laps:  # the longest line's fault is the one to tell
+        return _one_lap(path, max((_metres(path, line) for line in lines), key=_open_length_m))
+    circuit = max(laps, key=lambda lap: distances_m(lap.centre_m)[-1])
+    if len(lines) > 1:
+        length_m = distances_m(circuit.centre_m)[-1]
+        print_warnings([f"{path} has {len(lines)} lines; took its longest lap, {length_m:,.0f} m"])
+    return circuit
 
 
-def _xml_lines(root: ElementTree.Element) -> Iterator[list[list[float]]]:
-    for tag in ("trkpt", "rtept"):
-        yield [
-            [float(p.attrib["lon"]), float(p.attrib["lat"])]
-            for p in root.iterfind(f".//{{*}}{tag}")
-        ]
-    yield [list(map(float, (p.text or "").split()[:2])) for p in root.iterfind(".//{*}coord")]
-    for element in root.iterfind(".//{*}coordinates"):
-        positions = (element.text or "").replace(", ", ",").split()
-        yield [list(map(float, position.split(",")[:2])) for position in positions]
+def _open_length_m(points: Floats) -> float:
+    return float(distances_m(points)[-2])
 
 
-def _table_points(path: Path) -> tuple[Floats, Floats | None]:
-    rows = read_table(path, _CSV).rows
-    has = rows[0].cells.keys() if rows else {"x_m", "y_m"}
-    position = ["x_m", "y_m"] if {"x_m", "y_m"} <= has else ["lon", "lat"]
-    sides = (
-        ["right_m", "left_m"]
-        if {"right_m", "left_m"} & has
-        else ["width_m"] * 2 * ("width_m" in has)
-    )
-    values = np.empty((len(rows), 2 + len(sides)))
-    for index, row in enumerate(rows):
-        with row.located():
-            values[index] = [row.need(name, parse_quantity) for name in position + sides]
-    widths = values[:, 2:] / (2 if "width_m" in sides else 1) if sides else None
-    if widths is not None and not (0 <= widths.min() <= widths.max() <= 50):
+def _chains(lines: list[Floats]) -> Iterator[Floats]:
+    """Open lines joined end to end, from each of the first few. At a fork it goes straight on."""
+    scale_m = np.radians(_EARTH_RADIUS_M) * np.array([np.cos(np.radians(lines[0][0, 1])), 1])
+    pieces = [way for line in lines if (line[0] != line[-1]).any() for way in (line, line[::-1])]
+    starts_m = np.array([piece[0] * scale_m for piece in pieces])
+    headings = np.array([_heading(piece * scale_m) for piece in pieces])
+    for first in range(0, len(pieces), 2)[:_CHAINS_TRIED]:
+        chain, free = [first], np.ones(len(pieces), bool)
+        while True:
+            last = chain[-1]
+            free[[last, last ^ 1]] = False  # a piece, and the same piece reversed
+            free[first] = len(chain) > 1
+            gaps_m = np.linalg.norm(starts_m - starts_m[last ^ 1], axis=1)
+            if not (near := np.flatnonzero(free & (gaps_m < _CLOSED_WITHIN_M))).size:
+                break
+            turns = 1 - np.cos(headings[near] - headings[last ^ 1] - np.pi)
+            if (following := int(near[(gaps_m[near] + _TURN_M * turns).argmin()])) == first:
+                break
+            chain.append(following)
+        if len(chain) > 1:
+            yield np.vstack([pieces[index] for index in chain])
+
+
+def _heading(points: Floats) -> float:
+    """The direction in which a line sets off."""
+    away = points[(points != points[0]).any(axis=1).argmax()] - points[0]
+    return float(np.arctan2(away[1], away[0]))
+
+
+def _table_points(table: TableFile) -> tuple[Floats, Floats | None]:
+    def columns(*names: str) -> Floats:
+        return np.column_stack([table.need(name, parse_quantity) for name in names])
+
+    has, widths = table.columns.keys(), None
+    if {"right_m", "left_m"} & has:
+        widths = columns("right_m", "left_m")
+    elif "width_m" in has:
+        widths = columns("width_m", "width_m") / 2
+    if widths is not None and not ((widths >= 0) & (widths <= 50)).all():
         raise InputError(
-            f"{path} has widths from {widths.min():g} to {widths.max():g}; allowed is 0 to 50 m a side"
+            f"{table.path} has widths from {widths.min():g} to {widths.max():g}; "
+            "allowed is 0 to 50 m a side"
         )
-    return (
-        values[:, :2] if position[0] == "x_m" else _metres(path, values[:, :2].tolist())
-    ), widths
+    if {"x_m", "y_m"} <= has:
+        return columns("x_m", "y_m"), widths
+    return _metres(table.path, columns("lon", "lat")), widths
 
 
-def _metres(path: Path, lon_lat: list[list[float]]) -> Floats:
-    degrees = np.array(lon_lat, float).reshape(-1, 2)
+def _metres(path: Path, degrees: Floats) -> Floats:
     if not len(degrees):
         return degrees
     if not (abs(degrees) <= [180, 90]).all():
@@ -136,8 +146,10 @@ def _metres(path: Path, lon_lat: list[list[float]]) -> Floats:
     )
 
 
-def _one_lap(path: Path, outline: Outline) -> Outline:
-    points = outline.centre_m
+def _one_lap(path: Path, points: Floats, widths: Floats | None = None) -> Outline:
+    moved = np.append(True, np.diff(points, axis=0).any(axis=1))[: len(points)]
+    widths = np.full_like(points, DEFAULT_WIDTH_M) if widths is None else widths
+    outline = Outline(points := points[moved], widths[moved])
     if not 8 <= len(points) <= _CSV.most_rows:
         raise InputError(
             f"{path} has {len(points)} distinct points; allowed is 8 to {_CSV.most_rows:,}"
