@@ -78,6 +78,15 @@ def test_the_workbook_holds_them_as_numbers(strategies, qtbot, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("name", ["ร้อนมาก", "東京", "Жара"])
+def test_a_name_is_printed_or_the_lack_of_a_font_is_told(paper, tmp_path, capsys, name):
+    export(tmp_path / "s.pdf", api.compare(paper, scenarios=[Scenario(name=name)]))
+    text = " ".join(pypdf.PdfReader(tmp_path / "s.pdf").pages[0].extract_text().split())
+    told = "no font on this computer" in capsys.readouterr().err
+    assert ("no font on this computer" in text) == ("?" * len(name) in text) == told
+    assert told or name[0] in text
+
+
 def test_the_pdf_prints_them(strategies, qtbot, tmp_path):
     export(tmp_path / "s.pdf", strategies, card=1)
     pages = pypdf.PdfReader(tmp_path / "s.pdf").pages

@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
-from liftcoast.errors import InputError
 from liftcoast.reports.table import Table
 
 UNITS_A_MM = 10
@@ -36,19 +35,18 @@ class Page:
 
     def __init__(self, painter: QPainter) -> None:
         self._painter, self._font = painter, QFont()
-        self._printable: set[str] = set()
+        self.unprintable: list[str] = []
+        """The texts so far with letters that none of the computer's fonts has."""
 
-    def _require_font_for(self, text: str) -> None:
-        """Qt would print a box for each letter that none of the computer's fonts has."""
-        if text.isascii() or self._printable.issuperset(text):
-            return
+    def _printable(self, text: str) -> str:
+        """The text with a question mark for each such letter, where Qt would print a box."""
+        if text.isascii():
+            return text
         has = QFontMetrics(self._font).inFontUcs4
-        if lacking := [c for c in text if c.isprintable() and not c.isspace() and not has(ord(c))]:
-            raise InputError(
-                f"no font on this computer can print {lacking[0]!r} in {text[:60]!r}; "
-                "install one that can, change the name, or export to XLSX"
-            )
-        self._printable.update(text)
+        shown = "".join(c if not c.isprintable() or has(ord(c)) else "?" for c in text)
+        if shown != text:
+            self.unprintable.append(text)
+        return shown
 
     def _use_font(self, size_mm: float, bold: bool) -> None:
         self._font.setPixelSize(max(round(UNITS_A_MM * size_mm), 1))
@@ -64,7 +62,7 @@ class Page:
         bold: bool = False,
     ) -> None:
         """One line, in smaller type if that is what it takes to fit."""
-        self._require_font_for(text)
+        text = self._printable(text)
         self._use_font(size_mm, bold)
         needed_mm = self._painter.fontMetrics().horizontalAdvance(text) / UNITS_A_MM
         if needed_mm > box.width:
@@ -75,7 +73,7 @@ class Page:
 
     def paragraph(self, box: Box, text: str, size_mm: float, bold: bool = False) -> float:
         """Returns the height that it took."""
-        self._require_font_for(text)
+        text = self._printable(text)
         self._use_font(size_mm, bold)
         flags = LEFT | Qt.TextFlag.TextWordWrap
         self._painter.drawText(box.rect, flags, text)

@@ -9,12 +9,14 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
 from liftcoast.analysis.strategy import Progress, Strategy
+from liftcoast.errors import print_warnings
 from liftcoast.reports.page import RIGHT, UNITS_A_MM, Box, Page
 from liftcoast.reports.strategies import common_facts, facts, strategy_table, summary_table
 from liftcoast.reports.table import Table
 from liftcoast.reports.words import verdict
 
 _LEFT, _WIDTH, _BOTTOM = 12.0, 186.0, 284.0
+_NO_FONT = "? stands for letters that no font on this computer has"
 _SUMMARY_ROWS_A_PAGE = 48
 _CARD_ROWS_A_COLUMN = 27
 
@@ -48,7 +50,10 @@ def pdf_bytes(strategies: Sequence[Strategy], card: int, progress: Progress) -> 
         for number, draw in enumerate(pages, 1):
             if number > 1:
                 writer.newPage()
+            unprintable = len(page.unprintable)
             draw(page)
+            if len(page.unprintable) > unprintable:
+                page.text(Box(_LEFT, _BOTTOM + 2, _WIDTH, 4), f"Here {_NO_FONT}.", 2.3)
             page.text(
                 Box(_LEFT, _BOTTOM + 2, _WIDTH, 4),
                 f"liftcoast · page {number} of {len(pages)}",
@@ -56,6 +61,7 @@ def pdf_bytes(strategies: Sequence[Strategy], card: int, progress: Progress) -> 
                 RIGHT,
             )
             progress(number / len(pages))
+    print_warnings(f"in {text!r}, {_NO_FONT}" for text in page.unprintable[:1])
     return bytes(buffer.data().data())
 
 

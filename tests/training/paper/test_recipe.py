@@ -81,7 +81,7 @@ def test_the_networks_have_the_sizes_of_appendix_b(paper):
 def test_a_last_lap_earns_its_step_and_terminal_rewards(paper, reward):
     recipe = replace(PAPER, reward=reward, violation_price=400, violation_fine=300)
     agent = PaperAgent(paper, recipe)
-    states = torch.tensor([[1, 1.3, 50, 30, 0, 0, 2670]])
+    states = torch.tensor([RaceState(1, 1.3, 50, 30, attacks_left=0, race_time_s=2670)])
     laps = agent.driven(states, torch.tensor([[1.5, 0]]), one_hot(torch.ones(1)))
     used_kwh, lap_s, _ = paper.surrogate(1.5, 1, 0, 1.3, 50, 30)
     penalty = 400 * (used_kwh - 1.3) if reward == "smooth" else 300

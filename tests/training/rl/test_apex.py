@@ -119,7 +119,7 @@ def test_workers_drive_legal_races_from_the_grid_and_from_mid_race(paper):
     worker = RolloutWorker(learner.agent)
     driven = Transitions.of(torch.cat([worker.collect()[0] for _ in range(20)]))
     laps, energy, _, ambient, attacks, *_ = unpack(driven.states)
-    laps_after, energy_after, _, _, attacks_after, running_after, _ = unpack(driven.afters)
+    laps_after, energy_after, _, _, attacks_after, running_after, *_ = unpack(driven.afters)
     assert ambient[(laps == 34) & (energy == 52)].std() > 6 and (attacks[laps < 12] > 0).any()
     assert (attacks_after == attacks)[laps > 32].all() and energy_after.min() > -1e-4
     assert not (attacks_after + running_after)[laps_after == 0].any()

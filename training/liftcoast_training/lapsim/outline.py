@@ -20,6 +20,7 @@ DEFAULT_WIDTH_M = 5.0
 _EARTH_RADIUS_M = 6_371_000
 _CLOSED_WITHIN_M = 30.0
 _MOST_LINES, _CHAINS_TRIED = 2000, 10
+_LEAST_RECORDED_SHARE = 0.85
 _TURN_M = 10.0
 """At a fork, a right-angled turn counts as a gap of this length."""
 _CSV = Layout(
@@ -73,7 +74,8 @@ def _circuit_among(path: Path, lines: list[Floats]) -> Outline:
                 yield _one_lap(path, _metres(path, degrees))
 
     laps = [*laps_of(lines), *islice(laps_of(_chains(lines)), 1)]
-    laps = laps or list(laps_of([np.vstack(lines)]))  # a recording with gaps in it
+    if not laps and _is_one_recording(path, lines):
+        laps = list(laps_of([np.vstack(lines)]))
     if not laps:  # the longest line's fault is the one to tell
         return _one_lap(path, max((_metres(path, line) for line in lines), key=_open_length_m))
     circuit = max(laps, key=lambda lap: distances_m(lap.centre_m)[-1])
@@ -81,6 +83,12 @@ def _circuit_among(path: Path, lines: list[Floats]) -> Outline:
         length_m = distances_m(circuit.centre_m)[-1]
         print_warnings([f"{path} has {len(lines)} lines; took its longest lap, {length_m:,.0f} m"])
     return circuit
+
+
+def _is_one_recording(path: Path, lines: list[Floats]) -> bool:
+    """Whether the lines follow one another, with only such gaps as a lost signal leaves."""
+    lines_m = sum(_open_length_m(_metres(path, line)) for line in lines)
+    return lines_m > _LEAST_RECORDED_SHARE * _open_length_m(_metres(path, np.vstack(lines)))
 
 
 def _open_length_m(points: Floats) -> float:
