@@ -5,7 +5,7 @@ from typing import NamedTuple
 from liftcoast.event.rules import Rules
 from liftcoast.pitwall.entry import Entry
 from liftcoast.planning.plan import PlannedLap
-from liftcoast.planning.solver.schedules import remaining_splits_s
+from liftcoast.simulation.attack import remaining_splits_s
 
 
 class Attacks(NamedTuple):

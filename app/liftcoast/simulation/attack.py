@@ -1,6 +1,8 @@
 """When a lap-by-lap policy may and must take attack mode. Works on numpy and torch alike."""
 
 import math
+from collections import Counter
+from itertools import permutations
 
 from liftcoast.arrays import Array
 from liftcoast.event.rules import Rules
@@ -35,3 +37,21 @@ def attack_is_due(rules: Rules, state: RaceState) -> Array:
 
 def legal_attack(rules: Rules, state: RaceState, wanted: Array) -> Array:
     return may_attack(rules, state) & (wanted | attack_is_due(rules, state))
+
+
+def remaining_splits_s(
+    rules: Rules, attacks_left: int, taken_s: tuple[float, ...]
+) -> set[tuple[float, ...]]:
+    """The orders in which the rest of the attack time may be taken."""
+    splits = rules.attack.splits_s
+    if attacks_left == 0:
+        return {()}
+    if attacks_left == rules.attack.count:
+        return {order for split in splits for order in permutations(split)}
+    taken = Counter(taken_s)
+    if taken.total() != rules.attack.count - attacks_left:
+        return set(permutations(splits[0][-attacks_left:]))
+    rests = [(Counter(split) - taken).elements() for split in splits if taken <= Counter(split)]
+    # A time that no split lists was typed by the engineer; the rest of the total is shared out.
+    shared = (max(sum(splits[0]) - sum(taken_s), 1.0) / attacks_left,) * attacks_left
+    return {order for rest in rests for order in permutations(rest)} or {shared}

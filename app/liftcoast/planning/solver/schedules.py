@@ -1,9 +1,7 @@
 """Every legal way to place the remaining attacks, and the rule that settles ties between them."""
 
 import math
-from collections import Counter
 from functools import lru_cache
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +11,7 @@ from liftcoast.arrays import Floats
 from liftcoast.errors import InputError
 from liftcoast.event.rules import Rules
 from liftcoast.planning.request import Request
+from liftcoast.simulation.attack import remaining_splits_s
 
 TIE_S = 0.01
 
@@ -62,24 +61,6 @@ class Schedules(NamedTuple):
             return next(row for row in choices if times_s[row] <= limit_s)
 
         return earliest(0, len(times_s), 0)
-
-
-def remaining_splits_s(
-    rules: Rules, attacks_left: int, taken_s: tuple[float, ...]
-) -> set[tuple[float, ...]]:
-    """The orders in which the rest of the attack time may be taken."""
-    splits = rules.attack.splits_s
-    if attacks_left == 0:
-        return {()}
-    if attacks_left == rules.attack.count:
-        return {order for split in splits for order in permutations(split)}
-    taken = Counter(taken_s)
-    if taken.total() != rules.attack.count - attacks_left:
-        return set(permutations(splits[0][-attacks_left:]))
-    rests = [(Counter(split) - taken).elements() for split in splits if taken <= Counter(split)]
-    # A time that no split lists was typed by the engineer; the rest of the total is shared out.
-    shared = (max(sum(splits[0]) - sum(taken_s), 1.0) / attacks_left,) * attacks_left
-    return {order for rest in rests for order in permutations(rest)} or {shared}
 
 
 def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None) -> Schedules:
