@@ -9,6 +9,7 @@ import msgspec.inspect
 
 from liftcoast.errors import InputError
 from liftcoast.facts import decisions, laps, timing
+from liftcoast.facts import field as field_facts
 from liftcoast.facts.decisions import Change
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.laps import Activation, Boost, CarLapFact, LapDone, LapFact
@@ -16,7 +17,7 @@ from liftcoast.facts.timing import Ruling
 
 KINDS: dict[str, type[Fact]] = {
     str(kind.__struct_config__.tag): kind
-    for module in (laps, timing, decisions)
+    for module in (laps, timing, decisions, field_facts)
     for kind in vars(module).values()
     if isinstance(kind, type)
     and issubclass(kind, Fact)

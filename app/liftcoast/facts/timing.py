@@ -20,8 +20,14 @@ class Crossing(CarFact, frozen=True, kw_only=True, tag="crossing"):
     """Whether attack mode ran on this lap. None where the timing does not show it."""
     pit: bool | None = None
     """Whether the lap ended in the pit lane."""
+    struck: bool = False
+    """The timekeeper has taken this crossing back."""
 
     about = ("car", "lap")
+
+    @property
+    def blank(self) -> bool:
+        return self.struck
 
 
 class FlagShown(Fact, frozen=True, kw_only=True, tag="flag"):

@@ -1,0 +1,1 @@
+"""Live timing: each protocol from bytes to facts, and the links that carry them."""
