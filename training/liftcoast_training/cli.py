@@ -15,7 +15,8 @@ from liftcoast_training.processes import ChildDiedError
 from liftcoast_training.rl.recipe import REWARDS, Recipe
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
-BENCHMARKS = ("speed", "plans", "simulator", "trainer", "races", "seeds")
+BENCHMARKS = ("gauntlet", "steadiness", "speed", "plans", "simulator", "trainer", "seeds")
+CALLERS = ("product", "release", "rival", "yardstick")
 
 
 def _parser() -> Parser:
@@ -98,6 +99,13 @@ def _parser() -> Parser:
     )
     benchmark.add_argument("--count", type=count, help="states or races in each part")
     benchmark.add_argument("--cache", type=Path, help="a file that keeps the reference optima")
+    races = benchmark.add_argument_group("the gauntlet and steadiness")
+    races.add_argument("--seed-set", choices=("report", "tuning"), default="report")
+    races.add_argument("--callers", nargs="+", choices=CALLERS, help="all at hand unless given")
+    races.add_argument("--release", type=Path, metavar="TREE", help="a checkout of release 0.2.0")
+    races.add_argument("--workers", type=count, default=1)
+    races.add_argument("--results", type=Path, metavar="FOLDER", help="keeps each race's result")
+    races.add_argument("--trace", type=count, metavar="SEED", help="show one race lap by lap")
 
     study = command("study", commands.study, "run the paper's experiments beside ours", "bundle")
     study.add_argument("--out", type=Path, required=True, help="a folder; runs done there are kept")

@@ -159,14 +159,32 @@ def everything(options: Namespace) -> None:
 
 def benchmark(options: Namespace) -> None:
     from liftcoast.bundle.bundle import Bundle
-    from liftcoast_training.benchmarks.setting import Setting
+    from liftcoast_training.benchmarks.gauntlet.parts import PARTS
+    from liftcoast_training.benchmarks.gauntlet.runner import Runner
 
     if options.count is not None:
         require_count("--count", options.count, 1, 100_000)
-    setting = Setting(Bundle(options.bundle), options.count, options.cache)
+    bundle, setting = Bundle(options.bundle), None
+    runner = Runner(
+        bundle.folder,
+        options.count,
+        options.seed_set,
+        options.callers,
+        options.release,
+        options.workers,
+        options.results,
+        options.trace,
+    )
     for part in options.only:
         print(f"\n{part}", flush=True)
-        for line in import_module(f"liftcoast_training.benchmarks.{part}").measure(setting):
+        if part in PARTS:
+            lines = PARTS[part](runner)
+        else:
+            from liftcoast_training.benchmarks.setting import Setting  # which needs casadi
+
+            setting = setting or Setting(bundle, options.count, options.cache)
+            lines = import_module(f"liftcoast_training.benchmarks.{part}").measure(setting)
+        for line in lines:
             print(f"  {line}", flush=True)
 
 
