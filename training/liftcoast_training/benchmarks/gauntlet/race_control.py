@@ -61,12 +61,13 @@ class RaceControl:
     def ruling(self, now_s: float) -> list[Fact]:
         """The race's totals so far, and the time remaining."""
         rules, self.announced_kwh = self._rules, self.deducted_kwh
-        totals: Fact | None = {
+        totals: dict[str, Fact] = {
             "laps": {"laps": rules.laps + self.added_laps},
             "energy": {"deduction_kwh": self.deducted_kwh},
             "time": {"added_time_s": self.added_s},
-        }.get(rules.neutralisation.remedy)
-        facts = [{"kind": "official", **totals}] if totals else []
+        }
+        remedy = rules.neutralisation.remedy
+        facts = [{"kind": "official", **totals[remedy]}] if remedy in totals else []
         if rules.clock:
             remaining_s = round(rules.clock.duration_s + self.added_s - self._clock_s(now_s))
             if remaining_s > 0:

@@ -17,14 +17,15 @@ from liftcoast_training.benchmarks.gauntlet.troubles import MOST_LAPS, MOST_SCAT
 _MARGIN_C = 0.03
 _WINDOW_MARGIN_KWH = 0.1
 _LATENESS_S_A_LAP = 0.005
+_TIE_S = 0.02
 _SPARE_LAPS = 6
 """Attacks end this long before the flag if they can, to leave room for a miss or a safety car."""
 _UNSPENT_S_A_KWH = 1.0  # keeps to the lowest of the targets that the car cannot spend
 
 
 class Stop(NamedTuple):
-    index: int
-    """Counted from the lap in progress."""
+    laps_ahead: int
+    """0 for the end of the lap in progress."""
     charge: Charge
 
 
@@ -47,6 +48,7 @@ class Yardstick:
         self._table = lap_table(race.car)
         self._laps, self._interrupted = 0, False
         self._prices = np.array([5.0, 0.0])
+        self._kwh_a_price, self._charge_kwh = 1.0, 0.0
         self._lap_kwh = race.rules.energy_kwh / race.rules.laps
         self._planned_kwh = np.full(MOST_LAPS, self._lap_kwh)
         """By lap, from the last plan."""
@@ -68,7 +70,7 @@ class Yardstick:
         race, rules, lap = self._race, self._rules, self._race.lap
         count = laps - lap.number + 1
         stop = self._stop(count)
-        boost_kwh = stop.charge.kwh if stop and stop.index == 0 else None
+        boost_kwh = stop.charge.kwh if stop and stop.laps_ahead == 0 else None
         if race.control.flag != "green":
             return Call(self._lap_kwh, boost_kwh=boost_kwh, covered_laps=laps)
 
@@ -88,7 +90,7 @@ class Yardstick:
             if hot or plan.excess[1] + budgets[1] < room_c:
                 break
             hot, self._prices = True, plan.prices
-        self._prices = plan.prices
+        self._prices, self._kwh_a_price = plan.prices, max(plan.response[0, 0], 1e-3)
         planned_kwh = plan.weights @ self._table.epl_kwh
         self._lap_kwh = float(planned_kwh.mean())
         self._planned_kwh[lap.number - 1 :] = planned_kwh[-1]
@@ -123,7 +125,16 @@ class Yardstick:
             index = max(index, 1)
         worth_s = self._prices[0] - self._prices[1] * boost.heat_c_per_kwh
         cheap = neutralised and not index
-        charge = min(boost.options, key=lambda c: rules.stop_loss_s(c, cheap) - worth_s * c.kwh)
+        planned_kwh = self._charge_kwh or boost.options[0].kwh
+
+        def cost_s(charge: Charge) -> float:
+            more_kwh = charge.kwh - planned_kwh  # each kWh is worth less than the one before
+            gain_s = more_kwh * (worth_s - more_kwh / (2 * self._kwh_a_price))
+            return rules.stop_loss_s(charge, cheap) - float(gain_s)
+
+        charge = min(boost.options, key=cost_s)
+        if index or not neutralised:
+            self._charge_kwh = charge.kwh
         return Stop(index, charge)
 
     def _laps_by_power_mode(self, count: int, stop: Stop | None, hot: bool) -> tuple[Laps, float]:
@@ -142,8 +153,8 @@ class Yardstick:
         unheated_c = kept[0] * race.battery_c * (1 - cooling * shares[0])
         unheated_c += cooling * (kept * shares) @ ambient_c
         if stop and rules.pit_boost:
-            energy_kwh[stop.index + 1 :] += stop.charge.kwh
-            unheated_c += kept[stop.index] * rules.pit_boost.heat_c_per_kwh * stop.charge.kwh
+            energy_kwh[stop.laps_ahead + 1 :] += stop.charge.kwh
+            unheated_c += kept[stop.laps_ahead] * rules.pit_boost.heat_c_per_kwh * stop.charge.kwh
 
         time_s, used_kwh = table.time_s[:, q_modes], table.used_kwh[:, q_modes]
         excess_c = (race.battery_c + rules.battery_limit_c) / 2 - ambient_c[0]
@@ -183,7 +194,7 @@ class Yardstick:
             cost_s += np.maximum(starts + span + _SPARE_LAPS - count, 0)
             cost_s += 1e3 * (starts + span > count) * (not rules.attack.may_overrun_flag)
             if stop:
-                cost_s += (starts <= stop.index) & (stop.index < starts + span - 1)
+                cost_s += (starts <= stop.laps_ahead) & (stop.laps_ahead < starts + span - 1)
             allowed = [i >= first and rules.attack.allowed_on(lap.number + i) for i in range(count)]
             return np.where(allowed, cost_s, np.inf), math.ceil(1.02 * length)
 
@@ -202,7 +213,7 @@ class Yardstick:
                     index += int(cost_s[index:].argmin())
                     attacks[index] = seconds
                     index += gap
-            if count and later_s[0] < best[0]:
+            if count and later_s[0] < best[0] - _TIE_S:
                 best = later_s[0], attacks
         return best[1]
 
@@ -212,12 +223,12 @@ class Yardstick:
 
     def _mixed(self, modes: Laps, attacks: dict[int, float], stop: Stop | None) -> Laps:
         """Each lap as the mix of power modes that it will be, over the distance that is left of it."""
-        race, rules, lap = self._race, self._rules, self._race.lap
+        rules, lap = self._rules, self._race.lap
         count, zone = len(modes.heat_c), rules.attack.zone
-        starts = np.arange(count, dtype=float)
+        lines: Floats = np.arange(count + 1.0)
 
         def overlap(from_laps: float, to_laps: float) -> Floats:
-            return np.maximum(np.minimum(starts + 1, to_laps) - np.maximum(starts, from_laps), 0.0)
+            return np.diff(lines.clip(from_laps, to_laps))
 
         mix = np.zeros((count, 3))
         mix[:, 2] = overlap(lap.along, lap.along + self._running_laps())
@@ -232,10 +243,10 @@ class Yardstick:
         )
         time_s += _UNSPENT_S_A_KWH * (shares[:, None, None] * self._table.epl_kwh - used_kwh)
         if rules.min_lap_kwh:
-            charged = starts < count - 1
+            charged = lines[1:] < count
             charged[0] &= lap.number > 1 and not lap.along
             if stop:
-                charged[min(stop.index, count - 1)] = False
+                charged[min(stop.laps_ahead, count - 1)] = False
             used_kwh[charged] = np.maximum(used_kwh[charged], rules.min_lap_kwh)
         return Laps(time_s, used_kwh, heat_c)
 
