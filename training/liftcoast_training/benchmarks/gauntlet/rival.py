@@ -12,7 +12,9 @@ from liftcoast_training.benchmarks.gauntlet.lap_table import lap_table
 
 _KEY_DOUBT_S = 10.0
 _LEADER_DOUBT = 0.004
-_WINDOW_MARGIN_KWH = 0.3
+_WINDOW_MARGIN_KWH = 0.12
+_COARSE_KWH = 0.2
+"""Readings in steps of this size double the reserve."""
 _PRIOR_LAPS = 4.0
 """The model counts as this many laps of evidence on the driver's bias and the car's heat."""
 
@@ -150,7 +152,8 @@ class EvenSplit:
         if rules.pit_boost and not self._stopped:
             owed_kwh = max(charge.kwh for charge in rules.pit_boost.options)
         start_kwh = rules.start.extra_kwh * (lap == 1)
-        reserve_kwh = self._margins.reserve_kwh + min(self._step_kwh, 1) / 2 + 0.02 * self._unread
+        reserve_kwh = self._margins.reserve_kwh * (1 + min(self._step_kwh, 1) / _COARSE_KWH)
+        reserve_kwh += 0.02 * self._unread
         even_kwh = max(left_kwh + owed_kwh - start_kwh - reserve_kwh, 0.0) / to_go
         epl_kwh, q_mode = self._within_heat(even_kwh, left_kwh, math.ceil(to_go))
 
@@ -195,10 +198,12 @@ class EvenSplit:
             self._step_kwh, self._unread = min(self._step_kwh, step * unit_kwh), 0
             deducted_kwh = self._counter.official.get("deduction_kwh", 0.0)
             read_kwh = shown * unit_kwh + deducted_kwh * rules.dash_includes_deductions
-            if not self._neutral_share:
-                self._bias_kwh[0] += before_kwh + self._boost_kwh - read_kwh - self._last.epl_kwh
-                self._bias_kwh[1] += self._last.epl_kwh
-            self._energy_kwh = read_kwh
+            blur_kwh = self._step_kwh / 2  # a projection that the reading allows is the finer guess
+            self._energy_kwh = min(max(self._energy_kwh, read_kwh - blur_kwh), read_kwh + blur_kwh)
+        if not self._neutral_share:
+            used_kwh = before_kwh + self._boost_kwh - self._energy_kwh
+            self._bias_kwh[0] += used_kwh - self._last.epl_kwh
+            self._bias_kwh[1] += self._last.epl_kwh
         self._follow_heat(reading, used_kwh, before_kwh)
         self._counter.see_leader(reading["leader_clock"])
         run_laps = 1.0

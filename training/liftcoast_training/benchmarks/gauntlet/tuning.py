@@ -9,7 +9,7 @@ from liftcoast_training.benchmarks.gauntlet.stewards import OUT_OF_ENERGY, OVERH
 
 FINISHING_SHARE = 0.995
 MOST_TUNING_RACES = 600
-_RESERVES_KWH = 0.02, 0.04, 0.07, 0.1, 0.15, 0.25, 0.4
+_RESERVES_KWH = 0.02, 0.035, 0.05, 0.07, 0.1, 0.15, 0.25, 0.4
 _MARGINS_C = 0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5
 
 
