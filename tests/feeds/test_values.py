@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from liftcoast.errors import InputError
-from liftcoast.feeds.values import parse_number, parse_range, parse_seconds
+from liftcoast.feeds.values import parse_car, parse_number, parse_range, parse_seconds
 from liftcoast.reports.words import clock
 
 
@@ -45,3 +45,16 @@ def test_a_range_includes_its_end_and_has_a_limit():
     assert parse_range("20:20.3:0.1", "ambient") == (20, 20.1, 20.2, 20.3)
     with pytest.raises(InputError, match="up to 500"):
         parse_range("0:40:1e-9", "ambient")
+
+
+@pytest.mark.parametrize(
+    ("text", "car"), [("007", "007"), ("# 7", "7"), ("7,0", "7"), ("3E+00", "3"), ("12X", "12X")]
+)
+def test_a_cars_number(text, car):
+    assert parse_car(text) == car
+
+
+@pytest.mark.parametrize("text", ["NaN", "", "7.5", "-7", "#REF!"])
+def test_what_is_no_cars_number_is_refused(text):
+    with pytest.raises(InputError, match="a car's number"):
+        parse_car(text)

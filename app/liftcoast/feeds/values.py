@@ -1,6 +1,7 @@
 """Parses numbers, times and yes or no as people type them, in any locale."""
 
 import re
+from contextlib import suppress
 
 from liftcoast.errors import InputError
 
@@ -8,7 +9,7 @@ _SIMPLE = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:([., '’])\d{3})(?:\1\d{3})*((?!\1)[.,]\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,3}):([0-5]?\d(?:[.,]\d*)?)")
-_CAR = re.compile(r"'?#? ?(\w{1,8})(?:[.,]0+)?")
+_CAR = re.compile(r"[A-Za-z]{0,3}[0-9]{1,6}[A-Za-z]{0,3}")
 _UNITS = {"kWh": "kwh", "°C": "°c|ºc|\ufffdc|c|°", "%": "%", "s": "s|sec", "m": "m"}
 _YES, _NO = {"1", "1.0", "1,0", "true", "yes", "y", "x"}, {"0", "0.0", "0,0", "false", "no", "n"}
 MOST_RANGE_VALUES = 500
@@ -57,9 +58,13 @@ def parse_seconds(text: str, name: str) -> float:
 
 def parse_car(text: str, name: str = "car") -> str:
     """A car's number, which is text: 007 is not 7."""
-    if not (car := _CAR.fullmatch(text.strip())):
-        raise InputError(f"{name} is {text[:40]!r}; allowed is a car's number, such as 7 or 007")
-    return car[1]
+    bare = text.strip().lstrip("'# ")
+    if _CAR.fullmatch(bare):
+        return bare
+    with suppress(InputError):  # a spreadsheet may have made 7.0 of it
+        if (number := parse_count(bare, name)) >= 0:
+            return str(number)
+    raise InputError(f"{name} is {text[:40]!r}; allowed is a car's number, such as 7 or 007")
 
 
 def parse_yes_no(text: str, name: str) -> bool:

@@ -102,8 +102,10 @@ def test_every_format_gives_the_outer_edge_of_a_ring(write, name):
         ("a.kmz", "<kml/>", "not a zip file"),
         ("a.gpx", "<gpx/>", "no line of points"),
         ("a.geojson", geojson(DEGREES[:300], DEGREES[:9]), "is open"),
+        ("a.geojson", geojson([*DEGREES, [13, None]]), "without a longitude or a latitude"),
+        ("a.csv", "x,y,right_m\n1,2,3", "needs a column for left_m"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_map_without_a_circuit_is_refused(write, name, text, said):
     with pytest.raises(InputError, match=said):

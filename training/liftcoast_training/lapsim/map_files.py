@@ -42,6 +42,8 @@ def read_map_lines(path: Path, most_bytes: int) -> list[Floats]:
         raise InputError(f"{path} holds no line of points that can be read: {error}") from error
     if not lines:
         raise InputError(f"{path} holds no line of points")
+    if not all(np.isfinite(line).all() for line in lines):
+        raise InputError(f"{path} has a point without a longitude or a latitude")
     return lines
 
 

@@ -126,6 +126,8 @@ def _heading(points: Floats) -> float:
 
 def _table_points(table: TableFile) -> tuple[Floats, Floats | None]:
     def columns(*names: str) -> Floats:
+        if lacking := [name for name in names if name not in table.columns]:
+            raise InputError(f"{table.path} needs a column for {lacking[0]}")
         return np.column_stack([table.need(name, parse_quantity) for name in names])
 
     has, widths = table.columns.keys(), None
