@@ -7,14 +7,14 @@ from liftcoast.simulation.lap import RaceState
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.cli import main
 from liftcoast_training.envs.states import random_requests
 
 
 @pytest.fixture(scope="module")
 def setting(paper):
-    return Setting(paper, 16, None)
+    return BenchmarkSetup(paper, 16, None)
 
 
 def test_branch_and_bound_equals_trying_every_schedule(setting):
@@ -56,7 +56,7 @@ def test_plans_match_the_reference(setting):
 
 @pytest.mark.parametrize("event", ["marrakesh-2020", "berlin-2024", "monaco-gen4"])
 def test_plans_match_the_reference_under_real_rules(bundles, event):
-    setting = Setting(bundles(event), None, None)
+    setting = BenchmarkSetup(bundles(event), None, None)
     for request in random_requests(
         setting.planner, 1 if setting.planner.rules.pit_boost else 3, seed=4
     ):

@@ -180,9 +180,9 @@ def benchmark(options: Namespace) -> None:
         if part in PARTS:
             lines = PARTS[part](runner)
         else:
-            from liftcoast_training.benchmarks.setting import Setting  # which needs casadi
+            from liftcoast_training.benchmarks.setting import BenchmarkSetup  # which needs casadi
 
-            setting = setting or Setting(bundle, options.count, options.cache)
+            setting = setting or BenchmarkSetup(bundle, options.count, options.cache)
             lines = import_module(f"liftcoast_training.benchmarks.{part}").measure(setting)
         for line in lines:
             print(f"  {line}", flush=True)

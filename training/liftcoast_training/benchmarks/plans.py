@@ -13,11 +13,11 @@ from liftcoast.planning.rounding import lap_action
 from liftcoast.simulation.lap import RaceState, step
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Placement
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.envs.states import grid_requests
 
 
-def measure(setting: Setting) -> Iterator[str]:
+def measure(setting: BenchmarkSetup) -> Iterator[str]:
     planner, event = setting.planner, setting.bundle.event
     for target in event.fit.races:
         request = grid_request(event, planner.rules, target.ambient_c, margins=NO_MARGINS)
@@ -59,7 +59,7 @@ def measure(setting: Setting) -> Iterator[str]:
     yield f"even split from the grid: loses {min(even_s):.2f} to {max(even_s):.2f} s"
 
 
-def _legal(setting: Setting, plan: Plan) -> bool:
+def _legal(setting: BenchmarkSetup, plan: Plan) -> bool:
     """Judged by the reference's own statement of the attack rules."""
     rules, start = plan.rules, Start.of(plan.request.state)
     lengths = {lap.lap: rules.attack_laps(lap.attack_s or 0.0) for lap in plan.laps if lap.attack}

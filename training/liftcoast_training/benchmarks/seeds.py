@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from liftcoast.bundle.bundle import Bundle
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.rl.ours.agent import OurAgent
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.stage import make_actor_bundle
 from liftcoast_training.rl.trainer import choose_device
 
 
-def measure(setting: Setting) -> Iterator[str]:
+def measure(setting: BenchmarkSetup) -> Iterator[str]:
     """The bundle's own actor is the first of the three."""
     first = setting.bundle.manifest.made["actor"]["seed"]
     with tempfile.TemporaryDirectory() as scratch:

@@ -27,7 +27,7 @@ from liftcoast_training.envs.states import (
 )
 
 
-class Setting:
+class BenchmarkSetup:
     def __init__(self, bundle: Bundle, count: int | None, cache: Path | None) -> None:
         self.bundle, self.count, self._cache = bundle, count, cache
         self.planner = Planner(bundle)

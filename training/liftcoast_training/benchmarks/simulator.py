@@ -11,7 +11,7 @@ from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.request import grid_request
 from liftcoast.simulation.rollout import drive
 from liftcoast_training.baselines.replanning import replanning
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver
 
@@ -30,7 +30,7 @@ def simulated_laps(bundle: Bundle) -> LapModel:
     return model
 
 
-def measure(setting: Setting) -> Iterator[str]:
+def measure(setting: BenchmarkSetup) -> Iterator[str]:
     bundle, planner, rules = setting.bundle, setting.planner, setting.planner.rules
     if bundle.line is None:
         yield "this bundle was made from a lap table"

@@ -8,11 +8,11 @@ import numpy as np
 from liftcoast.planning.request import NO_MARGINS, Request, grid_request
 from liftcoast_training.baselines.local_search import local_search
 from liftcoast_training.baselines.race_program import Start
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.envs.states import TEST_STATES_SEED
 
 
-def measure(setting: Setting) -> Iterator[str]:
+def measure(setting: BenchmarkSetup) -> Iterator[str]:
     planner, event = setting.planner, setting.bundle.event
     if planner.rules.pit_boost:
         yield "the peer does not place Pit Boost, so it is not timed on this event"

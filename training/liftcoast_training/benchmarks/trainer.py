@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 
-from liftcoast_training.benchmarks.setting import Setting
+from liftcoast_training.benchmarks.setting import BenchmarkSetup
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.ours.agent import OurAgent
 from liftcoast_training.rl.pool import WorkerPool
@@ -26,7 +26,7 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
     return (time.perf_counter() - began) / repeats
 
 
-def measure(setting: Setting) -> Iterator[str]:
+def measure(setting: BenchmarkSetup) -> Iterator[str]:
     torch.set_num_threads(1)
     recipe, device, bundle = Recipe(), choose_device("auto"), setting.bundle
     learner, worker = (
