@@ -67,7 +67,7 @@ class Strategy:
         if self.restart:
             parts.append((self.restart.planner, self.restart.plan))
         for planner, plan in parts:
-            if longer := with_other_length(planner, plan, 1):
+            if longer := with_other_length(planner, plan, 1, same_boost=True):
                 printed = rounded(planner, longer, self.bias_kwh)
                 targets_kwh |= {lap.lap: lap.epl_kwh for lap in printed.laps}
         return OneMore(targets_kwh | {lap.lap: lap.epl_kwh for lap in self.neutral_laps}, printed)

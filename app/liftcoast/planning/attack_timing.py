@@ -39,8 +39,8 @@ def attack_timing_costs_s(
         return times_s
     row = int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
     best = refine(stint.with_attacks(schedules.attacks(row)), path)
-    costs = LapCosts(best, schedules)
-    order = costs.times_s(row).argsort(kind="stable")
+    costs = LapCosts(best, schedules.lengths)
+    order = costs.times_s(schedules).argsort(kind="stable")
     rows = order[np.unique(schedules.starts[order, :2], axis=0, return_index=True)[1]]
     for done, row in enumerate(rows.tolist(), 1):
         other = stint.with_attacks(schedules.attacks(row))

@@ -9,6 +9,7 @@ from liftcoast.errors import InputError
 from liftcoast.event.rules import MAX_LAPS
 from liftcoast.planning.attack_timing import stint_of
 from liftcoast.planning.even_split import even_split
+from liftcoast.planning.options import Options, alternative, attacking_on, last_attack_lap
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
 
@@ -16,6 +17,8 @@ _BINDS_ABOVE_S = 0.005
 
 
 class Explanation(NamedTuple):
+    """What limits a plan, what that limit is worth, and what the plain alternatives cost."""
+
     limited_by: str
     s_per_tenth_kwh: float
     s_per_c: float
@@ -39,25 +42,20 @@ def limited_by(plan: Plan) -> str:
     return " and ".join(limits) or "neither energy nor heat"
 
 
-def explain(planner: Planner, plan: Plan) -> Explanation:
-    """For a plan with at least one lap."""
-    request, next_lap = replace(plan.request, keep=None), plan.laps[0].lap
-    stop = plan.boost_lap
-    if stop:
-        request = replace(request, boost_on=stop.lap)
+def explain(planner: Planner, plan: Plan, found: Options | None = None) -> Explanation:
+    """For a plan with at least one lap. Its options, if they have been `found`, save some work."""
+    next_lap, attacks = plan.request.next_lap, bool(plan.attack_laps)
 
     def attack_cost_s(lap: int) -> float | None:
         if plan.attack_laps[0] == lap:
             return 0.0
-        barred = (*request.no_attack_on, *range(next_lap, lap))
-        try:
-            other = planner.plan(replace(request, attack_on=(lap,), no_attack_on=barred), near=plan)
-        except InputError:
+        others = (option.plan for option in found.ranked) if found else ()
+        known = [other for other in others if other.attack_laps[:1] == [lap]]
+        other = known[0] if known else alternative(planner, plan, attacking_on(plan, lap))
+        if other is None or not (other.feasible and plan.feasible):
             return None
-        return other.race_time_s - plan.race_time_s if other.feasible and plan.feasible else None
+        return other.race_time_s - plan.race_time_s
 
-    _, schedules = stint_of(planner, plan)
-    attacks = bool(plan.attack_laps)
     even_actions, even_s = even_split(planner, plan)
     return Explanation(
         limited_by(plan),
@@ -65,21 +63,26 @@ def explain(planner: Planner, plan: Plan) -> Explanation:
         plan.s_per_c,
         attack_cost_s(next_lap) if attacks else None,
         attack_cost_s(plan.attack_laps[0] + 1) if attacks else None,
-        next_lap + int(schedules.starts[:, 0].max()) if attacks else None,
+        found.last_attack_lap if found else last_attack_lap(plan),
         float(even_actions.epl_kwh[0]),
         even_s - plan.race_time_s if even_s is not None and plan.feasible else None,
         planner.actor_call(plan.request),
     )
 
 
-def with_other_length(planner: Planner, plan: Plan, more_laps: int) -> Plan | None:
-    """The plan if the race were that many laps longer; None if no lap would be left."""
+def with_other_length(planner: Planner, plan: Plan, more_laps: int, same_boost: bool = False) -> Plan | None:
+    """The plan that would be made if the race were that many laps longer; None if no lap is left.
+
+    `same_boost` holds the stop to this plan's amount, for a sheet that prints only that one.
+    """
     state = plan.request.state
     if state.laps_left + more_laps < 1 or plan.request.last_lap + more_laps > MAX_LAPS:
         return None
     request = replace(
-        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), keep=None
+        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), spare_laps=0
     )
+    if same_boost and plan.boost_lap:
+        request = replace(request, boost_kwh=plan.boost_lap.boost_kwh)
     try:
         return planner.plan(request)
     except InputError:  # a forced lap has no place in a race of that length

@@ -1,6 +1,6 @@
 """A plan: the targets for each lap to the flag, and where they lead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from liftcoast.planning.problems import (
     ReserveGivesWay,
 )
 from liftcoast.planning.request import Kept, Request
+from liftcoast.planning.solver.search import Solution
 from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import Path
 
@@ -43,6 +44,8 @@ class PlannedLap(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """Every lap to the flag, with what was found by driving them."""
+
     rules: Rules
     request: Request
     laps: tuple[PlannedLap, ...]
@@ -51,6 +54,10 @@ class Plan:
     status: Status = Status.SOLVED
     s_per_kwh: float = 0.0
     s_per_c: float = 0.0
+    risk_s: float = 0.0
+    """What safety cars and missed calls are expected to add. Only differences mean anything."""
+    solution: Solution | None = field(default=None, compare=False, repr=False)
+    """What the search found, from which the plan's alternatives are priced."""
 
     @property
     def outside_model(self) -> tuple[OutsideModel, ...]:

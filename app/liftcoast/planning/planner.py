@@ -1,4 +1,4 @@
-"""The actor proposes, a refinement on the lap model makes it optimal, and a last pass verifies."""
+"""The planner: it searches for the best plan, makes it one that a driver can follow, and verifies it."""
 
 import logging
 from dataclasses import replace
@@ -6,26 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from liftcoast.bundle.bundle import Bundle
-from liftcoast.bundle.manifest import ACTOR_FILE
 from liftcoast.errors import require_between
 from liftcoast.event.rules import Rules
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
-from liftcoast.planning.problems import SolverFailed
+from liftcoast.planning.problems import BoostWindowInDoubt, Caution, SolverFailed
 from liftcoast.planning.request import NO_MARGINS, Request
 from liftcoast.planning.solver.pit_stops import StopSearch, open_laps
 from liftcoast.planning.solver.refine import Refined, refine
-from liftcoast.planning.solver.schedules import legal_schedules
-from liftcoast.planning.solver.search import best_schedule
+from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
+from liftcoast.planning.solver.schedules import Schedules, legal_schedules
+from liftcoast.planning.solver.search import Solution, best_schedule, priced_schedule
 from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import GUARD_C, GUARD_KWH, Path, Stint
-from liftcoast.planning.solver.switches import on_switch_positions
+from liftcoast.planning.solver.switches import on_switch_positions, steadied
 from liftcoast.planning.verdict import verified
 from liftcoast.simulation.car import CarModel, CarOffsets
-from liftcoast.simulation.lap import RaceState, start_extra_kwh
-from liftcoast.simulation.rollout import Trace, drive, drive_fixed
+from liftcoast.simulation.lap import Action, RaceState
+from liftcoast.simulation.rollout import Trace, drive, drive_fixed, replaying
 
 _MOST_REPAIRS = 3
+_INTO_EXTENSION = np.array([[0.95], [1.0]])
+"""The extension joins the model at a corner, so its refinement starts a little way past that."""
 _log = logging.getLogger(__name__)
 
 
@@ -39,43 +41,44 @@ class Planner:
         self.car = CarModel(bundle, self.rules, offsets)
 
     def plan(self, request: Request, near: Plan | None = None) -> Plan:
-        """The best plan. `near`, a plan from the same state, stands in for the actor's proposal."""
+        """The best plan.
+
+        Given `near`, a plan from the same state, its prices choose the attacks and the stop in
+        place of a search, which is several times quicker.
+        """
         request.check(self.rules)
         for position in request.q_positions:
             require_between("a Q position", position, *self.car.ranges.q_mode)
         if not self.bundle.manifest.thermal:
             request = replace(request, energy_only=True)
         if not request.state.laps_left:
-            return self.actor_plan(request)
-        refined = self._search(request, *(near.path() if near else self._proposal(request)))
+            nothing = replaying(Action(*np.empty((len(Action._fields), 0))))
+            return self._judged(request, drive(self.car, self.rules, request.state, nothing), {})
+        found = self._search(request, near.solution if near else None)
+        refined = self._cool_enough(found)
         if request.q_positions:
             refined = on_switch_positions(refined, request.q_positions)
-        trace = self._drive(refined)
-        for _ in range(_MOST_REPAIRS):
-            # The last Newton step is taken on trust; on the rare lap that belies it, go on.
-            states, path = trace.states, refined.path
-            missed_kwh = path.energy_kwh[-1] - states.energy_kwh[-1]
-            if (
-                missed_kwh < 0.8 * GUARD_KWH
-                and (states.battery_c - path.battery_c).max() < 0.8 * GUARD_C
-            ):
-                break
-            refined = refine(
-                refined.stint,
-                Path(path.controls, states.energy_kwh, states.battery_c),
-                refined.prices,
-            )
-            trace = self._drive(refined)
+        else:
+            refined = steadied(refined, request)
+        refined, trace = self._driven(refined)
         attack_s = {index: length.seconds for index, length in refined.stint.attacks}
-        plan = verified(self.car, self.rules, request, trace, attack_s)
+        laps, problems, cautions = verified(self.car, self.rules, request, trace, attack_s)
+        risk_s, doubts = self._risks(refined, request)
         if refined.status in (Status.UNSETTLED, Status.FAILED):
-            _log.warning("%s, from %s", refined.status.value, request)
-        return replace(
-            plan,
-            cautions=plan.cautions + (SolverFailed(),) * (refined.status is Status.FAILED),
-            status=refined.status,
-            s_per_kwh=float(refined.prices.s_per_kwh[0]),
-            s_per_c=refined.prices.limit_s_per_c,
+            _log.warning("The solver %s, from %s", refined.status.value, request)
+        if refined.status is Status.FAILED:
+            cautions += (SolverFailed(),)
+        return Plan(
+            self.rules,
+            request,
+            laps,
+            problems,
+            cautions + (() if problems else doubts),
+            refined.status,
+            float(refined.prices.s_per_kwh[0]),
+            refined.prices.limit_s_per_c,
+            risk_s,
+            found,
         )
 
     def actor_call(self, request: Request) -> PlannedLap:
@@ -84,40 +87,67 @@ class Planner:
     def actor_plan(self, request: Request, laps: int | None = None) -> Plan:
         """The network's own rollout: unrefined, and without margins."""
         request.check(self.rules)
-        request = replace(request, margins=NO_MARGINS)
         policy = ActorPolicy(self.bundle, self.rules)
         trace = drive(self.car, self.rules, request.state, policy, laps)
         attack_s = dict.fromkeys(
             np.flatnonzero(trace.actions.attack).tolist(), self.rules.usual_attack_s
         )
-        return verified(self.car, self.rules, request, trace, attack_s)
+        return self._judged(replace(request, margins=NO_MARGINS), trace, attack_s)
 
-    def _search(self, request: Request, path: Path, attack_laps: list[int]) -> Refined:
+    def _judged(self, request: Request, trace: Trace, attack_s: dict[int, float | None]) -> Plan:
+        return Plan(self.rules, request, *verified(self.car, self.rules, request, trace, attack_s))
+
+    def _search(self, request: Request, near: Solution | None) -> Solution:
         car, rules = self.car, self.rules
-        if rules.pit_boost and (laps := open_laps(rules, request)):
-            return StopSearch(car, rules, request, path).best(rules.pit_boost, laps)
-        schedules = legal_schedules(rules, request)
-        return best_schedule(Stint.of(car, rules, request), schedules, request, path, attack_laps)
+        if rules.pit_boost and (laps := open_laps(request)):
+            search = StopSearch(car, rules, rules.pit_boost, request, laps)
+            return search.priced(near) if near and near.refined.stint.pit else search.best()
+        stint, schedules = Stint.of(car, rules, request), legal_schedules(rules, request)
+        if near:
+            return priced_schedule(stint, schedules, request, near)
+        return best_schedule(stint, schedules, request, stint.even_path())
 
-    def _proposal(self, request: Request) -> tuple[Path, list[int]]:
-        """The actor's call, held to the flag.
+    def _cool_enough(self, found: Solution) -> Refined:
+        """The plan, taken below the model's range if no target within it keeps the battery cool."""
+        stint, path, *_, status = found.refined
+        allowed_c = 0.0 if found.request.firm_margins else stint.margin_c
+        if status is Status.SOLVED or found.overshoot_c <= allowed_c + GUARD_C:
+            return found.refined
+        start = path._replace(controls=path.controls * _INTO_EXTENSION)
+        return refine(stint.below_range(self.car), start)
 
-        Its whole rollout saves about one Newton step, and takes longer than the rest of a plan.
-        """
-        start, laps = request.state, int(request.state.laps_left)
-        controls = start.energy_kwh / laps, 0.0
-        if ACTOR_FILE in self.bundle.files:  # it is missing only while the actor is in training
-            policy = ActorPolicy(self.bundle, self.rules, request.margins)
-            call = policy(RaceState(*np.array(start, float)))
-            controls = call.epl_kwh - start_extra_kwh(self.rules, start), call.q_mode
-        left = np.arange(laps, -1, -1) / laps
-        battery_c = start.battery_c * left + self.rules.battery_limit_c * (1 - left)
-        held = np.array(controls)[:, None].repeat(laps, axis=1)
-        held[0, 0] += start_extra_kwh(self.rules, start)
-        return Path(held, start.energy_kwh * left, battery_c), []
+    def _driven(self, refined: Refined) -> tuple[Refined, Trace]:
+        """The last Newton step is taken on trust; on the rare lap that belies it, refine further."""
+        for repairs in range(_MOST_REPAIRS + 1):
+            stint, (controls, energy_kwh, battery_c) = refined.stint, refined.path
+            trace = drive_fixed(
+                stint.model,
+                self.rules,
+                stint.start,
+                stint.actions(*controls),
+                (energy_kwh, battery_c),
+                self.car.cooling_share,
+            )
+            states = trace.states
+            as_promised = (
+                energy_kwh[-1] - states.energy_kwh[-1] < 0.8 * GUARD_KWH
+                and (states.battery_c - np.maximum(battery_c, stint.ceiling_c)).max() < 0.8 * GUARD_C
+            )
+            if as_promised or repairs == _MOST_REPAIRS:
+                break
+            driven = Path(controls, states.energy_kwh, states.battery_c)
+            refined = refine(stint, driven, refined.prices)
+        return refined, trace
 
-    def _drive(self, refined: Refined) -> Trace:
-        stint, (controls, energy_kwh, battery_c) = refined.stint, refined.path
-        return drive_fixed(
-            stint.model, self.rules, stint.start, stint.actions(controls), (energy_kwh, battery_c)
-        )
+    def _risks(self, refined: Refined, request: Request) -> tuple[float, tuple[Caution, ...]]:
+        """The time that the plan is expected to lose to chance, and any doubt about its stop."""
+        stint, boost = refined.stint, self.rules.pit_boost
+        if not request.cautious:
+            return 0.0, ()
+        risk_s = float(attack_risks_s(self.rules, request, Schedules.only(stint.attacks))[0])
+        if not (stint.pit and boost):
+            return risk_s, ()
+        risks, index = stop_risks(stint, refined.path, boost, request), stint.pit.lap_index
+        chance = float(risks.miss_chance[index])
+        doubts = (BoostWindowInDoubt(request.next_lap + index, chance),) if chance else ()
+        return risk_s + float(risks.expected_s[index]), doubts

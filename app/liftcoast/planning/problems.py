@@ -81,6 +81,7 @@ class BelowRangeForEnergy:
     target_kwh: float
     empty_lap: int
     short_kwh: float
+    """0 or less where only the reserve would have been used."""
 
 
 @dataclass(frozen=True)
@@ -123,9 +124,18 @@ class HeatMarginGivesWay:
 
 @dataclass(frozen=True)
 class BoostWindowInDoubt:
-    """No lap is sure to end inside the Pit Boost window, and `lap` is the likeliest to."""
+    """The stop on `lap` is not sure to arrive inside the Pit Boost window."""
 
     lap: int
+    chance: float
+    """That the stop arrives outside the window."""
+
+
+@dataclass(frozen=True)
+class BoostAssumed:
+    """Nobody said whether Pit Boost has been taken, so that was judged from the energy."""
+
+    due: bool
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,7 @@ Caution: TypeAlias = (
     | ReserveGivesWay
     | HeatMarginGivesWay
     | BoostWindowInDoubt
+    | BoostAssumed
     | EnergyOnly
     | SolverFailed
 )

@@ -1,5 +1,6 @@
 """What the planner is asked: a race state, and the engineer's conditions on the answer."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ AMBIENT_READINGS_C: Span = (-10.0, 60.0)
 
 @dataclass(frozen=True)
 class Margins:
+    """The energy kept back at the flag, and the distance kept from the temperature limit."""
+
     reserve_kwh: float = 0.05
     battery_c: float = 0.2
 
@@ -68,6 +71,23 @@ class Request:
     """How far the true energy may lie either side of the state's."""
     battery_error_c: float = 0.0
     """The standard deviation of the state's battery temperature."""
+    boost_assumed: bool = False
+    """The state's `boost_due` was judged from the energy, and could be wrong."""
+
+    @property
+    def cautious(self) -> bool:
+        """Whether to allow for safety cars, missed calls and a driver off target."""
+        return self.margins != NO_MARGINS or self.firm_margins or self.neutral
+
+    @property
+    def firm_margins(self) -> bool:
+        """With the readings in doubt, a plan goes below the model's range before a margin gives way."""
+        return self.energy_error_kwh > 0 or self.battery_error_c > 0
+
+    @property
+    def noise_allowance_c(self) -> float:
+        """How much of the temperature margin may go on keeping Q mode steady."""
+        return min(self.battery_error_c, self.margins.battery_c / 3)
 
     @property
     def next_lap(self) -> int:
@@ -95,6 +115,8 @@ class Request:
                 f"attack_laps_left is {state.attack_laps_left:g} with no attack activated yet; "
                 f"allowed is 0 while attacks_left is {rules.attack.count}"
             )
+        require_between("energy_error_kwh", self.energy_error_kwh, 0, math.inf, "kWh")
+        require_between("battery_error_c", self.battery_error_c, 0, math.inf, "°C")
         for lap in (*self.no_attack_on, *self.no_boost_on):
             require_count("a barred lap", lap, 1, 999)
 
@@ -118,19 +140,24 @@ def grid_request(
 
 
 def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) -> Request:
-    """Unless told, Pit Boost is taken to be done once the energy is what a stop could leave.
-
-    That errs on the safe side: a plan never counts on energy that may already have been taken.
-    """
+    """A request from a state of the race as scheduled. Unless told, Pit Boost is judged from the energy."""
     if state.laps_left > rules.laps:
         raise InputError(
             f"laps_left is {state.laps_left:g}; allowed is 0 to {rules.laps}, "
             "or more once rules.laps is edited"
         )
     require_count("laps_left", state.laps_left, 0, rules.laps)
-    boost = rules.pit_boost
-    if boost and boost_due is None:
-        boost_due = state.energy_kwh > boost.window[1] * rules.energy_kwh + max(
-            o.kwh for o in boost.options
-        )
-    return Request(on_schedule(rules, state)._replace(boost_due=float(bool(boost and boost_due))))
+    state, boost = on_schedule(rules, state), rules.pit_boost
+    if boost is None or boost_due is not None:
+        return Request(state._replace(boost_due=float(bool(boost and boost_due))))
+    amounts_kwh = [option.kwh for option in boost.options]
+    low_kwh, high_kwh = boost.window_kwh(rules.energy_kwh)
+    if state.energy_kwh > high_kwh + max(amounts_kwh) or not state.laps_done:
+        return Request(state._replace(boost_due=1.0))
+    # A stop shows as energy above that of a car that has driven evenly and not stopped. Counting
+    # on energy that has been taken is the worse mistake, so a third of a stop is evidence enough.
+    lap_kwh = (rules.energy_kwh + min(amounts_kwh)) / rules.laps
+    unstopped_kwh = rules.energy_kwh - state.laps_done * lap_kwh
+    shown = unstopped_kwh < high_kwh + lap_kwh / 2 and state.energy_kwh > unstopped_kwh + min(amounts_kwh) / 3
+    done = shown or state.energy_kwh < low_kwh + lap_kwh
+    return Request(state._replace(boost_due=float(not done)), boost_assumed=True)

@@ -31,6 +31,8 @@ def sentence(found: kinds.Problem | kinds.Caution) -> str:
                 f"Pit Boost cannot be taken between {high_kwh:.1f} and {low_kwh:.1f} kWh: "
                 f"expect {penalty}."
             )
+        case kinds.BelowRangeForEnergy(lowest_kwh, target_kwh, _, short_kwh) if short_kwh <= 0:
+            return _below_range("To keep the reserve", lowest_kwh, target_kwh)
         case kinds.BelowRangeForEnergy(lowest_kwh, target_kwh, empty_lap, short_kwh):
             return (
                 f"At the model's lowest target of {lowest_kwh:.2f} kWh the energy runs out on lap "
@@ -38,11 +40,7 @@ def sentence(found: kinds.Problem | kinds.Caution) -> str:
                 f"{target_kwh:.3f} kWh is outside the model, so times and temperatures are rough."
             )
         case kinds.BelowRangeForHeat(lowest_kwh, target_kwh):
-            return (
-                f"To keep the battery cool the plan goes below the model's range, which ends at "
-                f"{lowest_kwh:.2f} kWh. The target of {target_kwh:.3f} kWh is outside the model, "
-                "so times and temperatures are rough."
-            )
+            return _below_range("To keep the battery cool", lowest_kwh, target_kwh)
         case kinds.TemperatureOutsideRange(name, value_c, low_c, high_c):
             return (
                 f"The {name} temperature of {value_c:.1f} °C is outside the model's "
@@ -56,13 +54,27 @@ def sentence(found: kinds.Problem | kinds.Caution) -> str:
         case kinds.HeatMarginGivesWay(battery_c, lap):
             return f"The temperature margin gives way: {battery_c:.2f} °C on lap {lap}."
         case kinds.BoostWindowInDoubt(lap):
-            return f"No lap is sure to end inside the Pit Boost window; lap {lap} is the likeliest."
+            return f"The stop on lap {lap} is not sure to arrive inside the Pit Boost window."
+        case kinds.BoostAssumed(due=True):
+            return (
+                "Pit Boost is taken to be still due, and the targets count on its energy; "
+                "say so if it is done."
+            )
+        case kinds.BoostAssumed():
+            return "Pit Boost is taken to be done, judging by the energy; say so if it is due."
         case kinds.EnergyOnly():
             return "Planned on energy alone: the battery temperature is not being managed."
         case kinds.SolverFailed():
             return "The solver found no answer, so these targets are careful and not the quickest."
         case _:
             assert_never(found)
+
+
+def _below_range(purpose: str, lowest_kwh: float, target_kwh: float) -> str:
+    return (
+        f"{purpose} the plan goes below the model's range, which ends at {lowest_kwh:.2f} kWh. The "
+        f"target of {target_kwh:.3f} kWh is outside the model, so times and temperatures are rough."
+    )
 
 
 def problem_text(plan: Plan) -> str | None:

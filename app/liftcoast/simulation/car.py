@@ -10,8 +10,10 @@ from liftcoast.bundle.lap_model import RACE_MODE, Lap, LapModel
 from liftcoast.event.event import Ranges
 from liftcoast.event.rules import Rules
 
-_SAVING_ELASTICITY = 0.25
+_SAVING_ELASTICITY = 0.35
 """Below the model's range, lap time is taken to grow as energy to the minus this power."""
+LEAST_SHARE_OF_RANGE = 0.35
+"""To keep the battery cool, a plan may go down to this share of the model's lowest target."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,18 @@ def cooling_per_lap(model: LapModel, ranges: Ranges) -> float:
 
 
 class CarModel:
-    """A lap model over any EPL. Below `epl_range_kwh` its figures are only a rough guide."""
+    """A lap model over any EPL.
+
+    Below `epl_range_kwh` it extends the model cautiously. Time grows a little faster, and heating
+    falls more slowly, than they do at the low end of any shipped model: only in step with energy.
+    """
 
     def __init__(self, bundle: Bundle, rules: Rules, offsets: CarOffsets | None = None) -> None:
         self._surrogate, self.ranges = bundle.surrogate, bundle.event.ranges
         self.offsets = offsets or CarOffsets()
         self.cooling_per_lap = cooling_per_lap(bundle.surrogate, self.ranges)
+        self.cooling_share = self.offsets.cooling_scale * self.cooling_per_lap
+        """As `cooling_per_lap`, for this car and not the model's."""
         self._untowed = 1 - self.offsets.tow
         self.epl_range_kwh = tuple(self._untowed * epl_kwh for epl_kwh in self.ranges.epl_kwh)
         # A larger allowance than the trained one still runs the pack from full to empty.
@@ -49,12 +57,27 @@ class CarModel:
         if offsets is None and self._charge_scale == 1:
             self.in_range = bundle.surrogate
 
-    def __call__(self, epl_kwh: Array, /, *conditions: Array) -> Lap:
-        modelled_kwh = np.clip(epl_kwh, *self.epl_range_kwh)
-        lap = self.in_range(modelled_kwh, *conditions)
-        share = np.clip(epl_kwh / modelled_kwh, 0.0, 1.0)
+    def __call__(
+        self,
+        epl_kwh: Array,
+        power_mode: Array,
+        q_mode: Array,
+        energy_kwh: Array,
+        battery_c: Array,
+        ambient_c: Array,
+        /,
+    ) -> Lap:
+        low_kwh, high_kwh = self.epl_range_kwh
+        modelled_kwh = np.minimum(np.maximum(epl_kwh, low_kwh), high_kwh)
+        lap = self.in_range(modelled_kwh, power_mode, q_mode, energy_kwh, battery_c, ambient_c)
+        share = np.minimum(np.maximum(epl_kwh / modelled_kwh, 0.0), 1.0)
         slowing = np.maximum(share, 0.05) ** -_SAVING_ELASTICITY
-        return Lap(lap.energy_kwh * share, lap.lap_time_s * slowing, lap.temp_rise_c)
+        heating_c = np.maximum(lap.temp_rise_c + self.cooling_share * (battery_c - ambient_c), 0)
+        return Lap(
+            lap.energy_kwh * share,
+            lap.lap_time_s * slowing,
+            lap.temp_rise_c - (1 - share) * heating_c,
+        )
 
     def _corrected(
         self,

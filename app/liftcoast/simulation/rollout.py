@@ -11,6 +11,7 @@ from liftcoast.event.rules import Rules
 from liftcoast.simulation.lap import Action, RaceState, step
 
 _SETTLED = 1e-5  # kWh and °C: the pass that moves them less than this leaves less still to move
+_SETTLED_KNOWING_COOLING = 3e-4
 
 Policy = Callable[[RaceState], Action]
 
@@ -45,36 +46,52 @@ def drive(
 
 
 def drive_fixed(
-    model: LapModel, rules: Rules, start: RaceState, actions: Action, guess: tuple[Array, Array]
+    model: LapModel,
+    rules: Rules,
+    start: RaceState,
+    actions: Action,
+    guess: tuple[Array, Array],
+    cooling_share: float = 0.0,
 ) -> Trace:
     """`drive` for one race whose actions are known, given a guess of its energy and temperature.
 
     It steps all laps at once and feeds each result to the lap after, until nothing changes. That
-    is the lap-by-lap answer after a pass a lap at most, and from a good guess after one or two.
+    is the lap-by-lap answer after a pass a lap at most. From a good guess it is there after one,
+    if `cooling_share` says about how much of a wrong temperature each lap sheds.
     """
     laps = len(actions.attack)
-    states = np.empty((len(start), laps + 1))
-    states[:] = np.array(start, float)[:, None]
-    race, before, reached = (RaceState(*part) for part in (states, states[:, :-1], states[:, 1:]))
+    states = np.array(start, float)[:, None].repeat(laps + 1, axis=1)
+    before, reached = RaceState(*states[:, :-1]), RaceState(*states[:, 1:])
     reached.energy_kwh[:], reached.battery_c[:] = guess[0][1:], guess[1][1:]
-    race.laps_left[:] -= np.arange(laps + 1)
-    race.laps_done[:] += np.arange(laps + 1)
+    driven = np.arange(1.0, laps + 1)
+    reached.laps_left[:] -= driven
+    reached.laps_done[:] += driven
     reached.attacks_left[:] -= actions.attack.cumsum()
-    reached.boost_due[:] *= np.cumsum(actions.boost_kwh) <= 0
-    running = float(start.attack_laps_left)
-    for lap, added in enumerate((actions.attack * actions.attack_laps).tolist()):
-        running = reached.attack_laps_left[lap] = max(running - 1, 0.0) + added
+    if start.boost_due:
+        reached.boost_due[:] = np.cumsum(actions.boost_kwh) <= 0
+    reached.attack_laps_left[:] = attack_timer(start, (actions.attack * actions.attack_laps).tolist())[1:]
+    kept = (1 - cooling_share) ** driven
     for _ in range(laps):
         after = step(model, rules, before, actions)
-        energy_kwh = start.energy_kwh + (after.energy_kwh - before.energy_kwh).cumsum()
-        battery_c = start.battery_c + (after.battery_c - before.battery_c).cumsum()
-        time_s = start.race_time_s + (after.race_time_s - before.race_time_s).cumsum()
-        change = (abs(energy_kwh - reached.energy_kwh) + abs(battery_c - reached.battery_c)).max()
-        reached.energy_kwh[:], reached.battery_c[:] = energy_kwh, battery_c
-        reached.race_time_s[:] = time_s
-        if change < _SETTLED:
+        more_kwh = (after.energy_kwh - reached.energy_kwh).cumsum()
+        more_c = kept * ((after.battery_c - reached.battery_c) / kept).cumsum()
+        reached.race_time_s[:] += (after.race_time_s - reached.race_time_s).cumsum()
+        reached.energy_kwh[:] += more_kwh
+        reached.battery_c[:] += more_c
+        change = (abs(more_kwh) + abs(more_c)).max()
+        if change < (_SETTLED_KNOWING_COOLING if cooling_share else _SETTLED):
             break
-    return Trace(race, actions)
+    return Trace(RaceState(*states), actions)
+
+
+def attack_timer(start: RaceState, added_laps: list[float]) -> list[float]:
+    """The attack laps left before each green lap and at the flag, given those that each lap adds."""
+    left = float(start.attack_laps_left)
+    timer = [left]
+    for added in added_laps:
+        left = left - 1 + added if left > 1 else added
+        timer.append(left)
+    return timer
 
 
 def replaying(actions: Action) -> Policy:

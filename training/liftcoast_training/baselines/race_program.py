@@ -146,6 +146,8 @@ class RaceProgram:
         from_grid = laps == rules.laps
         charged = slice(1 if from_grid else 0, laps - 1)
         lowest[charged, 0] = max(ranges.epl_kwh[0], rules.min_lap_kwh)
+        if pit:
+            lowest[pit.lap_index, 0] = ranges.epl_kwh[0]
 
         jumps, fixed_s = np.zeros((laps, 2)), rules.attack.detour_s * start.attacks_left
         low_states, high_states = np.full((laps, 2), -np.inf), np.full((laps, 2), np.inf)

@@ -8,7 +8,7 @@ programming solves on a grid; the refinement polishes its answer.
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from liftcoast.planning.solver.refine import Refined
+from liftcoast.planning.solver.refine import Refined, refine
 from liftcoast.planning.solver.stint import Path
 
 _TARGETS = np.linspace(0, 1, 25)[:, None]
@@ -19,9 +19,30 @@ _END_BINS = np.arange(-8, 9, 1)
 _OFF_LIMIT_S = 1e-4  # a bin squared: what it costs to make up the difference
 _MOST_PATHS = 3
 _PROMISING_S = 0.002
+_MOST_RESHARES = 4
 
 
-def reshared(refined: Refined) -> list[Path]:
+def in_best_valleys(refined: Refined) -> Refined:
+    """Share the heat out again for as long as some lap belongs in another valley.
+
+    A worse plan is followed too, for its prices may be truer than those of the one it came from.
+    """
+    seen = [refined]
+    for _ in range(_MOST_RESHARES):
+        last = seen[-1]
+        tried = (refine(last.stint, path, last.prices) for path in _reshared(last))
+        fresh = [
+            new
+            for new in tried
+            if all(abs(new.cost_s - old.cost_s) > _PROMISING_S / 2 for old in seen)
+        ]
+        if not fresh:
+            break
+        seen.append(min(fresh, key=lambda other: other.cost_s))
+    return min(seen, key=lambda found: found.cost_s)
+
+
+def _reshared(refined: Refined) -> list[Path]:
     """Other targets that promise to spend about the same heat better."""
     stint, path, prices, *_ = refined
     if not prices.limit_s_per_c:
@@ -36,6 +57,8 @@ def reshared(refined: Refined) -> list[Path]:
     changes = stint.outcomes(options, path.energy_kwh[:-1], path.battery_c[:-1])
     changes -= changes[:, :1]
     costs_s = prices.cost_s(changes)
+    if costs_s.min() > -_PROMISING_S:
+        return []
     # What each option adds to the temperature where the limit binds, through the charge as well.
     heat_s = costs_s - changes[0] - prices.allowance_s_per_kwh * changes[1]
     bins = (

@@ -4,111 +4,128 @@ With energy and heat priced, laps decouple: each has a cheapest way to be driven
 mode. Summing those bounds the race time of every schedule from below, without solving it.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from liftcoast.arrays import Floats
 from liftcoast.planning.solver.refine import Refined
-from liftcoast.planning.solver.schedules import Schedules
+from liftcoast.planning.solver.schedules import AttackLength, Schedules
 from liftcoast.planning.solver.stint import Path, Stint
 
-_GRID = np.linspace(0, 1, 13)[:, None, None]
-_REACH_STEPS = np.array([8, 32])[:, None, None]
+_ACTIVATION = -1.0
+_GRID = np.linspace(0, 1, 9)[:, None]
+_REACH_STEPS = np.array([[8], [32]])
 _SETTLED_S = 0.1
 _OTHER_VALLEY_S = 0.25
+_MOST_STEPS = 3
+
+
+def _shares(length: AttackLength) -> list[float]:
+    """The kind of each lap that an attack touches."""
+    return [_ACTIVATION, *(min(length.laps_after - lap, 1.0) for lap in range(length.span - 1))]
 
 
 class LapCosts:
-    """The cheapest controls and their priced cost, for each kind of lap on each lap."""
+    """The cheapest controls and their priced cost, for each kind of lap on each lap.
 
-    def __init__(self, refined: Refined, schedules: Schedules) -> None:
-        stint, path, prices, *_ = refined
-        self._refined, self._schedules = refined, schedules
-        runs = [stint.start.attack_laps_left, *(length.laps_after for length in schedules.lengths)]
-        # A kind is a lap's share at attack power; the activation lap goes by -1.
-        shares = {0.0, -1.0, *(min(run, 1.0) for run in runs), *(run % 1 for run in runs)}
-        self._kinds = np.array(sorted(shares))
-        kinds = self._kinds[:, None]
-        every_kind = stint._replace(
-            attack=(kinds < 0).astype(float), attack_laps_left=kinds.clip(min=0)
+    A kind is a lap's share at attack power, or `_ACTIVATION`.
+    """
+
+    def __init__(self, refined: Refined, lengths: Iterable[AttackLength]) -> None:
+        stint, running = refined.stint, refined.stint.start.attack_laps_left
+        shares = {0.0, min(running, 1.0), running % 1}.union(*map(_shares, lengths))
+        self._refined, self._kinds = refined, sorted({round(share, 9) for share in shares})
+        kinds = np.array(self._kinds)[:, None, None]
+        self._every_kind = stint._replace(
+            before=stint.before._replace(attack_laps_left=np.maximum(kinds, 0)),
+            fixed=stint.fixed._replace(attack=1.0 * (kinds < 0)),
         )
+        self._planned = self._kind_indexes(stint)
+        self._gains_s: dict[AttackLength, Floats] = {}
 
-        def cost_s(controls: Floats) -> Floats:
-            return prices.cost_s(
-                every_kind.outcomes(controls, path.energy_kwh[:-1], path.battery_c[:-1])
-            )
-
-        def newton(controls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-            """A step's end and its predicted cost, the cost before it, and the cost at the lowest EPL."""
-            points = np.empty((2, 7, *controls.shape[1:]))
-            points[:, :5], shift = stint.stencil(controls)
-            points[:, 5:], points[0, 6] = controls[:, None], stint.lowest[0]
-            values_s = cost_s(points)
-            slope, curvature = stint.derivatives(values_s, shift)
-            curvature = stint.convex(curvature)
-            wanted = controls + np.minimum(np.maximum(-slope / curvature, -reach), reach)
-            move = (
-                np.minimum(np.maximum(wanted, stint.lowest[:, None]), stint.highest[:, None])
-                - controls
-            )
-            predicted_s = values_s[5] + ((slope + curvature * move / 2) * move).sum(axis=0)
-            return controls + move, predicted_s, values_s[5], values_s[6]
-
-        # Each kind of lap starts from the plan, shifted as that kind is where the plan has it.
-        self._laps, self._planned_kinds = np.arange(len(stint.laps_left)), self._kind_indexes(stint)
-        reach = _REACH_STEPS * stint.stencil_step[:, None]
-        planned = (self._planned_kinds, self._laps)
-        has_kind = self._planned_kinds == np.arange(len(kinds))[:, None]
-        usual_kwh = (
-            (path.controls[0] - stint.lowest[0]) @ has_kind.T
-            + 1e-9 * (path.controls[0] - stint.lowest[0]).mean()
-        ) / (has_kind.sum(axis=1) + 1e-9)
-        controls = path.controls[:, None].repeat(len(kinds), axis=1)
-        controls[0] = (controls[0] + usual_kwh[:, None] - usual_kwh[self._planned_kinds]).clip(
-            stint.lowest[0], stint.highest[0]
+        started = self._starting_controls()
+        self._controls, self._cheapest_s, before_s, lowest_s = self._newton(started)
+        self.near_other_valley = bool(
+            refined.prices.limit_s_per_c and (lowest_s - self._cheapest_s).min() < _OTHER_VALLEY_S
         )
-        self._controls, self._cheapest_s, started_s, lowest_s = newton(controls)
-        self._planned_s = started_s[planned]
-        if (started_s - self._cheapest_s).max() < _SETTLED_S and (
-            lowest_s - self._cheapest_s
-        ).min() > _OTHER_VALLEY_S:
-            return
+        """Whether some lap would be about as well off at the lowest EPL, where heat falls away."""
+        if self.near_other_valley:
+            self._controls, self._cheapest_s, before_s, _ = self._newton(self._scanned(started))
+        for _ in range(_MOST_STEPS):
+            if (before_s - self._cheapest_s).max() < _SETTLED_S:
+                break
+            self._controls, self._cheapest_s, before_s, _ = self._newton(self._controls)
 
-        # Heat falls away steeply at low EPL, so a hot lap can have two valleys: scan for the lower.
-        scan = np.repeat(self._controls[:, None], len(_GRID) + 2, axis=1)
-        scan[:, 1] = controls
-        scan[0, 2:] = stint.lowest[0] + _GRID * (stint.highest[0] - stint.lowest[0])
-        scanned_s = cost_s(scan)
-        controls = np.take_along_axis(scan, scanned_s.argmin(axis=0)[None, None], 1)[:, 0]
-        polished = newton(newton(controls)[0])[0]
-        polished_s, scanned_s = cost_s(polished), scanned_s.min(axis=0)
-        self._controls = np.where(polished_s < scanned_s, polished, controls)
-        self._cheapest_s = np.minimum(polished_s, scanned_s)
+    def _starting_controls(self) -> Floats:
+        """The plan's controls for each kind of lap, shifted as that kind is where the plan has it."""
+        stint, controls = self._refined.stint, self._refined.path.controls
+        above_kwh, kinds = controls[0] - stint.lowest[0], len(self._kinds)
+        counts = np.bincount(self._planned, minlength=kinds)
+        totals_kwh = np.bincount(self._planned, above_kwh, kinds)
+        usual_kwh = (totals_kwh + 1e-9 * totals_kwh.sum() / stint.laps) / (counts + 1e-9)
+        started = controls[None].repeat(kinds, axis=0)
+        started[:, 0] += usual_kwh[:, None] - usual_kwh[self._planned]
+        return stint.within_bounds(started)
+
+    def _cost_s(self, points: Floats) -> Floats:
+        path = self._refined.path
+        outcomes = self._every_kind.outcomes(points, path.energy_kwh[:-1], path.battery_c[:-1])
+        return self._refined.prices.cost_s(outcomes)
+
+    def _newton(self, controls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """A step's end and its predicted cost, the cost before it, and the cost at the lowest EPL."""
+        stint = self._refined.stint
+        points, shift = stint.stencil(controls, 7)
+        points[0, :, 6] = stint.lowest[0]
+        values_s = self._cost_s(points)
+        slope, curvature = stint.derivatives(values_s, shift)
+        curvature, reach = stint.convex(curvature), _REACH_STEPS * stint.differences.step
+        end = stint.within_bounds(
+            controls - np.minimum(np.maximum(slope / curvature, -reach), reach)
+        )
+        move = end - controls
+        change_s = (slope + curvature * move / 2) * move
+        return end, values_s[:, 5] + change_s[:, 0] + change_s[:, 1], values_s[:, 5], values_s[:, 6]
+
+    def _scanned(self, started: Floats) -> Floats:
+        """The cheapest controls over a grid of EPL, since a Newton step stays in its own valley."""
+        stint = self._refined.stint
+        scan = self._controls[:, :, None].repeat(len(_GRID) + 2, axis=2)
+        scan[:, :, 1] = started
+        top_kwh = np.minimum(stint.highest[0], started[:, 0].max() + 0.2)
+        scan[:, 0, 2:] = stint.lowest[0] + _GRID * (top_kwh - stint.lowest[0])
+        cheapest = self._cost_s(scan.swapaxes(0, 1)).argmin(axis=1)
+        return np.take_along_axis(scan, cheapest[:, None, None], 2)[:, :, 0]
 
     def _kind_indexes(self, stint: Stint) -> NDArray[np.intp]:
-        shares = np.minimum(stint.attack_laps_left, 1) - stint.attack
-        return self._kinds.searchsorted(shares - 1e-9)
+        shares = np.minimum(stint.before.attack_laps_left, 1) - stint.fixed.attack
+        return np.array(self._kinds).searchsorted(shares - 1e-8)  # type: ignore[no-any-return]
 
-    def times_s(self, row: int) -> Floats:
-        """An estimate for every schedule, exact for the refined one, which is number `row`."""
-        schedules, laps = self._schedules, len(self._laps)
-        gains_s = self._cheapest_s - self._cheapest_s[self._kinds.searchsorted(0.0)]
-        attack_s = np.zeros((len(schedules.lengths), laps))
-        for total_s, length in zip(attack_s, schedules.lengths, strict=True):
-            shares = [-1.0, *(min(length.laps_after - lap, 1) for lap in range(length.span - 1))]
-            for lap, kind in enumerate(self._kinds.searchsorted(np.subtract(shares[:laps], 1e-9))):
-                total_s[: laps - lap] += gains_s[kind, lap:]
-        totals_s = attack_s[schedules.length_indexes, schedules.starts].sum(axis=1)
-        return np.asarray(self._refined.cost_s + totals_s - totals_s[row])
+    def _attack_s(self, length: AttackLength) -> Floats:
+        """What an attack of this length adds to the race time, by the lap of its activation."""
+        if length not in self._gains_s:
+            laps = self._refined.stint.laps
+            gains_s = self._cheapest_s - self._cheapest_s[self._kinds.index(0.0)]
+            total_s = self._gains_s[length] = np.zeros(laps)
+            for lap, share in enumerate(_shares(length)[:laps]):
+                total_s[: laps - lap] += gains_s[self._kinds.index(round(share, 9)), lap:]
+        return self._gains_s[length]
 
-    def missed_s(self) -> Floats:
-        """What each lap of the refined plan might gain in another valley."""
-        cheapest_s = self._cheapest_s[self._planned_kinds, self._laps]
-        return np.asarray(self._planned_s - cheapest_s)
+    def times_s(self, schedules: Schedules) -> Floats:
+        """An estimate for every schedule, which is exact for the refined one."""
+        refined = self._refined
+        own_s = sum(self._attack_s(length)[index] for index, length in refined.stint.attacks)
+        totals_s = np.zeros(len(schedules.starts))
+        if schedules.lengths:
+            attack_s = np.array([self._attack_s(length) for length in schedules.lengths])
+            for column_s in attack_s[schedules.length_indexes.T, schedules.starts.T]:
+                totals_s += column_s
+        return totals_s + float(refined.cost_s - own_s)
 
     def path_for(self, stint: Stint) -> Path:
         """The refined path, with the cheapest controls where the kind of lap differs."""
-        old, kinds = self._refined, self._kind_indexes(stint)
-        changed = kinds != self._planned_kinds
-        controls = np.where(changed, self._controls[:, kinds, self._laps], old.path.controls)
-        return old.path._replace(controls=controls)
+        path, kinds = self._refined.path, self._kind_indexes(stint)
+        cheapest = self._controls[kinds, :, np.arange(stint.laps)].T
+        return path._replace(controls=np.where(kinds != self._planned, cheapest, path.controls))

@@ -1,7 +1,9 @@
 """Every legal way to place the remaining attacks, and the rule that settles ties between them."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, reduce
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +16,12 @@ from liftcoast.planning.request import Request
 from liftcoast.simulation.attack import remaining_splits_s
 
 TIE_S = 0.01
+_PAST_ANY_FLAG = 10_000
 
 
 class AttackLength(NamedTuple):
+    """How long an attack runs: the laps after that of its activation, and its time if it is timed."""
+
     laps_after: float
     seconds: float | None
 
@@ -31,13 +36,25 @@ class Schedules(NamedTuple):
     starts: NDArray[np.intp]
     length_indexes: NDArray[np.intp]
     lengths: tuple[AttackLength, ...]
+    ends: NDArray[np.intp]
+    """The first lap that each attack leaves untouched."""
+
+    @classmethod
+    def only(cls, attacks: tuple[tuple[int, AttackLength], ...]) -> "Schedules":
+        """The table that holds just this schedule."""
+        lengths = tuple(length for _, length in attacks)
+        starts = np.array([[index for index, _ in attacks]], np.intp)
+        ends = np.array([[index + length.span for index, length in attacks]], np.intp)
+        return cls(starts, np.arange(len(attacks))[None], lengths, ends)
 
     def attacks(self, row: int) -> list[tuple[int, AttackLength]]:
         pairs = zip(self.starts[row].tolist(), self.length_indexes[row].tolist(), strict=True)
         return [(start, self.lengths[index]) for start, index in pairs]
 
     def where(self, wanted: NDArray[np.bool_]) -> "Schedules":
-        return Schedules(self.starts[wanted], self.length_indexes[wanted], self.lengths)
+        rows = wanted.nonzero()[0]
+        starts, indexes, ends = (a.take(rows, 0) for a in (self.starts, self.length_indexes, self.ends))
+        return Schedules(starts, indexes, self.lengths, ends)
 
     def choose(self, times_s: Floats) -> int:
         """The earliest schedule within `TIE_S` of the quickest.
@@ -63,66 +80,103 @@ class Schedules(NamedTuple):
         return earliest(0, len(times_s), 0)
 
 
+def attack_orders(rules: Rules, request: Request) -> set[tuple[AttackLength, ...]]:
+    """The lengths of the attacks still owed, in each order that the rules allow."""
+    owed = int(request.state.attacks_left)
+    if rules.attack.laps is not None:
+        return {(AttackLength(rules.attack.laps - 1, None),) * owed}
+    return {
+        tuple(AttackLength(rules.attack_laps(seconds), seconds) for seconds in split)
+        for split in remaining_splits_s(rules, owed, request.attacks_taken_s)
+    }
+
+
 def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None) -> Schedules:
     """All schedules that fit. Where none does, those that take as many attacks as there is room for."""
-    state, attack = request.state, rules.attack
-    laps, owed = int(state.laps_left), int(state.attacks_left)
-    next_lap = request.next_lap
-    if attack.laps is not None:
-        orders = {(AttackLength(attack.laps - 1, None),) * owed}
-    else:
-        orders = {
-            tuple(AttackLength(rules.attack_laps(seconds), seconds) for seconds in split)
-            for split in remaining_splits_s(rules, owed, request.attacks_taken_s)
-        }
-    earliest = max(math.ceil(state.attack_laps_left), attack.first_lap - next_lap)
+    tables, forced = _tables(rules, request, pit_index), request.attack_on
+    schedules = next(tables)
+    if not forced:
+        return schedules
+    count, widest = schedules.starts.shape[1], schedules
+    for table in chain([schedules], tables):
+        overruns = (table.ends > request.state.laps_left).any() and not rules.attack.may_overrun_flag
+        if table.starts.shape[1] < count or (overruns and table is not schedules):
+            break
+        widest = table
+        for lap in forced:
+            table = table.where(_any(table.starts == lap - request.next_lap))
+        if len(table.starts):
+            return table
+    for lap in forced:
+        laps = np.unique(widest.starts) + request.next_lap
+        widest = widest.where(_any(widest.starts == lap - request.next_lap))
+        if not len(widest.starts):
+            break
+    allowed = f"between laps {laps[0]} and {laps[-1]}" if len(laps) else "none"
+    raise InputError(f"no legal plan attacks on lap {lap}; allowed is {allowed}")
+
+
+def last_attack_index(rules: Rules, request: Request, pit_index: int | None) -> int:
+    """The last lap, counted from now, on which the next attack still leaves room for the rest."""
+    tables = _tables(rules, replace(request, attack_s=None), pit_index)
+    first = next(tables)
+    if rules.attack.may_overrun_flag:
+        sure_laps = request.state.laps_left - request.spare_laps
+        *_, widest = first, *takewhile(lambda t: t.starts.shape[1] == first.starts.shape[1], islice(tables, 2))
+        in_time = widest.starts[:, -1] < sure_laps
+        first = widest.where(in_time) if in_time.any() else widest
+    return int(first.starts[:, 0].max())
+
+
+def _any(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether each row has a mark, which numpy is slow to say for so few columns."""
+    return reduce(np.logical_or, marks.T, np.zeros(len(marks), bool))
+
+
+def _tables(rules: Rules, request: Request, pit_index: int | None) -> Iterator[Schedules]:
+    """Tables that hold a schedule, from the safest down to the one that takes no attack."""
+    state, attack, next_lap = request.state, rules.attack, request.next_lap
+    laps, owed, orders = int(state.laps_left), int(state.attacks_left), attack_orders(rules, request)
+    if request.attack_s is not None and owed:
+        matching = {order for order in orders if order[0].seconds == request.attack_s}
+        if not matching and owed == attack.count:  # later on, the split has been settled
+            times = sorted({order[0].seconds or 0.0 for order in orders} - {0.0})
+            allowed = f"one of {', '.join(f'{s:g}' for s in times)}" if times else "none"
+            raise InputError(f"attack_s is {request.attack_s:g}; allowed is {allowed}")
+        orders = matching or orders
+    earliest = max(math.ceil(state.attack_laps_left), attack.first_lap - next_lap, request.neutral)
     barred = {lap - next_lap for lap in (*attack.barred_laps, *request.no_attack_on)}
     open_laps = tuple(index for index in range(earliest, laps) if index not in barred)
 
+    ends = [laps - request.spare_laps] * bool(request.spare_laps) + [laps]
     # Timed attacks cut short by the flag are still a lesser offence than attacks never taken.
-    overruns = (False, True) if attack.splits_s or attack.may_overrun_flag else (False,)
-    attempts = (
-        _placements(
-            frozenset(order[:count] for order in orders), open_laps, end, pit_index, overrun
-        )
-        for count in range(owed, -1, -1)
-        for overrun in overruns
-        for end in ((laps,) if overrun else (laps - request.spare_laps, laps))
-    )
-    schedules = next(found for found in attempts if len(found.starts))
-    for lap in request.attack_on:
-        matching = (schedules.starts == lap - next_lap).any(axis=1)
-        if not matching.any():
-            options = np.unique(schedules.starts) + next_lap
-            allowed = f"between laps {options[0]} and {options[-1]}" if len(options) else "none"
-            raise InputError(f"no legal plan attacks on lap {lap}; allowed is {allowed}")
-        schedules = schedules.where(matching)
-    return schedules
+    ends += [_PAST_ANY_FLAG] * bool(attack.splits_s or attack.may_overrun_flag)
+    for count, end in product(range(owed, -1, -1), ends):
+        table = _placements(frozenset(order[:count] for order in orders), open_laps, end)
+        if pit_index is not None:  # the timer would run while the car stands still
+            table = table.where(~_any((table.starts <= pit_index) & (pit_index < table.ends)))
+        if len(table.starts):
+            yield table
 
 
 @lru_cache(maxsize=256)
 def _placements(
-    orders: frozenset[tuple[AttackLength, ...]],
-    open_laps: tuple[int, ...],
-    laps: int,
-    pit_index: int | None,
-    overrun: bool,
+    orders: frozenset[tuple[AttackLength, ...]], open_laps: tuple[int, ...], end: int
 ) -> Schedules:
     lengths = tuple(sorted({length for order in orders for length in order}))
-    tables = []
+    tables, starts = [], np.array(open_laps, np.intp)
     for order in orders:
         rows, free_from = np.empty((1, 0), np.intp), np.zeros(1, np.intp)
         for length in order:
-            starts = np.array(open_laps, np.intp)
-            fits = (starts + length.span <= laps) | overrun
-            if pit_index is not None:  # the timer would run while the car stands still
-                fits &= (starts > pit_index) | (starts + length.span <= pit_index)
+            fits = starts + length.span <= end
             parent, child = np.nonzero(fits & (starts >= free_from[:, None]))
             index = np.full(len(child), lengths.index(length))
             rows = np.column_stack([rows[parent], starts[child], index])
             free_from = starts[child] + length.span
         tables.append(rows)
     rows = np.vstack(tables)
-    if rows.size:
+    if rows.size and len(tables) > 1:
         rows = rows[np.lexsort(rows.T[::-1])]
-    return Schedules(rows[:, 0::2], rows[:, 1::2], lengths)
+    starts, indexes = rows[:, 0::2].copy(), rows[:, 1::2].copy()
+    spans = np.array([length.span for length in lengths], np.intp)
+    return Schedules(starts, indexes, lengths, starts + spans[indexes])

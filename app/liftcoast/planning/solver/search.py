@@ -1,103 +1,137 @@
 """The search over attack schedules, around the refinement."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from liftcoast.planning.request import Request
-from liftcoast.planning.solver.heat_sharing import reshared
+from liftcoast.planning.solver.heat_sharing import in_best_valleys
+from liftcoast.planning.solver.prices import Prices
 from liftcoast.planning.solver.pricing import LapCosts
-from liftcoast.planning.solver.refine import Prices, Refined, refine
-from liftcoast.planning.solver.schedules import TIE_S, Schedules
+from liftcoast.planning.solver.refine import Refined, refine
+from liftcoast.planning.solver.risks import attack_risks_s
+from liftcoast.planning.solver.schedules import TIE_S, Schedules, attack_orders
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import Path, Stint
 
 KEEP_UNLESS_GAIN_S = 0.1
-_WORTH_TRYING_S = 0.002
 _MOST_SCHEDULES = 12
-_MOST_RESHARES = 4
+_HOPELESS_C = 0.3
+"""No schedule saves a plan that overshoots its ceiling by this much."""
+
+
+@dataclass
+class Solution:
+    """A refined plan, with the prices of its alternatives, which are worked out when first needed."""
+
+    refined: Refined
+    request: Request
+
+    @cached_property
+    def costs(self) -> LapCosts:
+        orders = attack_orders(self.refined.stint.rules, self.request)
+        return LapCosts(self.refined, {length for order in orders for length in order})
+
+    @property
+    def overshoot_c(self) -> float:
+        """How far the battery goes above the ceiling that the margin sets."""
+        return float(self.refined.path.battery_c[1:].max() - self.refined.stint.ceiling_c)
 
 
 def best_schedule(
-    stint: Stint,
-    schedules: Schedules,
-    request: Request,
-    path: Path,
-    attack_laps: list[int],
-    prices: Prices | None = None,
-) -> Refined:
+    stint: Stint, schedules: Schedules, request: Request, path: Path, prices: Prices | None = None
+) -> Solution:
     """Refine one schedule, price all the others from it, and repeat while any looks better."""
-    count = schedules.starts.shape[1]
-    row = (
-        int(abs(schedules.starts - attack_laps).sum(axis=1).argmin())
-        if len(attack_laps) == count
-        else 0
-    )
-    kept = _kept_row(stint, schedules, request)
-    if kept is not None:
-        row = kept
-    solved: dict[int, Refined] = {}
-    times_s = np.full(len(schedules.starts), -np.inf)
+    kept, risks_s = kept_row(schedules, request), attack_risks_s(stint.rules, request, schedules)
+    row = kept or 0
+    solved: dict[int, Solution] = {}
+    times_s = np.full(len(risks_s), -np.inf)
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
-        refined = refine(candidate, path, prices)
-        if not solved and row in (0, kept) and _timing_is_free(refined, schedules):
-            return refined
-        solved[row], costs = _lowest_valley(refined, schedules)
-        times_s = np.maximum(times_s, costs.times_s(row))
-        times_s[list(solved)] = [refined.cost_s for refined in solved.values()]
-        best = min(solved, key=lambda row: solved[row].cost_s)
-        if kept is not None and times_s[kept] < times_s.min() + KEEP_UNLESS_GAIN_S:
-            return solved[kept]
-        prices = solved[row].prices
-        row = schedules.choose(times_s)
-        if row in solved and times_s.min() < times_s[row] - TIE_S / 2:
-            row = int(times_s.argmin())  # the tie rests on an estimate: make sure of it
-            row = schedules.choose(times_s) if row in solved else row
+        found = Solution(refine(candidate, path, prices), request)
+        if not solved and _needs_no_search(found, schedules, risks_s[row] - risks_s[0]):
+            return found
+        found = solved[row] = _in_best_valleys(found)
+        if len(risks_s) == 1:
+            return found
+        times_s = np.maximum(times_s, found.costs.times_s(schedules) + risks_s)
+        for known, solution in solved.items():
+            times_s[known] = solution.refined.cost_s + risks_s[known]
+        row = chosen_row(schedules, times_s, kept)
+        if row in solved and row != kept and times_s.min() < times_s[row] - TIE_S / 2:
+            doubted = int(times_s.argmin())  # the tie rests on an estimate: make sure of it
+            row = row if doubted in solved else doubted
         if row in solved or len(solved) == _MOST_SCHEDULES:
-            return solved[row if row in solved else best]
+            return solved[row if row in solved else min(solved, key=times_s.__getitem__)]
         candidate = stint.with_attacks(schedules.attacks(row))
-        path = costs.path_for(candidate)
+        path, prices = found.costs.path_for(candidate), found.refined.prices
 
 
-def _timing_is_free(refined: Refined, schedules: Schedules) -> bool:
-    """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
-    stint = refined.stint
-    return (
-        refined.prices.limit_s_per_c == 0
-        and len(schedules.lengths) < 2
-        and stint.pit is None
-        and stint.attacks_end_by_flag
-    )
+def priced_schedule(
+    stint: Stint, schedules: Schedules, request: Request, near: Solution
+) -> Solution:
+    """The schedule that the prices of a plan from the same state favour, refined once from it."""
+    row, path = 0, near.refined.path
+    if len(schedules.starts) > 1:
+        times_s = near.costs.times_s(schedules) + attack_risks_s(stint.rules, request, schedules)
+        row = chosen_row(schedules, times_s, kept_row(schedules, request))
+    stint = stint.with_attacks(schedules.attacks(row))
+    if stint.attacks != near.refined.stint.attacks:
+        path = near.costs.path_for(stint)
+    if stint.pit != near.refined.stint.pit:
+        path = _with_other_stop(path, near.refined.stint, stint)
+    return Solution(refine(stint, path, near.refined.prices), request)
 
 
-def _kept_row(stint: Stint, schedules: Schedules, request: Request) -> int | None:
+def _with_other_stop(path: Path, old: Stint, new: Stint) -> Path:
+    """The path with another stop, whose change of energy is spread over all laps."""
+    more_kwh = new.fixed.boost_kwh - old.fixed.boost_kwh
+    controls, energy_kwh = path.controls.copy(), path.energy_kwh.copy()
+    controls[0] += more_kwh.mean()
+    energy_kwh[1:] += (more_kwh - more_kwh.mean()).cumsum()
+    return Path(controls, energy_kwh, path.battery_c)
+
+
+def chosen_row(schedules: Schedules, times_s: np.ndarray, kept: int | None) -> int:
+    """The schedule of the last call unless another gains enough; else the earliest of the best."""
+    if kept is not None and times_s[kept] < times_s.min() + KEEP_UNLESS_GAIN_S:
+        return kept
+    return schedules.choose(times_s)
+
+
+def kept_row(schedules: Schedules, request: Request) -> int | None:
+    """The schedule of the last call, if it is still among these."""
     if request.keep is None:
         return None
     next_lap = request.next_lap
-    kept = [(lap, seconds) for lap, seconds in request.keep.attacks if lap >= next_lap]
+    kept = [(lap - next_lap, seconds) for lap, seconds in request.keep.attacks if lap >= next_lap]
     if len(kept) != schedules.starts.shape[1]:
         return None
-    same_laps = (schedules.starts == [lap - next_lap for lap, _ in kept]).all(axis=1)
-    for row in np.flatnonzero(same_laps).tolist():
-        if [length.seconds for _, length in schedules.attacks(row)] == [s for _, s in kept]:
+    same_laps = (schedules.starts == [index for index, _ in kept]).all(axis=1)
+    for row in same_laps.nonzero()[0].tolist():
+        if [(index, length.seconds) for index, length in schedules.attacks(row)] == kept:
             return int(row)
     return None
 
 
-def _lowest_valley(refined: Refined, schedules: Schedules) -> tuple[Refined, LapCosts]:
-    """While the prices say that some lap belongs in another valley, share the heat out again.
+def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) -> bool:
+    """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
+    stint, _, prices, _, status = found.refined
+    if status is not Status.SOLVED and found.overshoot_c > stint.margin_c + _HOPELESS_C:
+        return True
+    return (
+        prices.limit_s_per_c == 0
+        and len(schedules.lengths) < 2
+        and more_risk_s < KEEP_UNLESS_GAIN_S
+        and stint.attacks_end_by_flag
+    )
 
-    A worse plan is followed too, for its prices may be truer than those of the one it came from.
-    """
-    seen = [(refined, LapCosts(refined, schedules))]
-    while len(seen) <= _MOST_RESHARES and seen[-1][1].missed_s().max() > _WORTH_TRYING_S:
-        last = seen[-1][0]
-        tried = (refine(last.stint, path, last.prices) for path in reshared(last))
-        fresh = [
-            new
-            for new in tried
-            if all(abs(new.cost_s - old.cost_s) > _WORTH_TRYING_S / 2 for old, _ in seen)
-        ]
-        if not fresh:
-            break
-        moved = min(fresh, key=lambda other: other.cost_s)
-        seen.append((moved, LapCosts(moved, schedules)))
-    return min(seen, key=lambda pair: pair[0].cost_s)
+
+def _in_best_valleys(found: Solution) -> Solution:
+    refined = found.refined
+    on_the_floor = (refined.path.controls[0] <= refined.stint.lowest[0]).any()
+    if not refined.prices.limit_s_per_c or not (on_the_floor or found.costs.near_other_valley):
+        return found
+    best = in_best_valleys(refined)
+    return found if best is refined else Solution(best, found.request)

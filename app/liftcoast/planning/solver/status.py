@@ -4,7 +4,9 @@ from enum import Enum
 
 
 class Status(Enum):
-    SOLVED = "solved"
-    GAVE_WAY = "solved, but a margin or a limit had to give way"
+    """Each value finishes a sentence of the log that begins "The solver"."""
+
+    SOLVED = "met every limit and margin"
+    GAVE_WAY = "let a margin or a limit give way"
     UNSETTLED = "stopped at the most iterations allowed"
-    FAILED = "the quadratic program found no answer"
+    FAILED = "found no answer to a quadratic program"

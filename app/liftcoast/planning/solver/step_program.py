@@ -6,8 +6,10 @@ import daqp
 import numpy as np
 
 from liftcoast.arrays import Floats
+from liftcoast.planning.solver.linearise import Linearised
+from liftcoast.planning.solver.prices import Prices
 from liftcoast.planning.solver.status import Status
-from liftcoast.planning.solver.stint import GUARD_KWH, Stint
+from liftcoast.planning.solver.stint import Stint
 
 _MARGIN_S_PER_C = 100.0
 _BREACH_S = 2000.0
@@ -15,83 +17,68 @@ _BREACH_S = 2000.0
 _UNBOUNDED = 1e30
 
 
-class Linearised(NamedTuple):
-    """The race about `controls`. Slopes are `[2, laps]`; the states are those after each lap."""
-
-    controls: Floats
-    time_slope: Floats
-    curvature: Floats
-    heat_rows: Floats
-    battery_c: Floats
-    used_slope: Floats
-    energy_kwh: Floats
-
-
 class Step(NamedTuple):
+    """A move of every lap's controls, and the price of whatever gave way to allow it."""
+
     move: Floats
-    heat_prices: Floats
-    energy_price: float
+    prices: Prices
     breach_s: float
     status: Status
 
 
 class StepProgram:
-    """Kept between iterations, so that each starts from the constraints that bound the last."""
+    """Kept between iterations, so that each starts from the constraints that bound the last.
+
+    Its rows are each lap's temperature, the energy at the flag, and any bounds on the energy with
+    which the car arrives for its stop.
+    """
 
     def __init__(self, stint: Stint) -> None:
         self._stint = stint
         self._multipliers: dict[int, Floats] = {}
 
-    def solve(self, race: Linearised) -> Step:
-        stint, laps = self._stint, len(race.battery_c)
-        matrix, limits = self._constraints(race)
-        slope, curvature = race.time_slope.ravel(), race.curvature.ravel()
+    def solve(self, race: Linearised, curvature: Floats) -> Step:
+        stint, laps = self._stint, self._stint.laps
+        rows = [race.heat_rows, race.used_slope.reshape(1, -1)]
+        room = [stint.ceiling_c - race.battery_c, race.energy_kwh[-1:] - stint.reserve_kwh]
+        if stint.pit and stint.arrival_kwh:
+            index, option = stint.pit
+            before_stop = (race.used_slope * (np.arange(laps) <= index)).reshape(1, -1)
+            arriving_kwh = race.energy_kwh[index] - option.kwh
+            rows += [before_stop, -before_stop]
+            room.append(np.array([1, -1]) * (arriving_kwh - stint.arrival_kwh))
+        matrix, limits = np.concatenate(rows), np.minimum(np.concatenate(room), _UNBOUNDED)
+        slope, curvature = race.time_slope.ravel(), curvature.ravel()
         upper = (stint.highest - race.controls).ravel()
         lower = (stint.lowest - race.controls).ravel()
         found, multipliers = self._minimise(curvature, slope, matrix, limits, upper, lower)
         breach_s, status = 0.0, Status.SOLVED
         if found is None:
-            # Slack for each lap's margin, then for the temperature limit and for the energy rows.
-            slack = np.zeros((len(matrix), laps + 2))
+            # Slack for each lap's margin, then for the temperature limit, the energy and the stop.
+            slack = np.zeros((len(matrix), laps + 3))
             slack[:laps, :laps] = np.eye(laps)
-            slack[:laps, laps] = slack[laps:, laps + 1] = 1
-            slack_s = np.array([_MARGIN_S_PER_C] * laps + [_BREACH_S] * 2)
+            slack[:laps, laps] = slack[laps, laps + 1] = slack[laps + 1 :, laps + 2] = 1
+            slack_s = np.array([_MARGIN_S_PER_C] * laps + [_BREACH_S] * 2 + [_BREACH_S / 4])
             found, multipliers = self._minimise(
-                np.append(curvature, np.ones(laps + 2)),
+                np.append(curvature, np.ones(laps + 3)),
                 np.append(slope, slack_s),
                 np.hstack([matrix, -slack]),
                 limits,
-                np.append(upper, [stint.margin_c] * laps + [_UNBOUNDED] * 2),
-                np.append(lower, np.zeros(laps + 2)),
+                np.append(upper, [stint.margin_c] * laps + [_UNBOUNDED] * 3),
+                np.append(lower, np.zeros(laps + 3)),
             )
             status = Status.FAILED if found is None else Status.GAVE_WAY
             if found is None:  # head for the coolest, most frugal laps
-                found = np.concatenate([lower[:laps], upper[laps:], np.ones(laps + 2)])
+                found = np.concatenate([lower[:laps], upper[laps:], np.ones(laps + 3)])
             breach_s = float(slack_s @ found[2 * laps :])
-        return Step(
-            found[: 2 * laps].reshape(2, laps),
-            multipliers[:laps],
-            float(multipliers[laps]),
-            breach_s,
-            status,
+        heat_prices, energy_price = multipliers[:laps], float(multipliers[laps])
+        prices = Prices(
+            energy_price + heat_prices @ race.heat_of_used,
+            heat_prices @ race.heat_of_rise,
+            energy_price,
+            float(heat_prices.sum()),
         )
-
-    def _constraints(self, race: Linearised) -> tuple[Floats, Floats]:
-        """Each lap's temperature, the energy at the flag, and the two ends of the Pit Boost window."""
-        stint = self._stint
-        rows = [race.heat_rows, race.used_slope.reshape(1, -1)]
-        room = [stint.ceiling_c - race.battery_c, race.energy_kwh[-1:] - stint.reserve_kwh]
-        if stint.pit and stint.rules.pit_boost:
-            index, option = stint.pit
-            before_stop = (race.used_slope * (np.arange(len(race.battery_c)) <= index)).reshape(
-                1, -1
-            )
-            low_kwh, high_kwh = stint.rules.pit_boost.window_kwh(stint.rules.energy_kwh)
-            arriving_kwh = race.energy_kwh[index] - option.kwh
-            inset_kwh = max(stint.reserve_kwh, GUARD_KWH)
-            rows += [before_stop, -before_stop]
-            room.append(np.array([arriving_kwh - low_kwh, high_kwh - arriving_kwh]) - inset_kwh)
-        return np.concatenate(rows), np.minimum(np.concatenate(room), _UNBOUNDED)
+        return Step(found[: 2 * laps].reshape(2, laps), prices, breach_s, status)
 
     def _minimise(
         self,
@@ -103,13 +90,12 @@ class StepProgram:
         lower: Floats,
     ) -> tuple[Floats | None, Floats]:
         size = len(slope)
-        bounds = (
-            np.concatenate([upper, limits]),
-            np.concatenate([lower, np.full(len(limits), -_UNBOUNDED)]),
-        )
+        hessian = np.zeros((size, size))
+        hessian.ravel()[:: size + 1] = curvature
+        bounds = np.concatenate([upper, limits]), np.concatenate([lower, limits - 2 * _UNBOUNDED])
         warm = self._multipliers.pop(size, None)
         found, _, status, info = daqp.solve(
-            np.diag(curvature), slope, matrix, *bounds, dual_start=warm, primal_tol=1e-7
+            hessian, slope, matrix, *bounds, dual_start=warm, primal_tol=1e-7
         )
         if status > 0:
             self._multipliers[size] = info["lam"]

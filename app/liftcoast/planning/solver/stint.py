@@ -1,5 +1,6 @@
 """The laps that remain, as arrays: their bounds, their limits and their fixed choices."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,19 @@ import numpy as np
 from liftcoast.arrays import Array, Floats
 from liftcoast.bundle.lap_model import LapModel
 from liftcoast.event.rules import BoostOption, Rules
+from liftcoast.event.schema import Span
 from liftcoast.planning.request import Request
 from liftcoast.planning.solver.schedules import AttackLength
-from liftcoast.simulation.car import CarModel
-from liftcoast.simulation.lap import Action, RaceState, charged_minimum_kwh, start_extra_kwh, step
+from liftcoast.simulation.car import LEAST_SHARE_OF_RANGE, CarModel
+from liftcoast.simulation.lap import (
+    Action,
+    RaceState,
+    charged_minimum_kwh,
+    start_extra_kwh,
+    step,
+    stop_cost_share,
+)
+from liftcoast.simulation.rollout import attack_timer
 
 GUARD_KWH = 2e-5
 GUARD_C = 2e-4
@@ -18,9 +28,12 @@ GUARD_C = 2e-4
 _STENCIL_STEP = np.array([[0.01], [0.03]])  # as shares of the ranges of EPL and Q mode
 _LEAST_CURVATURE_S = np.array([[1e-4], [3e-5]])  # over a stencil step squared
 _STENCIL = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]], float)
+_SECOND_DIFFERENCES = np.array([[-2, 1, 1, 0, 0], [-2, 0, 0, 1, 1]], float)
 
 
 class PitStop(NamedTuple):
+    """A Pit Boost stop at the end of a lap, counted from now."""
+
     lap_index: int
     option: BoostOption
 
@@ -33,58 +46,87 @@ class Path(NamedTuple):
     battery_c: Floats
 
 
+class Stencil(NamedTuple):
+    """Five points about a lap's EPL and Q mode, from which slopes and curvatures are taken."""
+
+    step: Floats
+    offsets: Floats
+    weights: Floats
+    least_curvature: Floats
+
+
+@cache
+def _stencil(epl_span_kwh: float, q_span: float) -> Stencil:
+    size = _STENCIL_STEP * [[epl_span_kwh], [q_span]]
+    weights = np.vstack([_STENCIL / (2 * size), _SECOND_DIFFERENCES / size**2])
+    return Stencil(size, (_STENCIL * size)[..., None], weights, _LEAST_CURVATURE_S / size**2)
+
+
 class Stint(NamedTuple):
+    """The problem that one refinement solves. Controls are `[..., 2, laps]`: EPL, then Q mode."""
+
     model: LapModel
     rules: Rules
     start: RaceState
+    laps: int
     before: RaceState
-    """The lap counts before each lap."""
+    """The lap counts and the attack's timer before each lap."""
+    fixed: Action
+    """The attacks and the stop of each lap."""
     lowest: Floats
     highest: Floats
-    stencil_step: Floats
+    differences: Stencil
     reserve_kwh: float
     ceiling_c: float
     margin_c: float
     """How far above the ceiling the rule's own limit lies."""
     pit: PitStop | None
-    boost_kwh: Floats
-    pit_loss_s: Floats
-    attack: Floats
-    attack_laps: Floats
-    attack_laps_left: Floats
+    arrival_kwh: Span | None = None
+    """Bounds on the energy with which the car arrives for its stop, where it needs them."""
     attacks: tuple[tuple[int, AttackLength], ...] = ()
 
     @classmethod
     def of(
         cls, car: CarModel, rules: Rules, request: Request, pit: PitStop | None = None
     ) -> "Stint":
-        start, margins = request.state, request.margins
-        laps_left = np.arange(start.laps_left, 0.0, -1)
-        zeros = np.zeros_like(laps_left)
-        before = start._replace(
-            laps_left=laps_left, laps_done=request.last_lap - laps_left, race_time_s=0.0
+        start, margins, laps = request.state, request.margins, int(request.state.laps_left)
+        driven = np.arange(float(laps))
+        before = RaceState(
+            laps_left=laps - driven,
+            energy_kwh=0.0,
+            battery_c=0.0,
+            ambient_c=start.ambient_c,
+            attacks_left=0.0,
+            attack_laps_left=np.maximum(start.attack_laps_left - driven, 0),
+            laps_done=start.laps_done + driven,
         )
-        boost_kwh, pit_loss_s = zeros.copy(), zeros.copy()
+        fixed = Action(0.0, 0.0, *np.zeros((4, laps)))
+        available_kwh = start.energy_kwh
         if pit and rules.pit_boost:
-            boost_kwh[pit.lap_index] = pit.option.kwh
-            pit_loss_s[pit.lap_index] = rules.pit_boost.loss_s(pit.option)
+            share = stop_cost_share(rules, request.neutral and pit.lap_index == 0)
+            fixed.boost_kwh[pit.lap_index] = pit.option.kwh
+            fixed.pit_loss_s[pit.lap_index] = share * rules.pit_boost.loss_s(pit.option)
+            available_kwh += pit.option.kwh
 
-        spans = np.array([car.epl_range_kwh, car.ranges.q_mode])
-        lowest, highest = spans[:, :1] + zeros, spans[:, 1:] + zeros
-        lowest[0] = np.clip(charged_minimum_kwh(rules, before), lowest[0], highest[0])
-        for bounds in (lowest, highest):
-            bounds[0] += start_extra_kwh(rules, before)
-        if request.energy_only:
-            highest[1] = lowest[1]
+        (low_kwh, high_kwh), (low_q, high_q) = car.epl_range_kwh, car.ranges.q_mode
+        lowest, highest = np.empty((2, 2, laps))
+        lowest[0], lowest[1] = low_kwh, low_q
+        highest[0], highest[1] = high_kwh, low_q if request.energy_only else high_q
+        charged_kwh = extra_kwh = fixed.attack
+        if rules.min_lap_kwh:
+            charged_kwh = np.minimum(charged_minimum_kwh(rules, before, fixed.boost_kwh), high_kwh)
+            lowest[0] = np.maximum(charged_kwh, low_kwh)
+        if rules.start.extra_kwh:
+            extra_kwh = start_extra_kwh(rules, before)
+            lowest[0] += extra_kwh
+            highest[0] += extra_kwh
 
-        model = car.in_range
-        available_kwh = start.energy_kwh + boost_kwh.sum()
+        model, reserve_kwh = car.in_range, margins.reserve_kwh + GUARD_KWH
         spare_kwh = available_kwh - lowest[0].sum()
-        reserve_kwh = margins.reserve_kwh + GUARD_KWH
-        if spare_kwh < 0:
+        if spare_kwh < (reserve_kwh if request.firm_margins else 0):
             # No modelled lap is frugal enough: fix the targets at what still reaches the flag.
-            kept_kwh = min(reserve_kwh, available_kwh / 2)
-            lowest[0] *= (available_kwh - kept_kwh) / lowest[0].sum()
+            usable_kwh = available_kwh - min(reserve_kwh, available_kwh / 2) - extra_kwh.sum()
+            lowest[0] = extra_kwh + _shared_out(usable_kwh, charged_kwh, low_kwh)
             model = car
         if spare_kwh <= reserve_kwh:
             highest[0], reserve_kwh = lowest[0], -np.inf
@@ -93,81 +135,106 @@ class Stint(NamedTuple):
             model,
             rules,
             start,
+            laps,
             before,
+            fixed,
             lowest,
             highest,
-            _STENCIL_STEP * np.diff(spans),
+            _stencil(high_kwh - low_kwh, high_q - low_q),
             reserve_kwh,
             np.inf if request.energy_only else ceiling_c,
             margins.battery_c,
             pit,
-            boost_kwh,
-            pit_loss_s,
-            attack=zeros,
-            attack_laps=zeros,
-            attack_laps_left=_countdown(start.attack_laps_left, len(zeros)),
         )
 
-    @property
-    def laps_left(self) -> Floats:
-        return self.before.laps_left  # type: ignore[no-any-return]
-
     def with_attacks(self, attacks: list[tuple[int, AttackLength]]) -> "Stint":
-        laps = len(self.laps_left)
-        attack, attack_laps = np.zeros(laps), np.zeros(laps)
-        laps_left = _countdown(self.start.attack_laps_left, laps)
+        """The stint with these attacks, each a lap counted from now and a length."""
+        attack, attack_laps = [0.0] * self.laps, [0.0] * self.laps
         for index, length in attacks:
-            attack[index], attack_laps[index] = 1, length.laps_after
-            laps_left[index + 1 :] += _countdown(length.laps_after, laps - index - 1)
+            attack[index], attack_laps[index] = 1.0, length.laps_after
+        columns = np.array([attack, attack_laps, attack_timer(self.start, attack_laps)[:-1]])
         return self._replace(
-            attack=attack,
-            attack_laps=attack_laps,
-            attack_laps_left=laps_left,
+            before=self.before._replace(attack_laps_left=columns[2]),
+            fixed=self.fixed._replace(attack=columns[0], attack_laps=columns[1]),
             attacks=tuple(attacks),
         )
 
+    def below_range(self, car: CarModel) -> "Stint":
+        """The stint with targets allowed below the lap model's range, on the car's extension of it."""
+        lowest = self.lowest.copy()
+        least_kwh = LEAST_SHARE_OF_RANGE * car.epl_range_kwh[0]
+        lowest[0] = np.minimum(lowest[0], least_kwh + start_extra_kwh(self.rules, self.before))
+        return self._replace(model=car, lowest=lowest)
+
+    def with_q_modes(self, q_mode: Array, laps: slice = slice(None)) -> "Stint":
+        """The stint with the Q mode of these laps fixed."""
+        lowest, highest = self.lowest.copy(), self.highest.copy()
+        lowest[1, laps] = highest[1, laps] = q_mode
+        return self._replace(lowest=lowest, highest=highest)
+
+    def even_path(self) -> Path:
+        """The same energy on every lap, with a guess of the temperature: a start for refinement."""
+        start, share = self.start, np.arange(self.laps + 1) / self.laps
+        spare_kwh = start.energy_kwh - self.lowest[0].sum() - max(self.reserve_kwh, 0)
+        energy_kwh = np.zeros(self.laps + 1)
+        controls = self.lowest.copy()
+        controls[0] += (spare_kwh + (self.pit.option.kwh if self.pit else 0)) / self.laps
+        controls = self.within_bounds(controls)
+        energy_kwh[1:] = (self.fixed.boost_kwh - controls[0]).cumsum()
+        battery_c = start.battery_c + share * (self.rules.battery_limit_c - start.battery_c)
+        return Path(controls, start.energy_kwh + energy_kwh, battery_c)
+
     @property
     def attacks_end_by_flag(self) -> bool:
-        return all(index + length.span <= len(self.laps_left) for index, length in self.attacks)
+        return all(index + length.span <= self.laps for index, length in self.attacks)
 
-    def actions(self, controls: Array) -> Action:
+    def within_bounds(self, controls: Floats) -> Floats:
+        return np.minimum(np.maximum(controls, self.lowest), self.highest)  # type: ignore[no-any-return]
+
+    def actions(self, epl_kwh: Array, q_mode: Array) -> Action:
+        fixed = self.fixed
         return Action(
-            controls[0], controls[1], self.attack, self.attack_laps, self.boost_kwh, self.pit_loss_s
+            epl_kwh, q_mode, fixed.attack, fixed.attack_laps, fixed.boost_kwh, fixed.pit_loss_s
         )
 
-    def outcomes(self, controls: Array, energy_kwh: Array, battery_c: Array) -> Floats:
-        """Time, energy used and temperature rise of every lap at once, from given states."""
-        before = self.before._replace(
-            energy_kwh=energy_kwh, battery_c=battery_c, attack_laps_left=self.attack_laps_left
-        )
-        after = step(self.model, self.rules, before, self.actions(controls))
+    def outcomes(self, points: Floats, energy_kwh: Array, battery_c: Array) -> Floats:
+        """Time, energy used and temperature rise of every lap at once, from given states.
+
+        `points` is `[2, ..., laps]`, and the result is `[3, ..., laps]`.
+        """
+        before = self.before._replace(energy_kwh=energy_kwh, battery_c=battery_c)
+        after = step(self.model, self.rules, before, self.actions(points[0], points[1]))
         return np.array(
             [after.race_time_s, energy_kwh - after.energy_kwh, after.battery_c - battery_c]
         )
 
-    def stencil(self, controls: Floats) -> tuple[Floats, Floats]:
-        """Five points about each lap's controls, and how far their centre had to move inwards.
+    def stencil(self, controls: Floats, count: int) -> tuple[Floats, Floats]:
+        """`count` points for each lap, and how far the stencil's centre had to move inwards.
 
-        `controls` is `[2, ..., laps]`; the points are `[2, 5, ..., laps]`.
+        The points are `[2, ..., count, laps]`: the stencil's five, then the controls themselves.
         """
-        grow = (slice(None), *[None] * (controls.ndim - 2))
-        step_size = self.stencil_step[grow]
-        inside = np.minimum(controls, self.highest[grow] - step_size)
-        centre = np.maximum(inside, self.lowest[grow] + step_size)
-        offsets = (_STENCIL * self.stencil_step).reshape(2, 5, *[1] * (controls.ndim - 1))
-        return centre[:, None] + offsets, centre - controls
+        size, offsets = self.differences.step, self.differences.offsets
+        centre = np.maximum(np.minimum(controls, self.highest - size), self.lowest + size)
+        points = controls[..., None, :].repeat(count, axis=-2)
+        points[..., :5, :] = centre[..., None, :] + offsets
+        return points.swapaxes(0, -3), centre - controls
 
     def derivatives(self, values: Floats, shift: Floats) -> tuple[Floats, Floats]:
         """The slopes and curvatures by EPL and by Q mode, from values at a stencil's points."""
-        step_size = self.stencil_step.reshape(2, *[1] * (values.ndim - 1))
-        up, down = values[1:4:2], values[2:5:2]
-        curvature = (up + down - 2 * values[0]) / step_size**2
-        return (up - down) / (2 * step_size) - curvature * shift, curvature
+        found = self.differences.weights @ values[..., :5, :]
+        curvature = found[..., 2:, :]
+        return found[..., :2, :] - curvature * shift, curvature
 
     def convex(self, curvature: Floats) -> Floats:
-        least = _LEAST_CURVATURE_S / self.stencil_step**2
-        return np.asarray(np.maximum(curvature, least.reshape(2, *[1] * (curvature.ndim - 1))))
+        return np.maximum(curvature, self.differences.least_curvature)  # type: ignore[no-any-return]
 
 
-def _countdown(laps_after: float, laps: int) -> Floats:
-    return np.maximum(laps_after - np.arange(laps, dtype=float), 0)
+def _shared_out(usable_kwh: float, charged_kwh: Floats, low_kwh: float) -> Floats:
+    """Even targets that use `usable_kwh`, but for laps that would be charged more anyway."""
+    even_kwh = usable_kwh / len(charged_kwh)
+    if even_kwh < charged_kwh.max():
+        even_kwh = (usable_kwh - charged_kwh.sum()) / (charged_kwh == 0).sum()
+        # Where the charged laps alone are too many, crawling on the others would not help.
+        even_kwh = low_kwh if usable_kwh < 0.9 * charged_kwh.sum() else even_kwh
+        even_kwh = max(even_kwh, LEAST_SHARE_OF_RANGE * low_kwh)
+    return np.maximum(charged_kwh, max(even_kwh, 0.0))  # type: ignore[no-any-return]

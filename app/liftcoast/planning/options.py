@@ -1,0 +1,219 @@
+"""The choices for the coming lap, each a whole legal plan, and the laps that are open to them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from liftcoast.errors import InputError
+from liftcoast.planning.plan import Plan
+from liftcoast.planning.planner import Planner
+from liftcoast.planning.problems import BoostWindowInDoubt
+from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
+from liftcoast.planning.solver.schedules import attack_orders, last_attack_index, legal_schedules
+from liftcoast.planning.solver.search import KEEP_UNLESS_GAIN_S
+
+_LIKELY_TO_MISS = 0.5
+Changes = dict[str, Any]
+
+
+class Decision(Enum):
+    """What an option fixes."""
+
+    ATTACK_NOW = "attack now"
+    ATTACK_LATER = "attack later"
+    PIT_NOW = "pit now"
+    PIT_LATER = "pit later"
+    STAY_OUT = "nothing is left to decide"
+
+
+@dataclass(frozen=True)
+class Option:
+    """A whole verified plan with one decision fixed. Its other figures are for the coming lap."""
+
+    decision: Decision
+    plan: Plan
+    cost_s: float
+    """Against the call: race time, and what safety cars and missed calls are expected to add."""
+    changes: Changes
+    """The settings that make it the call. They are empty for the call itself."""
+
+    @property
+    def attack(self) -> bool:
+        return self.plan.laps[0].attack
+
+    @property
+    def attack_s(self) -> float | None:
+        return self.plan.laps[0].attack_s
+
+    @property
+    def boost_kwh(self) -> float:
+        return self.plan.laps[0].boost_kwh or 0.0
+
+    @property
+    def epl_kwh(self) -> float:
+        return self.plan.laps[0].epl_kwh
+
+    @property
+    def miss_chance(self) -> float:
+        """The chance that its stop arrives outside the window."""
+        doubts = (c.chance for c in self.plan.cautions if isinstance(c, BoostWindowInDoubt))
+        return next(doubts, 0.0)
+
+
+class Laps(NamedTuple):
+    """A run of lap numbers, with both ends included."""
+
+    first: int
+    last: int
+
+
+class Options(NamedTuple):
+    """The choices beside a plan. A figure is None where no attack, or no stop, is planned."""
+
+    ranked: tuple[Option, ...] = ()
+    """The call, then the others from best to worst. It is empty once no lap is left."""
+    attack_laps: Laps | None = None
+    """The laps around the planned one that are as good for the next attack, to a tenth of a second."""
+    last_attack_lap: int | None = None
+    """The last lap on which the next attack still leaves room for the rest."""
+    pit_laps: Laps | None = None
+    """The laps that are sure to end inside the window; the planned one alone if none is."""
+
+    @property
+    def last_pit_lap(self) -> int | None:
+        return self.pit_laps.last if self.pit_laps else None
+
+
+def options(planner: Planner, plan: Plan) -> Options:
+    """The options beside `plan`, which `planner.plan` made."""
+    if not plan.laps:
+        return Options()
+    others = []
+    for decision, changes in (*_attack_choices(plan), *_stop_choices(plan)):
+        other = alternative(planner, plan, changes)
+        if other is not None:
+            cost_s = other.race_time_s + other.risk_s - plan.race_time_s - plan.risk_s
+            # The call is held against gains within the noise, so those count as level.
+            others.append(Option(decision, other, max(cost_s, 0.0), changes))
+    others.sort(key=lambda option: option.cost_s)
+    ranked = (Option(_decision(plan), plan, 0.0, {}), *others)
+    return Options(ranked, _equal_attack_laps(plan), last_attack_lap(plan), _pit_laps(plan))
+
+
+def alternative(planner: Planner, plan: Plan, changes: Changes) -> Plan | None:
+    """The plan under changed settings; None if it is impossible, or breaks a rule that `plan` keeps."""
+    try:
+        other = planner.plan(replace(plan.request, **changes), near=plan)
+    except InputError:
+        return None
+    broken = {type(problem) for problem in plan.problems}
+    fewer_attacks = len(other.attack_laps) < len(plan.attack_laps)
+    no_stop = plan.boost_lap and not other.boost_lap
+    worse = fewer_attacks or no_stop or any(type(p) not in broken for p in other.problems)
+    return None if worse else other
+
+
+def attacking_on(plan: Plan, lap: int) -> Changes:
+    """The settings that put the next attack on this lap."""
+    request = plan.request
+    owed = int(request.state.attacks_left)
+    later = [forced for forced in request.attack_on if forced > lap]
+    barred = {*request.no_attack_on, *range(request.next_lap, lap)} - {lap}
+    changes: Changes = {
+        "attack_on": (lap, *later[len(later) >= owed :]),
+        "no_attack_on": tuple(sorted(barred)),
+    }
+    return changes | ({"boost_on": None} if request.boost_on == lap else {})
+
+
+def last_attack_lap(plan: Plan) -> int | None:
+    if not (plan.attack_laps and plan.solution):
+        return None
+    stop = plan.solution.refined.stint.pit
+    index = last_attack_index(plan.rules, plan.request, stop.lap_index if stop else None)
+    return max(plan.request.next_lap + index, plan.attack_laps[0])
+
+
+def _decision(plan: Plan) -> Decision:
+    if plan.laps[0].attack:
+        return Decision.ATTACK_NOW
+    if plan.laps[0].boost_kwh:
+        return Decision.PIT_NOW
+    stop = plan.boost_lap
+    if plan.attack_laps and not (stop and stop.lap < plan.attack_laps[0]):
+        return Decision.ATTACK_LATER
+    return Decision.PIT_LATER if stop else Decision.STAY_OUT
+
+
+def _attack_choices(plan: Plan) -> Iterator[tuple[Decision, Changes]]:
+    request, call, attack = plan.request, plan.laps[0], plan.rules.attack
+    barred = request.neutral or call.lap < attack.first_lap or call.lap in attack.barred_laps
+    if barred or request.state.attack_laps_left or not request.state.attacks_left:
+        return
+    for seconds in sorted({order[0].seconds or 0.0 for order in attack_orders(plan.rules, request)}):
+        if not call.attack or seconds != (call.attack_s or 0.0):
+            yield Decision.ATTACK_NOW, attacking_on(plan, call.lap) | {"attack_s": seconds or None}
+    if call.attack:
+        yield (
+            Decision.ATTACK_LATER,
+            {
+                "attack_on": _without(request.attack_on, call.lap),
+                "no_attack_on": (*request.no_attack_on, call.lap),
+                "attack_s": None,
+            },
+        )
+
+
+def _stop_choices(plan: Plan) -> Iterator[tuple[Decision, Changes]]:
+    request, call, boost = plan.request, plan.laps[0], plan.rules.pit_boost
+    if not (boost and request.state.boost_due and plan.solution) or len(plan.laps) < 2:
+        return
+    stint, path, *_ = plan.solution.refined
+    risks = stop_risks(stint, path, boost, request)
+    unlikely = risks.outside_kwh[0] > 0 and risks.miss_chance[0] > _LIKELY_TO_MISS
+    if call.boost_kwh or not (unlikely or (request.neutral and risks.miss_chance[0] > _LIKELY_TO_MISS)):
+        now = {
+            "boost_on": call.lap,
+            "no_boost_on": _without(request.no_boost_on, call.lap),
+            "attack_on": _without(request.attack_on, call.lap),
+        }
+        for kwh in sorted({option.kwh for option in boost.options} - {call.boost_kwh}):
+            yield Decision.PIT_NOW, now | {"boost_kwh": kwh}
+    if call.boost_kwh and not plan.problems:
+        barred = (*request.no_boost_on, call.lap)
+        yield Decision.PIT_LATER, {"boost_on": None, "no_boost_on": barred, "boost_kwh": None}
+
+
+def _without(laps: tuple[int, ...], lap: int) -> tuple[int, ...]:
+    return tuple(other for other in laps if other != lap)
+
+
+def _equal_attack_laps(plan: Plan) -> Laps | None:
+    if not (plan.attack_laps and plan.solution):
+        return None
+    request, stop = replace(plan.request, attack_on=()), plan.solution.refined.stint.pit
+    schedules = legal_schedules(plan.rules, request, stop.lap_index if stop else None)
+    times_s = plan.solution.costs.times_s(schedules) + attack_risks_s(plan.rules, request, schedules)
+    best_s = np.full(len(plan.laps), np.inf)
+    np.minimum.at(best_s, schedules.starts[:, 0], times_s)
+    planned = plan.attack_laps[0] - request.next_lap
+    as_good = np.isfinite(best_s) & (best_s <= best_s[planned] + KEEP_UNLESS_GAIN_S)
+    first = last = planned
+    while first > 0 and as_good[first - 1]:
+        first -= 1
+    while last + 1 < len(as_good) and as_good[last + 1]:
+        last += 1
+    return Laps(request.next_lap + first, request.next_lap + last)
+
+
+def _pit_laps(plan: Plan) -> Laps | None:
+    stop, boost = plan.boost_lap, plan.rules.pit_boost
+    if not (stop and boost and plan.solution):
+        return None
+    stint, path, *_ = plan.solution.refined
+    sure = np.flatnonzero(stop_risks(stint, path, boost, plan.request).miss_chance[:-1] == 0)
+    laps = (plan.request.next_lap + sure).tolist() or [stop.lap]
+    return Laps(laps[0], laps[-1])

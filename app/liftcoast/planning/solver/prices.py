@@ -1,0 +1,20 @@
+"""What energy and heat are worth on each lap of a plan, in seconds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from liftcoast.arrays import Floats
+
+
+class Prices(NamedTuple):
+    """What one more kWh used, or one more °C gained, on each lap would cost the race."""
+
+    s_per_kwh: Floats
+    s_per_c: Floats
+    allowance_s_per_kwh: float = 0.0
+    limit_s_per_c: float = 0.0
+
+    def cost_s(self, outcomes: Floats) -> Floats:
+        """The priced cost of laps, from their time, energy used and temperature rise."""
+        return np.asarray(outcomes[0] + self.s_per_kwh * outcomes[1] + self.s_per_c * outcomes[2])
