@@ -159,12 +159,17 @@ def test_margins_give_way_before_the_rules(paper):
     assert hot.feasible and "margin gives way" in hot.warnings[0]
 
 
-def test_unavoidable_overheating_is_named_and_kept_least(paper):
+def test_heat_that_the_lowest_target_cannot_hold_is_planned_below_the_range(paper):
     plan = mid_race(paper, 10, 15, 57, ambient_c=38)
-    assert "58 °C limit on lap 26" in plan.problem
-    assert plan.column("epl_kwh") == pytest.approx(1.2) and plan.column("q_mode") == pytest.approx(
-        3
-    )
+    assert not (plan.feasible or plan.problems) and "below the model's range" in plan.problem
+    assert plan.column("battery_c").max() == pytest.approx(57.8, abs=0.001)
+    assert plan.column("epl_kwh").max() < 1.2 and plan.column("q_mode") == pytest.approx(3)
+
+
+def test_unavoidable_overheating_is_named_and_kept_least(paper):
+    plan = mid_race(paper, 10, 15, 57.9, changes={"heat_scale": 2}, ambient_c=38)
+    assert "58 °C limit on lap 25" in plan.problem
+    assert plan.column("epl_kwh") == pytest.approx(0.35 * 1.2)
 
 
 def test_attacks_that_no_longer_fit_get_a_plan_and_the_penalty(paper):

@@ -7,7 +7,6 @@ import numpy as np
 
 from liftcoast.errors import InputError
 from liftcoast.event.rules import MAX_LAPS
-from liftcoast.planning.attack_timing import stint_of
 from liftcoast.planning.even_split import even_split
 from liftcoast.planning.options import Options, alternative, attacking_on, last_attack_lap
 from liftcoast.planning.plan import Plan, PlannedLap
@@ -70,7 +69,9 @@ def explain(planner: Planner, plan: Plan, found: Options | None = None) -> Expla
     )
 
 
-def with_other_length(planner: Planner, plan: Plan, more_laps: int, same_boost: bool = False) -> Plan | None:
+def with_other_length(
+    planner: Planner, plan: Plan, more_laps: int, same_boost: bool = False
+) -> Plan | None:
     """The plan that would be made if the race were that many laps longer; None if no lap is left.
 
     `same_boost` holds the stop to this plan's amount, for a sheet that prints only that one.

@@ -153,7 +153,9 @@ def _attack_choices(plan: Plan) -> Iterator[tuple[Decision, Changes]]:
     barred = request.neutral or call.lap < attack.first_lap or call.lap in attack.barred_laps
     if barred or request.state.attack_laps_left or not request.state.attacks_left:
         return
-    for seconds in sorted({order[0].seconds or 0.0 for order in attack_orders(plan.rules, request)}):
+    for seconds in sorted(
+        {order[0].seconds or 0.0 for order in attack_orders(plan.rules, request)}
+    ):
         if not call.attack or seconds != (call.attack_s or 0.0):
             yield Decision.ATTACK_NOW, attacking_on(plan, call.lap) | {"attack_s": seconds or None}
     if call.attack:
@@ -174,7 +176,9 @@ def _stop_choices(plan: Plan) -> Iterator[tuple[Decision, Changes]]:
     stint, path, *_ = plan.solution.refined
     risks = stop_risks(stint, path, boost, request)
     unlikely = risks.outside_kwh[0] > 0 and risks.miss_chance[0] > _LIKELY_TO_MISS
-    if call.boost_kwh or not (unlikely or (request.neutral and risks.miss_chance[0] > _LIKELY_TO_MISS)):
+    if call.boost_kwh or not (
+        unlikely or (request.neutral and risks.miss_chance[0] > _LIKELY_TO_MISS)
+    ):
         now = {
             "boost_on": call.lap,
             "no_boost_on": _without(request.no_boost_on, call.lap),
@@ -196,7 +200,9 @@ def _equal_attack_laps(plan: Plan) -> Laps | None:
         return None
     request, stop = replace(plan.request, attack_on=()), plan.solution.refined.stint.pit
     schedules = legal_schedules(plan.rules, request, stop.lap_index if stop else None)
-    times_s = plan.solution.costs.times_s(schedules) + attack_risks_s(plan.rules, request, schedules)
+    times_s = plan.solution.costs.times_s(schedules) + attack_risks_s(
+        plan.rules, request, schedules
+    )
     best_s = np.full(len(plan.laps), np.inf)
     np.minimum.at(best_s, schedules.starts[:, 0], times_s)
     planned = plan.attack_laps[0] - request.next_lap

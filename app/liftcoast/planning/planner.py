@@ -1,6 +1,7 @@
 """The planner: it searches for the best plan, makes it one that a driver can follow, and verifies it."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.problems import BoostWindowInDoubt, Caution, SolverFailed
 from liftcoast.planning.request import NO_MARGINS, Request
+from liftcoast.planning.solver.extension import cool_enough
 from liftcoast.planning.solver.pit_stops import StopSearch, open_laps
 from liftcoast.planning.solver.refine import Refined, refine
 from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
@@ -22,12 +24,10 @@ from liftcoast.planning.solver.stint import GUARD_C, GUARD_KWH, Path, Stint
 from liftcoast.planning.solver.switches import on_switch_positions, steadied
 from liftcoast.planning.verdict import verified
 from liftcoast.simulation.car import CarModel, CarOffsets
-from liftcoast.simulation.lap import Action, RaceState
+from liftcoast.simulation.lap import Action
 from liftcoast.simulation.rollout import Trace, drive, drive_fixed, replaying
 
 _MOST_REPAIRS = 3
-_INTO_EXTENSION = np.array([[0.95], [1.0]])
-"""The extension joins the model at a corner, so its refinement starts a little way past that."""
 _log = logging.getLogger(__name__)
 
 
@@ -55,7 +55,7 @@ class Planner:
             nothing = replaying(Action(*np.empty((len(Action._fields), 0))))
             return self._judged(request, drive(self.car, self.rules, request.state, nothing), {})
         found = self._search(request, near.solution if near else None)
-        refined = self._cool_enough(found)
+        refined = cool_enough(found.refined, self.car, request)
         if request.q_positions:
             refined = on_switch_positions(refined, request.q_positions)
         else:
@@ -64,9 +64,10 @@ class Planner:
         attack_s = {index: length.seconds for index, length in refined.stint.attacks}
         laps, problems, cautions = verified(self.car, self.rules, request, trace, attack_s)
         risk_s, doubts = self._risks(refined, request)
-        if refined.status in (Status.UNSETTLED, Status.FAILED):
+        if refined.status is Status.UNSETTLED:  # the verdict still stands, as it comes from driving
+            _log.info("The solver %s, from %s", refined.status.value, request)
+        elif refined.status is Status.FAILED:
             _log.warning("The solver %s, from %s", refined.status.value, request)
-        if refined.status is Status.FAILED:
             cautions += (SolverFailed(),)
         return Plan(
             self.rules,
@@ -94,7 +95,7 @@ class Planner:
         )
         return self._judged(replace(request, margins=NO_MARGINS), trace, attack_s)
 
-    def _judged(self, request: Request, trace: Trace, attack_s: dict[int, float | None]) -> Plan:
+    def _judged(self, request: Request, trace: Trace, attack_s: Mapping[int, float | None]) -> Plan:
         return Plan(self.rules, request, *verified(self.car, self.rules, request, trace, attack_s))
 
     def _search(self, request: Request, near: Solution | None) -> Solution:
@@ -106,15 +107,6 @@ class Planner:
         if near:
             return priced_schedule(stint, schedules, request, near)
         return best_schedule(stint, schedules, request, stint.even_path())
-
-    def _cool_enough(self, found: Solution) -> Refined:
-        """The plan, taken below the model's range if no target within it keeps the battery cool."""
-        stint, path, *_, status = found.refined
-        allowed_c = 0.0 if found.request.firm_margins else stint.margin_c
-        if status is Status.SOLVED or found.overshoot_c <= allowed_c + GUARD_C:
-            return found.refined
-        start = path._replace(controls=path.controls * _INTO_EXTENSION)
-        return refine(stint.below_range(self.car), start)
 
     def _driven(self, refined: Refined) -> tuple[Refined, Trace]:
         """The last Newton step is taken on trust; on the rare lap that belies it, refine further."""
@@ -131,7 +123,8 @@ class Planner:
             states = trace.states
             as_promised = (
                 energy_kwh[-1] - states.energy_kwh[-1] < 0.8 * GUARD_KWH
-                and (states.battery_c - np.maximum(battery_c, stint.ceiling_c)).max() < 0.8 * GUARD_C
+                and (states.battery_c - np.maximum(battery_c, stint.ceiling_c)).max()
+                < 0.8 * GUARD_C
             )
             if as_promised or repairs == _MOST_REPAIRS:
                 break

@@ -86,7 +86,7 @@ class Request:
 
     @property
     def noise_allowance_c(self) -> float:
-        """How much of the temperature margin may go on keeping Q mode steady."""
+        """How much of the temperature margin noise may use up before the plan answers it."""
         return min(self.battery_error_c, self.margins.battery_c / 3)
 
     @property
@@ -158,6 +158,9 @@ def request_from(rules: Rules, state: RaceState, boost_due: bool | None = None) 
     # on energy that has been taken is the worse mistake, so a third of a stop is evidence enough.
     lap_kwh = (rules.energy_kwh + min(amounts_kwh)) / rules.laps
     unstopped_kwh = rules.energy_kwh - state.laps_done * lap_kwh
-    shown = unstopped_kwh < high_kwh + lap_kwh / 2 and state.energy_kwh > unstopped_kwh + min(amounts_kwh) / 3
+    shown = (
+        unstopped_kwh < high_kwh + lap_kwh / 2
+        and state.energy_kwh > unstopped_kwh + min(amounts_kwh) / 3
+    )
     done = shown or state.energy_kwh < low_kwh + lap_kwh
     return Request(state._replace(boost_due=float(not done)), boost_assumed=True)

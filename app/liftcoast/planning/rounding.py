@@ -66,14 +66,18 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     guess = path.energy_kwh, path.battery_c
     for _ in range(_MOST_TRIMS):
         printed = actions._replace(epl_kwh=steps / _STEPS_A_KWH, q_mode=q_mode)
-        trace = drive_fixed(planner.car, plan.rules, start, printed, guess, planner.car.cooling_share)
+        trace = drive_fixed(
+            planner.car, plan.rules, start, printed, guess, planner.car.cooling_share
+        )
         too_hot = trace.states.battery_c[1:] > plan.rules.battery_limit_c
         can_trim = (steps - 1) / _STEPS_A_KWH >= floor_kwh
         trimmable = np.flatnonzero(can_trim[: too_hot.argmax() + 1])
         if not plan.feasible or not too_hot.any() or not len(trimmable):
             break
         steps[trimmable[-1]] -= 1  # with no margin, moving a hundredth between laps can overheat
-    result = Plan(plan.rules, plan.request, *verified(planner.car, plan.rules, plan.request, trace, attack_s))
+    result = Plan(
+        plan.rules, plan.request, *verified(planner.car, plan.rules, plan.request, trace, attack_s)
+    )
     laps = tuple(
         lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2)) for lap in result.laps
     )

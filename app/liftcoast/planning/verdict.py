@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-import numpy as np
-
 from liftcoast.event.rules import Rules
 from liftcoast.planning import problems as kinds
-from liftcoast.planning.plan import Plan, PlannedLap
+from liftcoast.planning.plan import PlannedLap
 from liftcoast.planning.request import Request
 from liftcoast.simulation.car import CarModel
-from liftcoast.simulation.lap import Action, RaceState, charged_minimum_kwh, power_mode, start_extra_kwh
+from liftcoast.simulation.lap import (
+    Action,
+    RaceState,
+    charged_minimum_kwh,
+    power_mode,
+    start_extra_kwh,
+)
 from liftcoast.simulation.rollout import Trace
 
 
@@ -65,7 +69,11 @@ def verified(
 
 
 def _broken_rules(
-    rules: Rules, request: Request, trace: Trace, laps: tuple[PlannedLap, ...], peak: PlannedLap | None
+    rules: Rules,
+    request: Request,
+    trace: Trace,
+    laps: tuple[PlannedLap, ...],
+    peak: PlannedLap | None,
 ) -> Iterator[kinds.Problem]:
     states, limit_c = trace.states, rules.battery_limit_c
     if empty := next((lap for lap in laps if lap.energy_kwh < 0), None):
@@ -89,7 +97,12 @@ def _broken_rules(
 
 
 def _outside_model(
-    car: CarModel, rules: Rules, request: Request, before: RaceState, actions: Action, last: PlannedLap
+    car: CarModel,
+    rules: Rules,
+    request: Request,
+    before: RaceState,
+    actions: Action,
+    last: PlannedLap,
 ) -> Iterator[kinds.OutsideModel]:
     start, epl_kwh = request.state, actions.epl_kwh - start_extra_kwh(rules, before)
     lowest_kwh, target_kwh = car.epl_range_kwh[0], float(epl_kwh.min())
@@ -98,7 +111,9 @@ def _outside_model(
         needed_kwh = (least_kwh + actions.epl_kwh - epl_kwh - actions.boost_kwh).sum()
         short_kwh = float(needed_kwh - start.energy_kwh)
         if short_kwh > 0 or last.energy_kwh < request.margins.reserve_kwh + 1e-3:
-            empty_lap = min(request.next_lap + int(start.energy_kwh / least_kwh.max()), request.last_lap)
+            empty_lap = min(
+                request.next_lap + int(start.energy_kwh / least_kwh.max()), request.last_lap
+            )
             yield kinds.BelowRangeForEnergy(lowest_kwh, target_kwh, empty_lap, short_kwh)
         else:
             yield kinds.BelowRangeForHeat(lowest_kwh, target_kwh)

@@ -69,7 +69,9 @@ def drive_fixed(
     reached.attacks_left[:] -= actions.attack.cumsum()
     if start.boost_due:
         reached.boost_due[:] = np.cumsum(actions.boost_kwh) <= 0
-    reached.attack_laps_left[:] = attack_timer(start, (actions.attack * actions.attack_laps).tolist())[1:]
+    reached.attack_laps_left[:] = attack_timer(
+        start, (actions.attack * actions.attack_laps).tolist()
+    )[1:]
     kept = (1 - cooling_share) ** driven
     for _ in range(laps):
         after = step(model, rules, before, actions)

@@ -95,7 +95,9 @@ class StopSearch:
 
     def _first_stop(self) -> tuple[PitStop, Stint, Path]:
         """The best stop by its risks alone, on an even split."""
-        kept_kwh = self._request.keep.boost[1] if self._request.keep and self._request.keep.boost else 0
+        kept_kwh = (
+            self._request.keep.boost[1] if self._request.keep and self._request.keep.boost else 0
+        )
         option = next((o for o in self._options if o.kwh == kept_kwh), self._options[0])
         stint = self._stint(PitStop(int(self._laps[0]), option))
         path = stint.even_path()
@@ -128,7 +130,9 @@ class StopSearch:
         own_s = stop_s(stint.pit.option)[stint.pit.lap_index]
         totals_s = np.array(
             [
-                (stop_s(option) - own_s + self._ranks_s(stint, path, option, solved=False))[self._laps]
+                (stop_s(option) - own_s + self._ranks_s(stint, path, option, solved=False))[
+                    self._laps
+                ]
                 for option in self._options
             ]
         )
@@ -148,7 +152,9 @@ class StopSearch:
 
     def _attacks_s(self, near: Solution, schedules: Schedules) -> float:
         """The estimated score of the best of these schedules."""
-        times_s = near.costs.times_s(schedules) + attack_risks_s(self._rules, self._request, schedules)
+        times_s = near.costs.times_s(schedules) + attack_risks_s(
+            self._rules, self._request, schedules
+        )
         return float(times_s.min()) + self._unserved_s(schedules)
 
     def _unserved_s(self, schedules: Schedules) -> float:

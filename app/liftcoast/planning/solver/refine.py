@@ -26,6 +26,11 @@ class Refined(NamedTuple):
     """Race time, plus the price of any margin or limit that gave way."""
     status: Status
 
+    @property
+    def overshoot_c(self) -> float:
+        """How far the battery goes above the ceiling that the margin sets."""
+        return float(self.path.battery_c[1:].max() - self.stint.ceiling_c)
+
 
 def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
     """Take Newton steps from `path`, which starts at the stint's own state, until they gain nothing."""
@@ -55,4 +60,4 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
     else:
         status = Status.UNSETTLED if status is Status.SOLVED else status
     change_s = np.vdot(race.time_slope + race.curvatures[0] * move / 2, move)
-    return Refined(stint, path, prices, float(race.time_s + change_s + step.breach_s), status)
+    return Refined(stint, path, step.prices, float(race.time_s + change_s + step.breach_s), status)

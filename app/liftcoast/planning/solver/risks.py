@@ -85,9 +85,14 @@ def stop_risks(
         ends_kwh = arriving_kwh + used_kwh - spread_kwh
         return ((ends_kwh < low_kwh) | (ends_kwh > high_kwh)).sum(axis=0) / len(_SPREAD)  # type: ignore[no-any-return]
 
-    least_kwh, slow_kwh = (1 - _UNDER_TARGET) * used_kwh - _SCATTER_KWH, rules.neutralisation.lap_kwh
+    least_kwh, slow_kwh = (
+        (1 - _UNDER_TARGET) * used_kwh - _SCATTER_KWH,
+        rules.neutralisation.lap_kwh,
+    )
     green = missed(least_kwh, (1 + _OVER_TARGET) * used_kwh + _SCATTER_KWH)
-    chance = green + NEUTRALISATION_CHANCE_A_LAP * (missed(_SLOWEST_SHARE * slow_kwh, least_kwh) - green)
+    chance = green + NEUTRALISATION_CHANCE_A_LAP * (
+        missed(_SLOWEST_SHARE * slow_kwh, least_kwh) - green
+    )
     if request.neutral:
         neutral = missed(_SLOWEST_SHARE * slow_kwh, slow_kwh / _SLOWEST_SHARE)[0]
         chance[0] += _STAYS_NEUTRAL * (neutral - chance[0])

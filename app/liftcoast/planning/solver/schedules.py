@@ -1,9 +1,10 @@
 """Every legal way to place the remaining attacks, and the rule that settles ties between them."""
 
 import math
-from functools import lru_cache, reduce
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache, reduce
+from itertools import chain, islice, product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,9 @@ class Schedules(NamedTuple):
 
     def where(self, wanted: NDArray[np.bool_]) -> "Schedules":
         rows = wanted.nonzero()[0]
-        starts, indexes, ends = (a.take(rows, 0) for a in (self.starts, self.length_indexes, self.ends))
+        starts, indexes, ends = (
+            a.take(rows, 0) for a in (self.starts, self.length_indexes, self.ends)
+        )
         return Schedules(starts, indexes, self.lengths, ends)
 
     def choose(self, times_s: Floats) -> int:
@@ -99,7 +102,9 @@ def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None
         return schedules
     count, widest = schedules.starts.shape[1], schedules
     for table in chain([schedules], tables):
-        overruns = (table.ends > request.state.laps_left).any() and not rules.attack.may_overrun_flag
+        overruns = (
+            table.ends > request.state.laps_left
+        ).any() and not rules.attack.may_overrun_flag
         if table.starts.shape[1] < count or (overruns and table is not schedules):
             break
         widest = table
@@ -122,7 +127,10 @@ def last_attack_index(rules: Rules, request: Request, pit_index: int | None) -> 
     first = next(tables)
     if rules.attack.may_overrun_flag:
         sure_laps = request.state.laps_left - request.spare_laps
-        *_, widest = first, *takewhile(lambda t: t.starts.shape[1] == first.starts.shape[1], islice(tables, 2))
+        *_, widest = (
+            first,
+            *takewhile(lambda t: t.starts.shape[1] == first.starts.shape[1], islice(tables, 2)),
+        )
         in_time = widest.starts[:, -1] < sure_laps
         first = widest.where(in_time) if in_time.any() else widest
     return int(first.starts[:, 0].max())
@@ -136,7 +144,11 @@ def _any(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
 def _tables(rules: Rules, request: Request, pit_index: int | None) -> Iterator[Schedules]:
     """Tables that hold a schedule, from the safest down to the one that takes no attack."""
     state, attack, next_lap = request.state, rules.attack, request.next_lap
-    laps, owed, orders = int(state.laps_left), int(state.attacks_left), attack_orders(rules, request)
+    laps, owed, orders = (
+        int(state.laps_left),
+        int(state.attacks_left),
+        attack_orders(rules, request),
+    )
     if request.attack_s is not None and owed:
         matching = {order for order in orders if order[0].seconds == request.attack_s}
         if not matching and owed == attack.count:  # later on, the split has been settled

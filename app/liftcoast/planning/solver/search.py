@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.planning.request import Request
 from liftcoast.planning.solver.heat_sharing import in_best_valleys
 from liftcoast.planning.solver.prices import Prices
@@ -32,11 +33,6 @@ class Solution:
     def costs(self) -> LapCosts:
         orders = attack_orders(self.refined.stint.rules, self.request)
         return LapCosts(self.refined, {length for order in orders for length in order})
-
-    @property
-    def overshoot_c(self) -> float:
-        """How far the battery goes above the ceiling that the margin sets."""
-        return float(self.refined.path.battery_c[1:].max() - self.refined.stint.ceiling_c)
 
 
 def best_schedule(
@@ -93,7 +89,7 @@ def _with_other_stop(path: Path, old: Stint, new: Stint) -> Path:
     return Path(controls, energy_kwh, path.battery_c)
 
 
-def chosen_row(schedules: Schedules, times_s: np.ndarray, kept: int | None) -> int:
+def chosen_row(schedules: Schedules, times_s: Floats, kept: int | None) -> int:
     """The schedule of the last call unless another gains enough; else the earliest of the best."""
     if kept is not None and times_s[kept] < times_s.min() + KEEP_UNLESS_GAIN_S:
         return kept
@@ -118,7 +114,7 @@ def kept_row(schedules: Schedules, request: Request) -> int | None:
 def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) -> bool:
     """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
     stint, _, prices, _, status = found.refined
-    if status is not Status.SOLVED and found.overshoot_c > stint.margin_c + _HOPELESS_C:
+    if status is not Status.SOLVED and found.refined.overshoot_c > stint.margin_c + _HOPELESS_C:
         return True
     return (
         prices.limit_s_per_c == 0

@@ -159,13 +159,6 @@ class Stint(NamedTuple):
             attacks=tuple(attacks),
         )
 
-    def below_range(self, car: CarModel) -> "Stint":
-        """The stint with targets allowed below the lap model's range, on the car's extension of it."""
-        lowest = self.lowest.copy()
-        least_kwh = LEAST_SHARE_OF_RANGE * car.epl_range_kwh[0]
-        lowest[0] = np.minimum(lowest[0], least_kwh + start_extra_kwh(self.rules, self.before))
-        return self._replace(model=car, lowest=lowest)
-
     def with_q_modes(self, q_mode: Array, laps: slice = slice(None)) -> "Stint":
         """The stint with the Q mode of these laps fixed."""
         lowest, highest = self.lowest.copy(), self.highest.copy()
@@ -189,7 +182,7 @@ class Stint(NamedTuple):
         return all(index + length.span <= self.laps for index, length in self.attacks)
 
     def within_bounds(self, controls: Floats) -> Floats:
-        return np.minimum(np.maximum(controls, self.lowest), self.highest)  # type: ignore[no-any-return]
+        return np.minimum(np.maximum(controls, self.lowest), self.highest)
 
     def actions(self, epl_kwh: Array, q_mode: Array) -> Action:
         fixed = self.fixed
@@ -226,7 +219,7 @@ class Stint(NamedTuple):
         return found[..., :2, :] - curvature * shift, curvature
 
     def convex(self, curvature: Floats) -> Floats:
-        return np.maximum(curvature, self.differences.least_curvature)  # type: ignore[no-any-return]
+        return np.maximum(curvature, self.differences.least_curvature)
 
 
 def _shared_out(usable_kwh: float, charged_kwh: Floats, low_kwh: float) -> Floats:
@@ -237,4 +230,4 @@ def _shared_out(usable_kwh: float, charged_kwh: Floats, low_kwh: float) -> Float
         # Where the charged laps alone are too many, crawling on the others would not help.
         even_kwh = low_kwh if usable_kwh < 0.9 * charged_kwh.sum() else even_kwh
         even_kwh = max(even_kwh, LEAST_SHARE_OF_RANGE * low_kwh)
-    return np.maximum(charged_kwh, max(even_kwh, 0.0))  # type: ignore[no-any-return]
+    return np.maximum(charged_kwh, max(even_kwh, 0.0))

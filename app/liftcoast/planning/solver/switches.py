@@ -8,7 +8,7 @@ from liftcoast.planning.solver.refine import Refined, refine
 _HELD_WITHIN = 0.15
 _LARGEST_MOVE = 0.4
 _NOISE_SIGMAS = 4
-_WORTH_A_JUMP_S = 0.05
+_WORTH_A_MOVE_S, _WORTH_A_JUMP_S = 0.003, 0.05
 
 
 def on_switch_positions(refined: Refined, positions: tuple[float, ...]) -> Refined:
@@ -60,6 +60,5 @@ def steadied(refined: Refined, request: Request) -> Refined:
         ceiling_c=stint.ceiling_c + added_c, margin_c=stint.margin_c - added_c
     )
     steady = refine(held, path, prices)
-    if wanted < best and steady.cost_s > refined.cost_s + _WORTH_A_JUMP_S:
-        return refined
-    return steady
+    worth_s = _WORTH_A_MOVE_S if wanted == last else _WORTH_A_JUMP_S
+    return refined if wanted < best and steady.cost_s > refined.cost_s + worth_s else steady
