@@ -145,6 +145,7 @@ def _request(
         margins=_margins(situation, state.laps_left),
         no_attack_on=(*settings.no_attack_on, *range(lap + 1, restart_lap)),
         attacks_taken_s=situation.attacks.taken_s,
+        battery_error_c=0.05 * bool(lap),
         keep=previous.kept() if previous else None,
         spare_laps=count.covered - count.likeliest,
     )

@@ -24,9 +24,9 @@ def cool_enough(refined: Refined, car: CarModel, request: Request) -> Refined:
             break
         stint = refined.stint
         lowest, highest = stint.lowest.copy(), stint.highest.copy()
-        highest[0] = lowest[0]
+        highest[0], highest[1] = lowest[0], highest[1, 0]  # no Q mode is kept in hand now
         lowest[0] = np.minimum(lowest[0], floor_kwh + start_extra_kwh(stint.rules, stint.before))
-        if (lowest[0] < highest[0]).any():
+        if (lowest[0] < highest[0]).any() or (highest[1] > stint.highest[1]).any():
             band = stint._replace(model=car, lowest=lowest, highest=highest, arrival_kwh=None)
             refined = refine(band, refined.path)
     if refined.stint is usual:

@@ -25,6 +25,9 @@ from liftcoast.simulation.rollout import attack_timer
 GUARD_KWH = 2e-5
 GUARD_C = 2e-4
 """Plans aim this far inside each limit, so that rounding in float32 cannot cross it."""
+_LAST_LAPS, _Q_IN_HAND_A_C, _MOST_Q_IN_HAND = 3, 10.0, 0.5
+"""With a noisy thermometer the last laps keep some Q mode in hand until they come, since a hot
+reading there could otherwise be answered only by leaving energy unspent."""
 _STENCIL_STEP = np.array([[0.01], [0.03]])  # as shares of the ranges of EPL and Q mode
 _LEAST_CURVATURE_S = np.array([[1e-4], [3e-5]])  # over a stencil step squared
 _STENCIL = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]], float)
@@ -112,6 +115,9 @@ class Stint(NamedTuple):
         lowest, highest = np.empty((2, 2, laps))
         lowest[0], lowest[1] = low_kwh, low_q
         highest[0], highest[1] = high_kwh, low_q if request.energy_only else high_q
+        if request.battery_error_c:
+            in_hand = min(_Q_IN_HAND_A_C * request.battery_error_c, _MOST_Q_IN_HAND)
+            highest[1, max(laps - _LAST_LAPS, 1) :] = max(highest[1, 0] - in_hand, low_q)
         charged_kwh = extra_kwh = fixed.attack
         if rules.min_lap_kwh:
             charged_kwh = np.minimum(charged_minimum_kwh(rules, before, fixed.boost_kwh), high_kwh)
