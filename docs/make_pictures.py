@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.window import MainWindow
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 
 DOCS = Path(__file__).parent
 
@@ -48,7 +48,7 @@ def drive_laps(window: MainWindow, laps: int) -> None:
 
 
 def draw(folder: Path) -> None:
-    window = MainWindow(Shelf())
+    window = MainWindow(DataFolder())
     window.resize(1366, 768)
     window.show()
 

@@ -11,7 +11,7 @@ import PyInstaller.__main__
 from packaging.requirements import Requirement
 from PySide6.QtGui import QGuiApplication, QIcon
 
-from liftcoast.bundle.bundle import Bundle, shipped_events
+from liftcoast.bundle.bundle import EARLIER_BUNDLES, Bundle, shipped_events
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -81,6 +81,7 @@ def main() -> None:
         (BUILD / package).mkdir(exist_ok=True)
         shutil.copy(ROOT / folder / "__init__.py", BUILD / package)
     data = {Bundle(name).folder: f"liftcoast_models/{name}" for name in shipped_events()}
+    data[EARLIER_BUNDLES] = "liftcoast_models/earlier"
     data[ROOT / "resources" / "icon.svg"] = "liftcoast_resources"
     PyInstaller.__main__.run(
         [

@@ -1,16 +1,19 @@
 """liftcoast from Python. Bad input raises `liftcoast.errors.InputError`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.bundle.bundle import Bundle
-from liftcoast.pitwall import replay as logs
-from liftcoast.pitwall.settings import planner_with
+from liftcoast.facts.kinds import facts_from, grid_facts
+from liftcoast.pitwall.opening import open_race
+from liftcoast.pitwall.replay import Replay, read_past_race
 from liftcoast.planning.request import grid_request, request_from
+from liftcoast.planning.setup import planner_with, with_settings
 from liftcoast.reports import export as sheets
+from liftcoast.reports.call import call_json, replay_json, storage_warnings
 from liftcoast.reports.problems import WordedPlan
 from liftcoast.reports.strategies import summary_table
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bundle",
+    "Race",
     "Scenario",
     "compare",
     "export",
@@ -28,15 +32,60 @@ __all__ = [
     "summary_frame",
 ]
 
-Event = str | Path | Bundle
+EventOrBundle = str | Path | Bundle
 
 
-def _bundle(event: Event) -> Bundle:
+def _bundle(event: EventOrBundle) -> Bundle:
     return event if isinstance(event, Bundle) else Bundle(event)
 
 
+class Race:
+    """A live race: tell it facts, and ask it for the call.
+
+    `cars` are the team's one or two. With `path` the race is stored there. If that file exists
+    the race is reopened as it was, on its own bundle and from its own grid.
+    """
+
+    def __init__(
+        self,
+        event: EventOrBundle | None = None,
+        cars: Sequence[str] = (),
+        ambient_c: float | None = None,
+        battery_c: float | None = None,
+        changes: Mapping[str, Any] | None = None,
+        path: str | Path | None = None,
+    ) -> None:
+        grid = grid_facts(cars, changes or {}, ambient_c=ambient_c, battery_c=battery_c)
+        self._race = open_race(event, cars, Path(path) if path else None, grid)
+
+    def tell(self, fact: Mapping[str, Any]) -> None:
+        """Add a fact. A bad one raises `InputError` and changes nothing."""
+        self._race.tell(*facts_from(fact))
+
+    def call(self, car: str | None = None, options: bool = True) -> dict[str, Any]:
+        """The call for the coming lap, as `replay --json` prints it. It is logged as issued."""
+        self._race.catch_up()
+        said = call_json(self._race.issue(car), options)
+        said["warnings"] += storage_warnings(self._race)
+        return said
+
+    def undo(self) -> None:
+        """Take back the last fact that was told."""
+        self._race.undo()
+
+    def close(self) -> None:
+        """Let another program write the race's file."""
+        self._race.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
 def plan(
-    event: Event,
+    event: EventOrBundle,
     changes: dict[str, Any] | None = None,
     boost_due: bool | None = None,
     **state: float,
@@ -48,11 +97,11 @@ def plan(
     request = request_from(
         rules, grid_request(bundle.event, rules).state._replace(**state), boost_due
     )
-    return WordedPlan.of(planner.plan(settings.applied_to(request, 0)))
+    return WordedPlan.of(planner.plan(with_settings(request, settings)))
 
 
 def compare(
-    event: Event,
+    event: EventOrBundle,
     ambients_c: Iterable[float] = (),
     race_lengths: Iterable[int] = (),
     scenarios: Iterable[Scenario] = (),
@@ -91,8 +140,5 @@ def replay(
     log: str | Path, event: str | None = None, ambient_c: float | None = None
 ) -> list[dict[str, Any]]:
     """What `liftcoast replay --json` prints."""
-    bundle, entries = logs.open_log(Path(log), event)
-    return [
-        advice.to_json()
-        for advice in logs.replay(bundle, logs.with_grid(entries, {}, ambient_c=ambient_c))
-    ]
+    past = read_past_race(Path(log), event).with_grid({}, ambient_c=ambient_c)
+    return replay_json(Replay(past))

@@ -75,7 +75,7 @@ def test_a_plan_for_the_wrong_weather_is_slow_or_overheats(paper):
 def test_with_nothing_uncertain_every_caller_finishes_on_the_plans_time(bundles, event):
     strategy, certain = one(bundles(event)), Assumptions(races=3, **CERTAIN)
     for risk in [*batch_risk(strategy, certain), live_risk(strategy, {}, certain, 1)]:
-        assert risk.field.finished.all(), risk.caller
+        assert risk.finishes.finished.all(), risk.caller
         within_s = 0.7 if risk.caller == LIVE else 0.2  # only Live has to go by rounded readings
         assert risk.times_s[1] == pytest.approx(strategy.plan.race_time_s, abs=within_s), (
             risk.caller
@@ -88,15 +88,15 @@ def test_a_sheet_runs_out_as_often_as_the_drivers_scatter_says(paper):
         strategy, Assumptions(races=4000, **CERTAIN | {"driver_sigma_kwh": 0.015})
     )
     assert strategy.printed.laps[-1].energy_kwh == pytest.approx(0.06, abs=1e-3)
-    assert sheet.field.out_of_energy.mean() == pytest.approx(
+    assert sheet.finishes.out_of_energy.mean() == pytest.approx(
         0.246, abs=0.025
     )  # Φ(-0.06 / (0.015 √34))
-    assert actor.field.out_of_energy.mean() < 0.005
+    assert actor.finishes.out_of_energy.mean() < 0.005
 
 
 def test_a_seed_repeats_its_races(paper):
     first, again, other = (
-        batch_risk(one(paper), Assumptions(races=50, seed=seed))[1].field.race_time_s
+        batch_risk(one(paper), Assumptions(races=50, seed=seed))[1].finishes.race_time_s
         for seed in (1, 1, 2)
     )
     assert np.array_equal(first, again) and not np.array_equal(first, other)
@@ -107,4 +107,4 @@ def test_the_live_planner_brings_unlike_cars_home_through_safety_cars(bundles, e
     risk = live_risk(
         one(bundles(event), ambient_c=27), {}, Assumptions(safety_car_chance=0.7, seed=3), 6
     )
-    assert risk.field.finished.all()
+    assert risk.finishes.finished.all()

@@ -21,10 +21,10 @@ from liftcoast.analysis.risk import Assumptions, batch_risk, live_risk
 from liftcoast.analysis.wrong_weather import wrong_weather
 from liftcoast.bundle.bundle import shipped_events
 from liftcoast.errors import InputError
+from liftcoast.feeds.lap_log import read_lap_log
 from liftcoast.feeds.timing import read_timing
 from liftcoast.gui.window import MainWindow
-from liftcoast.pitwall.lap_csv import read_lap_log
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.planning.attack_timing import attack_timing_costs_s
 
 LAUNCH = """
@@ -58,7 +58,7 @@ def spin_until(done):
 
 @pytest.fixture
 def window(qtbot):
-    qtbot.addWidget(window := MainWindow(Shelf()))
+    qtbot.addWidget(window := MainWindow(DataFolder()))
     window.resize(1366, 768)
     window.show()
     gc.freeze()  # as the app does

@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QApplication
 
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.window import MainWindow
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 
 
 class Engineer:
     """Works the real window. Keys go to whichever widget has the focus."""
 
     def __init__(self, qtbot, event, size=(1366, 768)):
-        self.qtbot, self.window = qtbot, MainWindow(Shelf())
+        self.qtbot, self.window = qtbot, MainWindow(DataFolder())
         self.live = self.window.live
         self.window.resize(*size)
         with qtbot.waitActive(self.window):

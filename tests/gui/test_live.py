@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtWidgets import QApplication
 
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.reports.words import clock
 
 
@@ -173,7 +173,7 @@ def test_it_reopens_the_race_and_a_second_race_carries_nothing_over(engineer):
     assert at.advice.to_json() == first.advice.to_json()
     at.window.new_race("marrakesh-paper")
     at.wait()
-    assert at.advice.to_json() == grid and len(list(Shelf().races.iterdir())) == 2
+    assert at.advice.to_json() == grid and len(list(DataFolder().races.iterdir())) == 2
 
 
 def test_a_damaged_log_or_bundle_gives_a_message_and_the_race_goes_on(engineer, write, tmp_path):

@@ -3,10 +3,10 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from liftcoast.pitwall.entry import Entry
 
 from liftcoast.analysis.strategy import from_advice
 from liftcoast.pitwall.briefing import brief
-from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.race import Race
 from liftcoast.reports import words
 from liftcoast.reports.problems import problem_text

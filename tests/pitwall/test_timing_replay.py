@@ -1,9 +1,9 @@
 import pytest
+from liftcoast.pitwall.entry import Entry
+from liftcoast.pitwall.lap_csv import read_lap_log
 
 from liftcoast.errors import InputError
 from liftcoast.feeds.timing import read_timing
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.lap_csv import read_lap_log
 from liftcoast.pitwall.replay import replay, with_timing
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from liftcoast.bundle.manifest import QUICK_FIT_STEPS
+
 
 class Effort(NamedTuple):
     """How many laps are simulated, and how long the networks are fitted."""
@@ -11,4 +13,4 @@ class Effort(NamedTuple):
     fit_steps: int
 
 
-FULL, QUICK = Effort(66, 150), Effort(5, 25)
+FULL, QUICK = Effort(66, 150), Effort(5, QUICK_FIT_STEPS)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from liftcoast.analysis.risk_races import LapReport, Mask
+from liftcoast.analysis.risk_races import LastLap, Mask
 from liftcoast.analysis.strategy import Strategy
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.event.rules import Rules
-from liftcoast.pitwall.advice import advise
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.situation import after_lap, on_the_grid
+from liftcoast.facts.fact import Fact
+from liftcoast.facts.kinds import row_facts
+from liftcoast.pitwall.race import Race
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.rounding import lap_action
 from liftcoast.simulation.lap import Action, RaceState
@@ -23,7 +23,7 @@ class FixedSheet:
         self._rules, self._actions = rules, Action(*np.broadcast_arrays(*actions))
         self._lengths = np.append(self._actions.attack_laps[self._actions.attack > 0], 0.0)
 
-    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
+    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LastLap | None) -> Action:
         row = Action(*(field[min(lap, len(field)) - 1] for field in self._actions))
         taken = (self._rules.attack.count - state.attacks_left).astype(int)
         attack = (taken < self._actions.attack[:lap].sum()) & (state.attack_laps_left <= 0)
@@ -31,11 +31,13 @@ class FixedSheet:
 
 
 class AdaptingActor:
+    """The bundle's actor, told the true state on every lap."""
+
     def __init__(self, strategy: Strategy) -> None:
         planner, request = strategy.planner, strategy.opening.request
         self._policy = ActorPolicy(planner.bundle, planner.rules, request.margins)
 
-    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
+    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LastLap | None) -> Action:
         return self._policy(state)
 
 
@@ -43,49 +45,41 @@ class LivePlanner:
     """A pit wall for each race, fed rounded readings and told the official lap count."""
 
     def __init__(
-        self,
-        bundle: Bundle,
-        grid: Entry,
-        races: int,
-        percent_step: float | None,
-        tick: Callable[[], None],
+        self, bundle: Bundle, grid: list[Fact], races: int, tick: Callable[[], None]
     ) -> None:
-        self._bundle, self._percent_step, self._tick = bundle, percent_step, tick
-        self._advice = [advise(bundle, on_the_grid(bundle, grid), None)] * races
+        self._races, self._tick = [Race(bundle) for _ in range(races)], tick
+        for race in self._races:
+            race.tell(*grid)
 
-    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None) -> Action:
-        actions = np.zeros((len(self._advice), len(Action._fields)))
-        for race in np.flatnonzero(state.laps_left > 0).tolist():
+    def __call__(self, lap: int, state: RaceState, neutral: Mask, last: LastLap | None) -> Action:
+        actions = np.zeros((len(self._races), len(Action._fields)))
+        for index in np.flatnonzero(state.laps_left > 0).tolist():
             self._tick()
-            advice = self._advice[race]
+            race = self._races[index]
             if last:
-                situation = after_lap(
-                    self._bundle, advice.situation, advice.call, self._entry(race, last)
-                )
-                advice = self._advice[race] = advise(self._bundle, situation, advice.plan)
+                race.tell(*_readings(race.rules, index, last))
+            advice = race.issue()
             if advice.call:
-                actions[race] = lap_action(advice.plan.rules, advice.call)
+                actions[index] = lap_action(advice.plan.rules, advice.call)
         return Action(*actions.T)
 
-    def _entry(self, race: int, last: LapReport) -> Entry:
-        rules = self._advice[race].situation.rules
-        state = RaceState(*(float(field[race]) for field in last.state))
-        action = Action(*(float(field[race]) for field in last.action))
-        dash_kwh = state.energy_kwh + last.deducted_kwh[race] * (not rules.dash_includes_deductions)
-        dash_kwh, step = min(max(float(dash_kwh), 0.0), rules.energy_kwh), self._percent_step
-        return Entry(
-            lap=last.lap,
-            energy_kwh=None if step else min(round(dash_kwh, 2), rules.energy_kwh),
-            energy_pct=round(step * round(100 * dash_kwh / rules.energy_kwh / step), 6)
-            if step
-            else None,
-            battery_c=min(round(state.battery_c, 1), 100.0),
-            lap_time=round(float(last.lap_time_s[race]), 3),
-            flag="sc" if last.neutral[race] else "green",
-            neutral_time=float(last.neutral_time_s[race]) or None,
-            attack=bool(action.attack),
-            boost_kwh=action.boost_kwh,
-            target_kwh=action.epl_kwh,
-            q_mode=action.q_mode,
-            official_laps=last.lap + int(state.laps_left),
-        )
+
+def _readings(rules: Rules, index: int, last: LastLap) -> list[Fact]:
+    state = RaceState(*(float(field[index]) for field in last.state))
+    action = Action(*(float(field[index]) for field in last.action))
+    dash_kwh = state.energy_kwh + last.deducted_kwh[index] * (not rules.dash_includes_deductions)
+    row = {
+        "lap": last.lap,
+        "energy_kwh": min(max(round(dash_kwh, 2), 0.0), rules.energy_kwh),
+        "battery_c": min(round(state.battery_c, 1), 100.0),
+        "lap_time": round(last.lap_time_s[index], 3),
+        "flag": "sc" if last.neutral[index] else "green",
+        "neutral_time": last.neutral_time_s[index] or None,
+        "attack": bool(action.attack),
+        "boost_kwh": action.boost_kwh,
+        "target_kwh": action.epl_kwh,
+        "q_mode": action.q_mode,
+        "official_laps": last.lap + int(state.laps_left),
+        "official_deduction_kwh": last.deducted_kwh[index] or None,
+    }
+    return row_facts(row)

@@ -11,8 +11,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE
 from liftcoast.errors import InputError, require_between
 from liftcoast.feeds.timing import Timing, Weather
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.race import Race
+from liftcoast.pitwall.replay import PastRace, Replay
 
 
 class Residuals(NamedTuple):
@@ -91,30 +90,24 @@ def fit_ambient(weather: Weather) -> PracticeFit:
     return PracticeFit({"ambient_c": ambient_c}, [residuals], warnings=weather.warnings)
 
 
-def fit_lap_log(bundle: Bundle, entries: list[Entry]) -> PracticeFit:
+def fit_lap_log(past: PastRace) -> PracticeFit:
     """What the Live tab would have learned from these laps, and how well that explains them."""
-    history = Race(bundle).follow(entries)
-    learned = history[-1].situation.learned
-    _, heat_scale, cooling_scale = learned.thermal.mean.tolist()
+    *_, last = Replay(past)
+    learned = last.situation.learned
+    heat_scale, cooling_scale = learned.heat.heat_scale, learned.heat.cooling_scale
     time_s, energy_kwh, rise_c = dict[int, float](), dict[int, float](), dict[int, float]()
-    for before, now in pairwise(advice.situation for advice in history):
-        entry, driven = now.entry, now.driven
-        if driven.clean and entry.lap_time:
-            time_s[entry.lap] = entry.lap_time - driven.model_lap_s - learned.pace_s
-        if driven.clean and entry.target_kwh:
-            energy_kwh[entry.lap] = now.energy.used_kwh - entry.target_kwh - learned.bias_kwh
-        if driven.clean and not (now.thermometer.unread_laps or before.thermometer.unread_laps):
-            cooling_c = (
-                cooling_scale
-                * driven.cooling_per_lap
-                * (before.thermometer.battery_c - now.ambient_c)
-            )
-            rise_c[entry.lap] = (
-                now.thermometer.battery_c
-                - before.thermometer.battery_c
-                - heat_scale * driven.model_heating_c
-                + cooling_c
-            )
+    for before, now in pairwise(last.history):
+        report, driven, start_c = now.report, now.driven, before.report.battery_c
+        if not driven.clean:
+            continue
+        if report.lap_time:
+            time_s[now.lap] = report.lap_time - driven.model_lap_s - learned.pace_s
+        if driven.target_kwh and now.energy.basis == before.energy.basis == "measured":
+            energy_kwh[now.lap] = driven.used_kwh - driven.target_kwh - learned.bias_kwh
+        if report.battery_c is not None and start_c is not None:
+            cooling_c = cooling_scale * driven.cooling_per_lap * (start_c - now.ambient_c)
+            heating_c = heat_scale * driven.model_heating_c
+            rise_c[now.lap] = report.battery_c - start_c - heating_c + cooling_c
     fits = [
         ({"pace_s": learned.pace_s}, Residuals("lap time", "s", time_s)),
         ({"bias_kwh": learned.bias_kwh}, Residuals("consumption", "kWh", energy_kwh)),
@@ -129,4 +122,4 @@ def fit_lap_log(bundle: Bundle, entries: list[Entry]) -> PracticeFit:
             "the log has no clean green lap with a lap_time, a target_kwh or a battery_c"
         )
     figures = {name: round(value, 3) for found, _ in fits for name, value in found.items()}
-    return PracticeFit(figures, [residuals for _, residuals in fits])
+    return PracticeFit(figures, [residuals for _, residuals in fits], warnings=past.warnings)

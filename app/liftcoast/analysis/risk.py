@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Meta
 
 from liftcoast.analysis.callers import AdaptingActor, FixedSheet, LivePlanner
-from liftcoast.analysis.risk_races import Caller, Draws, FieldResult, race_field
+from liftcoast.analysis.risk_races import Caller, Draws, Finishes, run_races
 from liftcoast.analysis.scenario import Scenario
-from liftcoast.analysis.strategy import Progress, Strategy, grid_entry
+from liftcoast.analysis.strategy import Progress, Strategy, scenario_grid
 from liftcoast.errors import require_count
 from liftcoast.event.schema import Record, Share
 from liftcoast.planning.rounding import plan_actions, rounded
@@ -60,7 +60,7 @@ class Assumptions(Record, frozen=True):
 
 class Risk(NamedTuple):
     caller: str
-    field: FieldResult
+    finishes: Finishes
     green_times_s: tuple[float, ...] | None
     """The 5th, 50th and 95th percentile among finishers that met no safety car."""
     times_s: tuple[float, ...] | None
@@ -70,21 +70,21 @@ class Risk(NamedTuple):
         shares = ("finished", "out_of_energy", "overheated", "penalised")
         return {
             "caller": self.caller,
-            "races": len(self.field.race_time_s),
-            **{name: float(getattr(self.field, name).mean()) for name in shares},
+            "races": len(self.finishes.race_time_s),
+            **{name: float(getattr(self.finishes, name).mean()) for name in shares},
             "green_race_time_s": self.green_times_s,
             "race_time_s": self.times_s,
         }
 
 
 def _risk(name: str, strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> Risk:
-    field = race_field(strategy, draws, caller, progress)
-    groups = field.finished & (draws.safety_car_laps == 0), field.finished
+    finishes = run_races(strategy, draws, caller, progress)
+    groups = finishes.finished & (draws.safety_car_laps == 0), finishes.finished
     spreads = (
-        tuple(np.percentile(field.race_time_s[g], [5, 50, 95]).tolist()) if g.any() else None
+        tuple(np.percentile(finishes.race_time_s[g], [5, 50, 95]).tolist()) if g.any() else None
         for g in groups
     )
-    return Risk(name, field, *spreads)
+    return Risk(name, finishes, *spreads)
 
 
 def batch_risk(
@@ -113,12 +113,11 @@ def live_risk(
     """Races called by the Live tab's own planner and learning, which takes a plan a lap."""
     require_count("the number of Live races", races, 1, MOST_LIVE_RACES)
     laps, plans = strategy.planner.rules.laps, itertools.count()
-    grid = grid_entry(strategy.scenario or Scenario(name=strategy.name), changes)
+    grid = scenario_grid(strategy.scenario or Scenario(name=strategy.name), changes)
     caller = LivePlanner(
         strategy.planner.bundle,
         grid,
         races,
-        None,
         lambda: progress(min(next(plans) / (races * laps), 1)),
     )
     return _risk(LIVE, strategy, assumptions.draw(races, laps), caller, lambda _: None)

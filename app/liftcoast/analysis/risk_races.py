@@ -1,4 +1,4 @@
-"""A field of simulated races, stepped as one batch, each with its own car, driver and luck."""
+"""The risk study's simulated races, stepped as one batch, each with its own car, driver and luck."""
 
 from dataclasses import replace
 from typing import NamedTuple, Protocol
@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 
 from liftcoast.analysis.strategy import Progress, Strategy
 from liftcoast.arrays import Floats
-from liftcoast.event.rules import MAX_LAPS, Rules
-from liftcoast.pitwall.neutralisation import Neutralisations, Period
 from liftcoast.simulation.car import CarModel
 from liftcoast.simulation.lap import Action, RaceState, step
+from liftcoast.simulation.length import crossings_ahead_s, race_laps, time_limit_s
+from liftcoast.simulation.remedies import added_laps, added_time_s, deduction_kwh
 
 FAN_PERCENTILES = (5, 25, 50, 75, 95)
 Mask = NDArray[np.bool_]
 
 
 class Draws(NamedTuple):
-    """A value for each race."""
+    """What chance decides, with a value for each race."""
 
     ambient_c: Floats
     """Over the forecast, from the start."""
@@ -35,7 +35,7 @@ class Draws(NamedTuple):
     seed: int
 
 
-class LapReport(NamedTuple):
+class LastLap(NamedTuple):
     """The lap just driven, for a driver whose calls depend on it."""
 
     lap: int
@@ -49,12 +49,16 @@ class LapReport(NamedTuple):
 
 
 class Caller(Protocol):
+    """Whoever decides the coming lap of every race."""
+
     def __call__(
-        self, lap: int, state: RaceState, neutral: Mask, last: LapReport | None
+        self, lap: int, state: RaceState, neutral: Mask, last: LastLap | None
     ) -> Action: ...
 
 
-class FieldResult(NamedTuple):
+class Finishes(NamedTuple):
+    """How each race ended."""
+
     race_time_s: Floats
     out_of_energy: Mask
     overheated: Mask
@@ -69,31 +73,36 @@ class FieldResult(NamedTuple):
         return ~(self.out_of_energy | self.overheated | self.penalised)
 
 
-def _remedies(rules: Rules, draws: Draws) -> tuple[Floats, Floats]:
+def _remedies(strategy: Strategy, draws: Draws) -> tuple[Floats, Floats]:
     """The energy that each race's safety car costs it, and the laps that it gains or loses."""
-    rule = rules.neutralisation
+    rules, plan = strategy.planner.rules, strategy.opening
+    rule, lap_times_s = rules.neutralisation, plan.column("lap_time_s")
     cases, inverse = np.unique(
-        100 * draws.safety_car_lap + draws.safety_car_laps, return_inverse=True
+        [draws.safety_car_lap, draws.safety_car_laps], axis=1, return_inverse=True
     )
-    remedies = []
-    for first_lap, laps in zip(*np.divmod(cases, 100), strict=True):
-        lasted_s = laps * rule.lap_s
-        ruling = Neutralisations(
-            (Period(lasted_s, (first_lap - 1) * rules.typical_lap_s + lasted_s),)
+    planned_s, lap_s = np.append(0, lap_times_s.cumsum()), float(np.median(lap_times_s))
+
+    def laps_in_all(first_lap: int, lasted_s: float) -> int:
+        """The leader drives our plan up to the safety car, and at our usual pace after it."""
+        past_s = planned_s[:first_lap]
+        crossings_s = np.append(past_s, crossings_ahead_s(rules, past_s[-1], lap_s, lasted_s))
+        time_up_s = (time_limit_s(rules) or np.inf) + added_time_s(rule, lasted_s)
+        return int(
+            race_laps(rules, crossings_s, time_up_s, rules.laps + added_laps(rule, lasted_s))
         )
-        more_laps = ruling.added_laps(rule)[0]
-        if rules.clock:
-            more_laps = round((ruling.added_s(rule) - lasted_s) / rules.typical_lap_s + laps)
-        remedies.append((ruling.deducted_kwh(rule), min(more_laps, MAX_LAPS - rules.laps)))
-    deduction_kwh, lap_change = np.array(remedies)[inverse].T
-    return deduction_kwh, lap_change
+
+    lasted_s = cases[1] * rule.lap_s
+    ended_at_s = planned_s.take(cases[0] - 1, mode="clip") + lasted_s
+    lap_change = [laps_in_all(*case) - rules.laps for case in zip(cases[0], lasted_s, strict=True)]
+    inverse = inverse.ravel()
+    return deduction_kwh(rule, lasted_s, ended_at_s)[inverse], np.array(lap_change)[inverse]
 
 
 def _fans(state: RaceState) -> Floats:
     return np.percentile([state.energy_kwh, state.battery_c], FAN_PERCENTILES, axis=1)
 
 
-def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> FieldResult:
+def run_races(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> Finishes:
     rules = strategy.planner.rules
     rule = rules.neutralisation
     base = strategy.planner.car.offsets
@@ -107,7 +116,7 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
     rng = np.random.default_rng(draws.seed)
     races = len(draws.pace_s)
     state = RaceState(*(np.full(races, value, float) for value in strategy.opening.request.state))
-    deduction_kwh, lap_change = _remedies(rules, draws)
+    ruled_kwh, lap_change = _remedies(strategy, draws)
     deducted_kwh = np.zeros(races)
     out_of_energy, overheated, boosted = np.zeros((3, races), bool)
     fans, last, lap = [_fans(state)], None, 0
@@ -124,23 +133,21 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
         driven = action._replace(epl_kwh=action.epl_kwh + miss_kwh)
         after = step(car, rules, true, driven, 1.0 * neutral if neutral.any() else 0.0)
         ends = neutral & (since == draws.safety_car_laps - 1)
-        deducted_kwh = deducted_kwh + ends * deduction_kwh
+        deducted_kwh = deducted_kwh + ends * ruled_kwh
         after = after._replace(
             laps_left=np.maximum(after.laps_left + ends * lap_change, 0),
-            energy_kwh=after.energy_kwh - ends * deduction_kwh,
+            energy_kwh=after.energy_kwh - ends * ruled_kwh,
             ambient_c=state.ambient_c,  # the pit wall goes on believing the forecast
         )
         after = RaceState(*np.where(running, after, state))
         if rules.pit_boost:
-            arrived = (
-                after.energy_kwh - action.boost_kwh + ends * deduction_kwh
-            ) / rules.energy_kwh
+            arrived = (after.energy_kwh - action.boost_kwh + ends * ruled_kwh) / rules.energy_kwh
             low, high = rules.pit_boost.window
             boosted |= running & (action.boost_kwh > 0) & (low <= arrived) & (arrived <= high)
         out_of_energy |= after.energy_kwh < 0
         overheated |= after.battery_c > rules.battery_limit_c
         lap_time_s = after.race_time_s - state.race_time_s
-        last = LapReport(
+        last = LastLap(
             lap,
             after,
             action,
@@ -157,6 +164,6 @@ def race_field(strategy: Strategy, draws: Draws, caller: Caller, progress: Progr
         (state.attack_laps_left > 0) & (not rules.attack.may_overrun_flag)
     )
     penalised = unserved | (~boosted & bool(rules.pit_boost))
-    return FieldResult(
+    return Finishes(
         state.race_time_s, out_of_energy, overheated, penalised, *np.moveaxis(np.array(fans), 2, 0)
     )

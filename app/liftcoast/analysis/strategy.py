@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 
 from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.errors import InputError, require_count
-from liftcoast.pitwall.advice import Advice, advise
-from liftcoast.pitwall.energy import EnergyLap
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.gauges import Thermometer
-from liftcoast.pitwall.settings import planner_with
-from liftcoast.pitwall.situation import after_lap, on_the_grid
+from liftcoast.facts.fact import Fact
+from liftcoast.facts.kinds import grid_facts, row_facts
+from liftcoast.facts.timing import Ruling
+from liftcoast.pitwall.advice import Advice, issued_call
+from liftcoast.pitwall.race import Race
 from liftcoast.planning.explain import with_other_length
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.request import grid_request
-from liftcoast.planning.rounding import rounded
+from liftcoast.planning.rounding import lap_action, rounded
+from liftcoast.planning.setup import planner_with, with_settings
+from liftcoast.simulation.lap import Action, step
 
 Progress = Callable[[float], None]
 """Told the share that is done. It may raise to cancel the work."""
@@ -33,6 +35,8 @@ class OneMore(NamedTuple):
 
 @dataclass(frozen=True)
 class Strategy:
+    """A named plan, with the safety car and the restart if its scenario has them."""
+
     name: str
     planner: Planner
     opening: Plan
@@ -83,17 +87,18 @@ def from_advice(advice: Advice) -> Strategy:
     )
 
 
-def grid_entry(scenario: Scenario, changes: dict[str, Any]) -> Entry:
+def scenario_grid(scenario: Scenario, changes: dict[str, Any]) -> list[Fact]:
+    """The facts from which the Live tab would start this scenario."""
     readings = {"ambient_c": scenario.ambient_c, "battery_c": scenario.battery_c}
-    return Entry(lap=0, **readings, changes=changes | scenario.changes)  # type: ignore[arg-type]
+    return grid_facts((), changes | scenario.changes, **readings)
 
 
 def plan_scenario(bundle: Bundle, scenario: Scenario, changes: dict[str, Any]) -> Strategy:
     try:
         planner, settings = planner_with(bundle, changes | scenario.changes)
         rules = planner.rules
-        request = settings.applied_to(
-            grid_request(bundle.event, rules, scenario.ambient_c, scenario.battery_c), 0
+        request = with_settings(
+            grid_request(bundle.event, rules, scenario.ambient_c, scenario.battery_c), settings
         )
         strategy = Strategy(
             scenario.name, planner, planner.plan(request), settings.bias_kwh, scenario
@@ -103,61 +108,54 @@ def plan_scenario(bundle: Bundle, scenario: Scenario, changes: dict[str, Any]) -
         require_count(
             "safety_car_lap", scenario.safety_car_lap, 1, rules.laps - scenario.safety_car_laps
         )
-        return _with_safety_car(strategy, scenario, grid_entry(scenario, changes))
+        return _with_safety_car(strategy, scenario, scenario_grid(scenario, changes))
     except InputError as error:
         raise InputError(f"scenario {scenario.name!r}: {error}") from error
 
 
-def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: Entry) -> Strategy:
+def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: list[Fact]) -> Strategy:
     """Follow the plan up to the safety car, sit behind it, and plan again as the Live tab would."""
     assert scenario.safety_car_lap
-    bundle, rules = strategy.planner.bundle, strategy.planner.rules
-    rule, situation, clock_s = rules.neutralisation, on_the_grid(bundle, grid), 0.0
-    for lap in strategy.opening.laps[: scenario.safety_car_lap - 1]:
-        clock_s += lap.lap_time_s
-        readings = {
-            "energy_kwh": max(lap.energy_kwh, 0.0),
-            "battery_c": lap.battery_c,
-            "leader_clock": clock_s,
+    planner, rule = strategy.planner, strategy.planner.rules.neutralisation
+    race, state = Race(planner.bundle), strategy.opening.request.state
+    race.tell(*grid, *row_facts({"lap": 0, "changes": {"frozen": True}}))
+    restart_lap, neutral_laps = scenario.safety_car_lap + scenario.safety_car_laps, []
+    for lap in strategy.opening.laps[: restart_lap - 1]:
+        neutral = lap.lap >= scenario.safety_car_lap
+        action = Action(lap.epl_kwh, 0.0, 0.0, 0.0) if neutral else lap_action(planner.rules, lap)
+        state = step(planner.car, planner.rules, state, action, float(neutral))
+        row = {
+            "lap": lap.lap,
+            "energy_kwh": max(state.energy_kwh, 0.0),
+            "battery_c": state.battery_c,
+            "leader_clock": state.race_time_s,
+            "flag": "sc" if neutral else "green",
+            "neutral_time": scenario.safety_car_laps * rule.lap_s
+            if lap.lap + 1 == restart_lap
+            else None,
+            "attack": bool(action.attack),
+            "attack_s": lap.attack_s,
+            "boost_kwh": action.boost_kwh,
         }
-        entry = Entry(lap=lap.lap, traffic=True, boost_kwh=lap.boost_kwh or 0.0, **readings)  # type: ignore[arg-type]
-        situation = after_lap(bundle, situation, lap, entry)
-    neutral_laps = []
-    for count in range(1, scenario.safety_car_laps + 1):
-        lasted_s = count * rule.lap_s if count == scenario.safety_car_laps else None
-        lap_number = scenario.safety_car_lap + count - 1
-        entry = Entry(
-            lap=lap_number,
-            flag="sc",
-            leader_clock=clock_s + count * rule.lap_s,
-            neutral_time=lasted_s,
-        )
-        situation = after_lap(bundle, situation, None, entry)
-        neutral_laps.append(
-            PlannedLap(
-                lap_number,
-                rule.lap_kwh,
-                0.0,
-                1,
-                rule.lap_s,
-                situation.left_kwh,
-                situation.thermometer.battery_c,
-                flag="sc",
+        race.tell(*row_facts(row), issued_call(strategy.opening, lap))
+        if neutral:
+            left_kwh, battery_c = race.history()[-1].left_kwh, float(state.battery_c)
+            neutral_laps.append(
+                PlannedLap(
+                    lap.lap,
+                    rule.lap_kwh,
+                    0.0,
+                    RACE_MODE,
+                    rule.lap_s,
+                    left_kwh,
+                    battery_c,
+                    flag="sc",
+                )
             )
-        )
-
-    # In a scenario nothing is in doubt: the projected readings are true and the count is official.
-    energy = EnergyLap(replace(situation.energy.gauge, sigma_kwh=0.0))
-    situation = replace(
-        situation, energy=energy, thermometer=Thermometer(situation.thermometer.battery_c)
-    )
-    official = Entry(lap=entry.lap, official_laps=advise(bundle, situation, None).count.likeliest)
-    situation = replace(
-        situation, neutralisations=situation.neutralisations.after(official, 0.0, 0.0)
-    )
-    return replace(
-        strategy, neutral_laps=tuple(neutral_laps), restart=advise(bundle, situation, None)
-    )
+    # In a scenario nothing is in doubt, so race control confirms what the rules give.
+    likeliest = race.advice()
+    race.tell(Ruling(laps=likeliest.count.likeliest), Ruling(deduction_kwh=likeliest.deducted_kwh))
+    return replace(strategy, neutral_laps=tuple(neutral_laps), restart=race.advice())
 
 
 def plan_scenarios(

@@ -6,6 +6,7 @@ from typing import Any
 from liftcoast.event.schema import Record, Span
 
 BUNDLE_FORMAT = 1
+QUICK_FIT_STEPS = 25
 MANIFEST_FILE = "bundle.json"
 EVENT_FILE = "event.toml"
 SURROGATE_FILE = "surrogate.onnx"
@@ -60,6 +61,12 @@ class Manifest(Record, frozen=True):
     figures: dict[str, Figure]
     thermal: bool = True
     """False if it was made from a table without temperatures."""
+
+    @property
+    def rough(self) -> bool:
+        """Whether its surrogates had only the few fitting steps of a `--quick` run."""
+        steps = self.made.get("surrogates", {}).get("steps")
+        return steps is not None and steps <= QUICK_FIT_STEPS
 
 
 class SampleLap(Record, frozen=True):

@@ -1,10 +1,12 @@
 """`liftcoast`: the window, or a subcommand that needs no display."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 from liftcoast.cli.parser import Parser, run
+from liftcoast.fault_log import report_fault, start_fault_log
 
 
 def _window(options: Namespace) -> int:
@@ -34,4 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         add_common(command)
         module.add_options(command)
         command.set_defaults(run=module.run)
-    return run(parser, arguments)
+    start_fault_log()
+    try:
+        return run(parser, arguments)
+    except Exception as error:
+        print(f"liftcoast: {report_fault(error)}", file=sys.stderr)
+        return 1

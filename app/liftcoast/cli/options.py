@@ -8,8 +8,8 @@ from typing import Any
 from liftcoast.bundle.bundle import DEFAULT_EVENT
 from liftcoast.cli.parser import number
 from liftcoast.errors import InputError, require_between
+from liftcoast.facts.settings import MOST_SET_MARGIN_C, MOST_SET_RESERVE_KWH
 from liftcoast.feeds.values import parse_number
-from liftcoast.pitwall.settings import MOST_SET_MARGIN_C, MOST_SET_RESERVE_KWH
 
 
 def add_common(parser: ArgumentParser) -> None:

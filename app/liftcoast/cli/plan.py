@@ -10,11 +10,11 @@ from liftcoast.cli.options import changes_from, print_json
 from liftcoast.cli.parser import count, number
 from liftcoast.cli.states import read_states
 from liftcoast.errors import InputError, print_warnings
-from liftcoast.pitwall.settings import planner_with
 from liftcoast.planning.explain import explain
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.request import grid_request, request_from
+from liftcoast.planning.setup import planner_with, with_settings
 from liftcoast.reports import words
 from liftcoast.reports.export import export, require_sheet_path
 from liftcoast.reports.problems import plan_json, warning_texts
@@ -72,7 +72,7 @@ def run(options: Namespace) -> None:
 
     def planned(state: RaceState) -> Plan:
         told = None if options.boost is None else options.boost == "due"
-        request = settings.applied_to(request_from(rules, state, told), 0)
+        request = with_settings(request_from(rules, state, told), settings)
         return planner.actor_plan(request) if options.actor_only else planner.plan(request)
 
     plans = []

@@ -11,7 +11,7 @@ from liftcoast.cli.parser import number, typed
 from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing, read_weather
 from liftcoast.feeds.values import parse_seconds
-from liftcoast.pitwall.replay import open_log, with_grid
+from liftcoast.pitwall.replay import read_past_race
 from liftcoast.reports.studies import practice_lines
 
 
@@ -38,10 +38,8 @@ def run(options: Namespace) -> None:
     if options.timing:
         fits.append(fit_timing(bundle, read_timing(options.timing), options.car, options.epl))
     if options.log:
-        bundle, entries = open_log(options.log, options.event)
-        fits.append(
-            fit_lap_log(bundle, with_grid(entries, changes_from(options), ambient_c=ambient_c))
-        )
+        past = read_past_race(options.log, options.event)
+        fits.append(fit_lap_log(past.with_grid(changes_from(options), ambient_c=ambient_c)))
     if not fits:
         raise InputError(
             "there is nothing to fit; allowed is --lap-time, --timing, --weather or --log"

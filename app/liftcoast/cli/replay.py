@@ -8,8 +8,9 @@ from liftcoast.cli.parser import number
 from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.lap_csv import write_lap_log
-from liftcoast.pitwall.replay import open_log, replay, with_grid, with_timing
+from liftcoast.pitwall.replay import Replay, read_past_race
+from liftcoast.reports.call import replay_json, warnings
+from liftcoast.reports.lap_log import write_lap_log
 from liftcoast.reports.table import Cell, Column, Table
 from liftcoast.reports.words import lap_note
 
@@ -37,44 +38,46 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="an Al Kamel lap analysis, for the leader's clock",
     )
-    parser.add_argument("--car", help="take this car's lap times and attack laps from it too")
+    parser.add_argument(
+        "--car", help="take this car's laps from it too, or from a two-car race log"
+    )
     parser.add_argument(
         "--export", type=Path, metavar="FILE.csv", help="write the lap log as it was replayed"
     )
 
 
 def run(options: Namespace) -> None:
-    bundle, entries = open_log(options.log, options.event)
-    entries = with_grid(
-        entries, changes_from(options), ambient_c=options.ambient, battery_c=options.battery
+    if options.export and options.export.suffix.lower() != ".csv":
+        raise InputError(f"--export is {options.export}; allowed is a name ending in .csv")
+    past = read_past_race(options.log, options.event, car=options.car).with_grid(
+        changes_from(options), ambient_c=options.ambient, battery_c=options.battery
     )
-    if options.car and not options.timing:
-        raise InputError("--car needs --timing")
     if options.timing:
-        timing = read_timing(options.timing)
-        entries = with_timing(entries, timing, options.car, bundle.event.rules)
-        print_warnings(timing.warnings)
-    history = list(replay(bundle, entries))
+        past = past.with_timing(read_timing(options.timing), options.car)
+    elif options.car and options.car not in past.cars:
+        raise InputError("--car needs --timing, or a race log that has this car")
+    replay = Replay(past)
+    calls = replay_json(replay) if options.json else None
+    rows = [] if options.json else [_row(advice) for advice in replay if advice.lap]
     if options.export:
-        if options.export.suffix.lower() != ".csv":
-            raise InputError(f"--export is {options.export}; allowed is a name ending in .csv")
-        write_lap_log(options.export, entries, bundle.address)
-    if options.json:
-        print_json(advice.to_json() for advice in history)
+        write_lap_log(options.export, replay.race, replay.car)
+    print_warnings(past.warnings)
+    if calls is None:
+        print(past.bundle.event.label, Table.of(_COLUMNS, rows), sep="\n\n")
     else:
-        print(bundle.event.label, Table.of(_COLUMNS, list(map(_row, history))), sep="\n\n")
+        print_json(calls)
 
 
 def _row(advice: Advice) -> list[Cell]:
     count, call = advice.count, advice.printed.call
     counted = [count.likeliest - advice.lap, count.covered - advice.lap, count.margin_s]
     called = [call.epl_kwh, call.q_mode, lap_note(call)] if call else [None, None, "flag"]
-    warnings = "NOT FEASIBLE. " * (not advice.plan.feasible) + " ".join(advice.warnings)
+    said = "NOT FEASIBLE. " * (not advice.plan.feasible) + " ".join(warnings(advice))
     return [
         advice.lap,
         advice.outlook.flag,
         *counted,
-        advice.situation.deducted_kwh,
+        advice.deducted_kwh,
         *called,
-        warnings,
+        said,
     ]

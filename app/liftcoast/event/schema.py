@@ -39,15 +39,24 @@ def read_bytes(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> bytes:
 
 def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES, errors: str = "strict") -> str:
     """A file's text: UTF-8, unless its byte-order mark says UTF-16."""
+    return _decoded(path, read_bytes(path, max_bytes), errors)
+
+
+def _decoded(path: Path, data: bytes, errors: str = "strict") -> str:
     try:
-        return str(webencodings.decode(read_bytes(path, max_bytes), "utf-8", errors)[0])
+        return str(webencodings.decode(data, "utf-8", errors)[0])
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
 
 
 def read_document(path: Path, kind: type[T], newest_format: int) -> T:
     """Read a TOML or JSON file whose `format` key is no newer than this program knows."""
-    text = read_text(path)
+    return parse_document(path, read_bytes(path), kind, newest_format)
+
+
+def parse_document(path: Path, content: bytes, kind: type[T], newest_format: int) -> T:
+    """The same for a file that has been read already."""
+    text = _decoded(path, content)
     try:
         data = tomllib.loads(text) if path.suffix.lower() == ".toml" else msgspec.json.decode(text)
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:

@@ -1,7 +1,9 @@
 """Every kind of fact, and how a JSON object becomes facts."""
 
+import functools
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -42,6 +44,10 @@ COLUMNS: dict[str, tuple[type[LapFact], str]] = {
     },
 }
 """Each column of a lap log, with the kind of fact and the field that hold it."""
+
+
+ANY_FACT: Any = functools.reduce(operator.or_, KINDS.values())
+"""The type that stored facts are decoded as."""
 
 
 def facts_from(told: Mapping[str, Any]) -> list[Fact]:
@@ -92,6 +98,17 @@ def row_facts(row: Mapping[str, Any]) -> list[Fact]:
     ]
 
 
+def grid_facts(
+    cars: Sequence[str], changes: Mapping[str, Any], **readings: float | None
+) -> list[Fact]:
+    """The facts that these cars start a race from. A reading that is None was not taken."""
+    given = {name: value for name, value in readings.items() if value is not None}
+    facts = row_facts({"lap": 0, "changes": changes})
+    for car in cars if len(cars) > 1 else [None]:
+        facts += row_facts({"lap": 0, "car": car, **given})
+    return [fact for fact in facts if not isinstance(fact, LapDone)]
+
+
 def checked(kind: type[Fact], fields: Mapping[str, Any]) -> Fact:
     """A fact of this kind, or an error that names the field at fault and what it allows."""
     try:
@@ -100,7 +117,12 @@ def checked(kind: type[Fact], fields: Mapping[str, Any]) -> Fact:
         raise InputError(f"a fact holds only what JSON can: {error}") from error
     except msgspec.ValidationError as error:
         if not (place := re.search(r" - at `\$\.(\w+)", str(error))):
-            raise InputError(str(error).replace("Object", "The fact").replace("`", "")) from error
+            raise InputError(
+                str(error)
+                .replace("Object missing", "the fact lacks the")
+                .replace("Object contains", "the fact has the")
+                .replace("`", "")
+            ) from error
         info = msgspec.inspect.type_info(kind)
         assert isinstance(info, msgspec.inspect.StructType)
         field = next(field for field in info.fields if field.name == place[1])

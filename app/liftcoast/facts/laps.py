@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta
 
 from liftcoast.event.rules import MAX_ATTACKS, MAX_LAPS, LapNumber
-from liftcoast.event.schema import Share
 from liftcoast.facts.fact import CarNumber, Fact, FlagName, LapsDone, Seconds
 
 BatteryReading = Annotated[float, Meta(ge=0, le=100)]
@@ -171,12 +170,6 @@ class LapFlag(LapFact, frozen=True, kw_only=True, tag="lap_flag"):
     """The flag that the lap was driven under."""
 
     flag: FlagName | None = None
-
-
-class NeutralShare(LapFact, frozen=True, kw_only=True, tag="neutral_share"):
-    """The share of the lap that was neutralised, where the flag changed during it."""
-
-    neutral_share: Share | None = None
 
 
 class NeutralTime(LapFact, frozen=True, kw_only=True, tag="neutral_time"):

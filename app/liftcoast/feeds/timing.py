@@ -6,6 +6,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from liftcoast.errors import InputError, require_between, require_count
+from liftcoast.facts.timing import Crossing
 from liftcoast.feeds.table import Layout, read_table
 from liftcoast.feeds.values import parse_car, parse_count, parse_number, parse_seconds, parse_yes_no
 
@@ -70,6 +71,23 @@ class Timing(NamedTuple):
         """The race time at which the first car completed this lap."""
         times_s = (laps[lap].elapsed_s for laps in self.cars.values() if lap in laps)
         return min(filter(None, times_s), default=None)
+
+    def crossings(self) -> list[Crossing]:
+        """Every lap that has a race time as a fact, in the order in which they were completed."""
+        found = (
+            Crossing(
+                car=car,
+                lap=lap.lap,
+                at_s=lap.elapsed_s,
+                attack=lap.in_attack,
+                pit=lap.ends_in_pit,
+                source="file",
+            )
+            for car, laps in self.cars.items()
+            for lap in laps.values()
+            if lap.lap and lap.elapsed_s
+        )
+        return sorted(found, key=lambda crossing: (crossing.at_s, crossing.car))
 
     @property
     def quick_lap_s(self) -> float | None:

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QApplication
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
+from liftcoast.fault_log import catch_stray_faults
 from liftcoast.gui.window import MainWindow
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 
 ICON = Path(liftcoast_resources.__file__).with_name("icon.svg")
 
@@ -32,7 +33,8 @@ def run_window(event: str | None, race: Path | None) -> int:
     application.setDesktopFileName("liftcoast")
     application.setWindowIcon(QIcon(str(ICON)))
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every saved lap is on the disk already
-    window = MainWindow(Shelf())
+    window = MainWindow(DataFolder())
+    catch_stray_faults(window.live.worker.failed.emit)
     window.start(event, race)
     window.resize(application.primaryScreen().availableSize())
     window.showMaximized()

@@ -1,6 +1,5 @@
 """Work off the window's thread. Results come back on it."""
 
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -10,6 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from liftcoast.analysis.strategy import Progress
 from liftcoast.errors import InputError
+from liftcoast.fault_log import report_fault
 
 T = TypeVar("T")
 
@@ -75,8 +75,7 @@ class Worker(QObject):
         except InputError as error:
             outcome = partial(failed, str(error))
         except Exception as error:  # a fault must reach the engineer, not die with the thread
-            traceback.print_exc()
-            outcome = partial(failed, f"Internal error: {error!r}")
+            outcome = partial(failed, report_fault(error))
         self._finished.emit((generation, outcome))
 
     def _deliver(self, finished: tuple[int, Callable[[], Any] | None]) -> None:

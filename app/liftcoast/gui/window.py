@@ -14,9 +14,7 @@ from liftcoast.gui.live.tab import LiveTab
 from liftcoast.gui.plot import Plot
 from liftcoast.gui.theme import DARK, LIGHT
 from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill
-from liftcoast.pitwall.desk import Desk
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.shelf import Shelf
+from liftcoast.pitwall.data_folder import DataFolder
 
 if TYPE_CHECKING:
     from liftcoast.gui.compare.tab import CompareTab
@@ -24,10 +22,10 @@ if TYPE_CHECKING:
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, folder: DataFolder) -> None:
         super().__init__()
-        self.shelf, self.exports = shelf, Worker(self)
-        self.live, self.tabs = LiveTab(shelf.preferences.percent), QTabWidget(documentMode=True)
+        self.folder, self.exports = folder, Worker(self)
+        self.live, self.tabs = LiveTab(folder.preferences.percent), QTabWidget(documentMode=True)
         for name, page in (("Live", self.live), ("Compare", QWidget()), ("Model", QWidget())):
             self.tabs.addTab(page, name)
         self.setCentralWidget(self.tabs)
@@ -37,7 +35,7 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(self._follow_live)
         self.live.shown.connect(self._follow_live)
         self.live.practice_wanted.connect(
-            lambda bundle, entries: self.live.open(lambda: shelf.new_race(bundle, entries))
+            lambda bundle, entries: self.live.open(lambda: folder.new_race(bundle, entries=entries))
         )
 
     # The other two tabs are built on first sight, which keeps the launch short.
@@ -111,7 +109,7 @@ class MainWindow(QMainWindow):
 
     def start(self, event: str | None = None, race: Path | None = None) -> None:
         """A new race on `event`, or the given race, or the last one, or else the paper's."""
-        path = None if event else race or self.shelf.last_race()
+        path = None if event else race or self.folder.last_race()
         if path is None:
             self.new_race(event or DEFAULT_EVENT)
         else:
@@ -119,22 +117,22 @@ class MainWindow(QMainWindow):
 
     def new_race(self, event: str | Path) -> None:
         self.tabs.setCurrentIndex(0)
-        self.live.open(lambda: self.shelf.new_race(Bundle(event), [Entry(lap=0)]))
+        self.live.open(lambda: self.folder.new_race(Bundle(event)))
 
     def open_race(self, path: Path) -> None:
-        self.live.open(lambda: self.shelf.open_race(path))
+        self.live.open(lambda: self.folder.open_race(path))
 
     def toggle(self, preference: str) -> None:
         try:
-            self.shelf.remember(**{preference: not getattr(self.shelf.preferences, preference)})
+            self.folder.remember(**{preference: not getattr(self.folder.preferences, preference)})
         except InputError as error:
             self.live.complain(str(error))
-        self.live.entry.percent = self.shelf.preferences.percent
+        self.live.entry.percent = self.folder.preferences.percent
         self.live.entry.show_unit()
         self._apply_theme()
 
     def _apply_theme(self) -> None:
-        theme = LIGHT if self.shelf.preferences.light_theme else DARK
+        theme = LIGHT if self.folder.preferences.light_theme else DARK
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.style_sheet())
         for plot in self.findChildren(Plot):
@@ -146,11 +144,11 @@ class MainWindow(QMainWindow):
     def _follow_live(self) -> None:
         if self.live.view is None:
             return
-        grid = self.live.view.briefing.history[0]
-        bundle, entry = grid.planner.bundle, grid.situation.entry
+        advice = self.live.view.briefing.advice
+        bundle, grid = advice.planner.bundle, advice.history[0].report
         self.setWindowTitle(f"liftcoast: {bundle.event.label}")
         if self.tabs.currentIndex() == 1:
-            self.compare.inputs.follow(bundle, entry.changes, entry.battery_c)
+            self.compare.inputs.follow(bundle, grid.changes, grid.battery_c)
         elif self.tabs.currentIndex() == 2:
             self.model.show_bundle(bundle)
         elif not self.live.isAncestorOf(self.focusWidget() or self):
@@ -158,14 +156,8 @@ class MainWindow(QMainWindow):
 
     def _apply_practice(self, figures: dict[str, float]) -> None:
         settings = {name: value for name, value in figures.items() if name != "ambient_c"}
-
-        def apply(desk: Desk) -> None:
-            desk.amend(
-                ambient_c=figures.get("ambient_c", desk.latest.ambient_c),
-                changes=desk.latest.changes | settings,
-            )
-
-        self.live.act(apply)
+        ambient = {name: value for name, value in figures.items() if name == "ambient_c"}
+        self.live.act(lambda keys: keys.amend(**ambient, changes=settings))
         self.tabs.setCurrentIndex(0)
 
     def closeEvent(self, event: QCloseEvent) -> None:

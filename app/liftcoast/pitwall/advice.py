@@ -1,192 +1,163 @@
 """The call for the coming lap, from the situation after the last one."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
-import numpy as np
+import msgspec
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
-from liftcoast.pitwall.lap_count import LapCount, count_laps
-from liftcoast.pitwall.neutralisation import Outlook
-from liftcoast.pitwall.situation import Situation
+from liftcoast.estimation.lap_count import LapCount, count_laps
+from liftcoast.estimation.neutralisation import Outlook
+from liftcoast.estimation.questions import Question, open_questions
+from liftcoast.estimation.situation import Situation
+from liftcoast.estimation.timeline import Present
+from liftcoast.event.rules import Rules
+from liftcoast.facts.decisions import Call
+from liftcoast.pitwall.live_request import live_request, pending_kwh, plannable_offsets
+from liftcoast.planning.options import Options, options
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.problems import Overspent
-from liftcoast.planning.request import BATTERY_READINGS_C, MOST_RESERVE_KWH, Margins, Request
+from liftcoast.planning.request import Request
 from liftcoast.planning.rounding import rounded, target_kwh
-from liftcoast.reports.problems import problem_text, warning_texts
-from liftcoast.simulation.lap import RaceState
+from liftcoast.simulation.car import CarOffsets
 
-_UNREAD_C_A_LAP = 0.05
-_UNMEASURED_AFTER_LAPS = 2
-_CALL_FIELDS = ("epl_kwh", "q_mode", "attack", "attack_s", "boost_kwh")
+
+@dataclass(frozen=True)
+class Planned:
+    """A request's plan and options, which are kept so that the same request is never solved twice."""
+
+    planner: Planner
+    plan: Plan
+    ignored: str | None
+    """Why a forced lap could not be kept to."""
+
+    @cached_property
+    def options(self) -> Options:
+        return options(self.planner, self.plan)
 
 
 @dataclass(frozen=True)
 class Advice:
-    situation: Situation
+    """The call for one car, and all that it rests on."""
+
+    car: str
+    history: tuple[Situation, ...]
+    """The situation on the grid and after each lap."""
+    present: Present
     outlook: Outlook
     count: LapCount
-    planner: Planner
-    plan: Plan
-    """In terms of the energy to be used; the call allows for the driver's bias."""
-    warnings: tuple[str, ...]
+    planned: Planned
+
+    @property
+    def situation(self) -> Situation:
+        return self.history[-1]
 
     @property
     def lap(self) -> int:
-        return self.situation.entry.lap
+        return self.situation.lap
+
+    @property
+    def planner(self) -> Planner:
+        return self.planned.planner
+
+    @property
+    def deducted_kwh(self) -> float:
+        return self.outlook.past.deducted_kwh(self.situation.rules.neutralisation)
+
+    @property
+    def pending_kwh(self) -> float:
+        """The further deduction that the call allows for."""
+        return pending_kwh(self.situation, self.outlook)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """In terms of the energy to be used; the call allows for the driver's bias."""
+        plan, rule = self.planned.plan, self.situation.rules.neutralisation
+        overspent_kwh = self.outlook.expected.deducted_kwh(rule) - self.situation.energy.left_kwh
+        if overspent_kwh <= 0:
+            return plan
+        return replace(plan, problems=(Overspent(overspent_kwh), *plan.problems))
+
+    def target_kwh(self, plan: Plan) -> float:
+        """What to ask of this driver, so that the first lap of `plan` uses what it should."""
+        return target_kwh(plan, plan.laps[0], self.situation.learned.bias_kwh)
 
     @property
     def call(self) -> PlannedLap | None:
-        lap, bias_kwh = self.plan.call, self.situation.learned.bias_kwh
-        return lap and lap._replace(epl_kwh=target_kwh(self.plan, lap, bias_kwh))
+        lap = self.plan.call
+        return lap and lap._replace(epl_kwh=self.target_kwh(self.plan))
 
     @cached_property
     def printed(self) -> Plan:
         return rounded(self.planner, self.plan, self.situation.learned.bias_kwh)
 
-    def to_json(self) -> dict[str, Any]:
-        call, situation = self.call, self.situation
-        offsets, rule = self.planner.car.offsets, situation.rules.neutralisation
-        pending_kwh = self.outlook.expected.deducted_kwh(rule) - situation.deducted_kwh
-        called = {name: getattr(call, name, None) for name in _CALL_FIELDS}
-        return {
-            "lap": self.lap,
-            "laps_to_go": self.count.likeliest - self.lap,
-            "laps_planned": self.count.covered - self.lap,
-            "lap_margin_s": self.count.margin_s,
-            "lap_count_doubt": self.count.doubt,
-            "energy_deducted_kwh": situation.deducted_kwh,
-            "pending_deduction_kwh": pending_kwh,
-            "added_time_s": situation.neutralisations.added_s(rule),
-            "feasible": self.plan.feasible,
-            "call": {name: v for name, v in called.items() if v is not None} or None,
-            "learned": {
-                "pace_s": offsets.pace_s,
-                "heat_scale": offsets.heat_scale,
-                "cooling_scale": offsets.cooling_scale,
-                "bias_kwh": situation.learned.bias_kwh,
-            },
-            "warnings": list(self.warnings),
-        }
+    @property
+    def options(self) -> Options:
+        return self.planned.options
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        return open_questions(self.situation, self.count.likeliest - self.lap)
+
+    def as_issued(self, read_out: bool) -> Call | None:
+        """The call as a fact. One that is read out has the rounded figures of the screen."""
+        if not (lap := self.printed.call if read_out else self.call):
+            return None
+        call = issued_call(self.plan, lap)
+        return msgspec.structs.replace(
+            call, car=self.car or None, flag=self.outlook.flag, read_out=read_out
+        )
 
 
-def advise(bundle: Bundle, situation: Situation, previous: Plan | None) -> Advice:
-    entry, rules, settings = situation.entry, situation.rules, situation.settings
-    outlook = situation.neutralisations.outlook(rules.neutralisation, entry, situation.clocks.now_s)
-    count = count_laps(rules, settings, situation.clocks, outlook)
-    planner = Planner(
-        bundle,
-        rules,
-        situation.learned.offsets(settings.tow_pct),
+def issued_call(plan: Plan, lap: PlannedLap) -> Call:
+    """A lap of a plan as a fact, with the plan's decisions from that lap on."""
+    kept = plan.kept()
+    return Call(
+        lap=lap.lap,
+        epl_kwh=lap.epl_kwh,
+        q_mode=lap.q_mode,
+        power_mode=lap.power_mode,
+        lap_time_s=lap.lap_time_s,
+        attacks=tuple(attack for attack in kept.attacks if attack[0] >= lap.lap),
+        boost=kept.boost,
     )
-    request = _request(situation, outlook, count, previous)
-    warnings = [*(() if entry.confirmed else situation.doubts), *situation.notes]
+
+
+def advise(
+    bundle: Bundle,
+    history: Sequence[Situation],
+    last_call: Call | None = None,
+    present: Present = Present(),  # noqa: B008  (a tuple)
+    car: str = "",
+) -> Advice:
+    """`last_call` was in force on the last lap. Its decisions stay unless others gain enough."""
+    now = history[-1]
+    outlook = now.outlook(present.rulings)
+    count = count_laps(now, outlook)
+    request = live_request(now, present, outlook, count, last_call)
+    rules, offsets = now.settings.in_weather(now.rules), plannable_offsets(now)
+    planned = _solve(bundle, rules, offsets, request)
+    if now.stop.in_question and planned.plan.call and planned.plan.call.boost_kwh:
+        # The driver may have stopped already, so wait for the next reading if the window allows it.
+        waiting = replace(request, no_boost_on=(*request.no_boost_on, now.lap + 1))
+        later = _solve(bundle, rules, offsets, waiting)
+        if later.plan.boost_lap and _faults(later.plan) <= _faults(planned.plan):
+            planned = later
+    return Advice(car, tuple(history), present, outlook, count, planned)
+
+
+def _faults(plan: Plan) -> set[type]:
+    return {type(found) for found in (*plan.problems, *plan.cautions)}
+
+
+@lru_cache(maxsize=64)
+def _solve(bundle: Bundle, rules: Rules, offsets: CarOffsets, request: Request) -> Planned:
+    planner = Planner(bundle, rules, offsets)
     try:
-        plan = planner.plan(request)
+        return Planned(planner, planner.plan(request), None)
     except InputError as error:
-        plan = planner.plan(replace(request, attack_on=(), boost_on=None))
-        warnings.append(f"A forced lap is ignored: {error}.")
-
-    overspent_kwh = (
-        outlook.expected.deducted_kwh(rules.neutralisation) - situation.energy.gauge.left_kwh
-    )
-    if overspent_kwh > 0:
-        plan = replace(plan, problems=(Overspent(overspent_kwh), *plan.problems))
-    warnings += [*filter(None, [problem_text(plan)]), *warning_texts(plan)]
-    if plan.laps:
-        warnings += _cautions(situation, outlook, count, plan.request)
-    return Advice(situation, outlook, count, planner, plan, tuple(warnings))
-
-
-def _state(situation: Situation, outlook: Outlook, count: LapCount) -> RaceState:
-    """A state reached by racing is never refused, so it is brought within what can be planned."""
-    rules, attacks = situation.rules, situation.attacks
-    deducted_kwh = outlook.expected.deducted_kwh(rules.neutralisation)
-    owed, running = attacks.left(rules), min(attacks.laps_running, count.covered)
-    if rules.attack.laps is not None:
-        running = min(math.ceil(running), rules.attack.laps - 1)
-    return RaceState(
-        count.covered - situation.entry.lap,
-        float(np.clip(situation.energy.gauge.left_kwh - deducted_kwh, 0, rules.energy_kwh)),
-        float(np.clip(situation.thermometer.battery_c, *BATTERY_READINGS_C)),
-        situation.ambient_c,
-        owed,
-        running if owed < rules.attack.count else 0.0,
-        laps_done=situation.entry.lap,
-        boost_due=float(rules.pit_boost is not None and not situation.boosted),
-    )
-
-
-def _margins(situation: Situation, laps_left: int) -> Margins:
-    settings, thermometer = situation.settings, situation.thermometer
-    unread_laps = thermometer.unread_laps
-    if unread_laps >= _UNMEASURED_AFTER_LAPS:  # so the laps to come will not be read either
-        unread_laps += laps_left
-    return Margins(
-        min(settings.reserve_kwh + situation.energy.gauge.extra_reserve_kwh, MOST_RESERVE_KWH),
-        settings.margin_c + thermometer.step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
-    )
-
-
-def _request(
-    situation: Situation, outlook: Outlook, count: LapCount, previous: Plan | None
-) -> Request:
-    rules, settings, lap = situation.rules, situation.settings, situation.entry.lap
-    state, restart_lap = _state(situation, outlook, count), lap + 1
-    if outlook.flag != "green":
-        neutral_laps = math.ceil(outlook.to_come_s / rules.neutralisation.lap_s - 0.01)
-        restart_lap += min(max(neutral_laps, 1), state.laps_left)
-    return replace(
-        settings.applied_to(Request(state), lap),
-        margins=_margins(situation, state.laps_left),
-        no_attack_on=(*settings.no_attack_on, *range(lap + 1, restart_lap)),
-        attacks_taken_s=situation.attacks.taken_s,
-        battery_error_c=0.05 * bool(lap),
-        keep=previous.kept() if previous else None,
-        spare_laps=count.covered - count.likeliest,
-    )
-
-
-def _cautions(
-    situation: Situation, outlook: Outlook, count: LapCount, request: Request
-) -> list[str]:
-    """What the call rests on that was assumed and not read."""
-    cautions, entry, rule = [], situation.entry, situation.rules.neutralisation
-    if count.doubt and entry.lap:
-        span = (
-            f"{count.likeliest} to {count.covered}"
-            if count.covered > count.likeliest
-            else count.covered
-        )
-        cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.covered}.")
-    if outlook.expected_s:
-        deducted_kwh = outlook.expected.deducted_kwh(rule) - situation.deducted_kwh
-        added_s = outlook.expected.added_s(rule) - situation.neutralisations.added_s(rule)
-        effects = {
-            "energy": f"{deducted_kwh:g} kWh deducted",
-            "time": f"{added_s:g} s added",
-            "laps": "its added laps are covered",
-            "none": "no attack until then",
-        }
-        cautions.append(
-            f"The call allows for {outlook.expected_s:.0f} s neutralised: {effects[rule.remedy]}."
-        )
-    ended = situation.neutralisations.ended[situation.neutralisations.deduction.covers :]
-    if rule.remedy in ("energy", "time") and not all(period.timed for period in ended):
-        cautions.append(
-            "A neutralisation's length is estimated from its laps; enter it, or the official figure."
-        )
-    if situation.energy.gauge.reading_kwh is None:
-        cautions.append(
-            f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh."
-        )
-    if situation.thermometer.unread_laps and not request.energy_only:
-        cautions.append(
-            f"The battery temperature is unmeasured, so its margin is {request.margins.battery_c:.2f} °C; "
-            "planning on energy alone is a setting."
-        )
-    return cautions
+        free = replace(request, attack_on=(), attack_s=None, boost_on=None, boost_kwh=None)
+        return Planned(planner, planner.plan(free), str(error))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from liftcoast.arrays import Floats
+from liftcoast.estimation.energy import DRIVER_SIGMA_KWH
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.gauges import DRIVER_SIGMA_KWH
 from liftcoast.planning.explain import Explanation, explain, with_other_length
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.rounding import plan_actions
@@ -16,7 +16,9 @@ from liftcoast.simulation.rollout import drive, replaying
 
 @dataclass(frozen=True)
 class Briefing:
-    history: list[Advice]
+    """The advice, with the slower figures that the screen shows beside it."""
+
+    advice: Advice
     explanation: Explanation | None
     one_more: Plan | None
     one_fewer: Plan | None
@@ -24,26 +26,21 @@ class Briefing:
     battery_band_c: Floats
     """Two standard deviations about each projected lap, were the plan driven without correction."""
 
-    @property
-    def advice(self) -> Advice:
-        return self.history[-1]
 
-
-def brief(history: list[Advice]) -> Briefing:
-    advice = history[-1]
+def brief(advice: Advice) -> Briefing:
     planner, plan, situation = advice.planner, advice.plan, advice.situation
     if not plan.laps:
         return Briefing(
-            history, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0)
+            advice, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0)
         )
-    _ = advice.printed  # cached here, so that the window's thread never has to work it out
+    _ = advice.printed, advice.options  # cached here, away from the window's thread
     laps_ahead = np.arange(1, len(plan.laps) + 1)
     return Briefing(
-        history,
+        advice,
         explain(planner, plan),
         with_other_length(planner, plan, 1),
         with_other_length(planner, plan, -1),
-        2 * np.sqrt(situation.energy.gauge.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
+        2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
         _battery_band_c(advice),
     )
 
@@ -51,7 +48,7 @@ def brief(history: list[Advice]) -> Briefing:
 def _battery_band_c(advice: Advice) -> Floats:
     """Drive the plan once as learned, and once along each axis of what is still uncertain."""
     planner, plan = advice.planner, advice.plan
-    variances, axes = np.linalg.eigh(advice.situation.learned.thermal.covariance)
+    variances, axes = np.linalg.eigh(advice.situation.learned.heat.covariance)
     battery_c, heat, cooling = np.column_stack([np.zeros(3), axes * np.sqrt(variances.clip(min=0))])
     offsets, start = planner.car.offsets, plan.request.state
     offsets = replace(

@@ -1,67 +1,227 @@
-"""A whole race from its entries. The same entries always give the same calls."""
+"""A race: facts go in, and calls come out for one or two team cars."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
+from liftcoast.estimation.crossings import Crossings
+from liftcoast.estimation.situation import Situation
+from liftcoast.estimation.timeline import Present, changes_by_lap, laps_done, timeline
+from liftcoast.event.rules import Rules
+from liftcoast.facts.decisions import Call, Change, Team, Undo
+from liftcoast.facts.entries import Entry, in_force, last_undoable
+from liftcoast.facts.fact import NEUTRAL_FLAGS, Fact
+from liftcoast.facts.kinds import checked
+from liftcoast.facts.laps import Energy
+from liftcoast.facts.settings import Settings, changed
+from liftcoast.facts.standing import StandingFacts
+from liftcoast.facts.timing import MOST_CARS, Crossing, Ruling
+from liftcoast.pitwall.admission import addressed, require_possible
 from liftcoast.pitwall.advice import Advice, advise
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.settings import RULES_PREFIX
-from liftcoast.pitwall.situation import Situation, after_lap, on_the_grid
+from liftcoast.pitwall.car_history import CarHistory
+from liftcoast.pitwall.log import RaceLog
 
-
-def by_lap(entries: Iterable[Entry]) -> list[Entry]:
-    """An entry for every lap from the grid on. A later one for a lap replaces the earlier."""
-    given = {entry.lap: entry for entry in entries}
-    laps: list[Entry] = []
-    for lap in range(max(given, default=0) + 1):
-        still_out = lap and not laps[-1].neutral_time
-        bridged = Entry(lap=lap, flag=laps[-1].flag if still_out else "green")
-        laps.append(given.get(lap, bridged))
-    return laps
-
-
-def next_situation(bundle: Bundle, before: Advice, entry: Entry) -> Situation:
-    reopened = (
-        entry.official_laps
-        or entry.laps_down is not None
-        or any(k.startswith(RULES_PREFIX) for k in entry.changes)
-    )
-    if entry.lap > before.count.covered and not (before.count.doubt or reopened):
-        raise InputError(
-            f"the flag fell after lap {before.count.covered}; allowed is lap 1 to {before.count.covered}, "
-            "or official_laps if the race ran longer"
-        )
-    return after_lap(bundle, before.situation, before.call, entry)
+MOST_FACTS = 500_000
 
 
 class Race:
-    """Keeps the advice after each lap, so that an edit recomputes only what follows it."""
+    """The same facts always give the same calls. Use it from one thread at a time."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        self._history: list[Advice] = []
+    def __init__(
+        self, bundle: Bundle, cars: Sequence[str] = (), log: RaceLog | None = None
+    ) -> None:
+        self.bundle, self.log = bundle, log
+        self.entries: list[Entry] = log.read_on() if log else []
+        """All that was ever told, in order, including what was later undone."""
+        self._histories = CarHistory(bundle), CarHistory(bundle)
+        self._take_stock()
+        if cars and tuple(cars) != self.facts.team:
+            self.tell(checked(Team, {"cars": list(cars)}))
 
-    def follow(self, entries: Iterable[Entry]) -> list[Advice]:
-        """The advice on the grid and after each lap."""
-        history: list[Advice] = []
-        unchanged = True
-        for entry in by_lap(entries):
-            unchanged = (
-                unchanged
-                and entry.lap < len(self._history)
-                and self._history[entry.lap].situation.entry == entry
+    def _take_stock(self) -> None:
+        told = list(in_force(self.entries))
+        self.facts = StandingFacts(told)
+        self.now_s = _latest_s(told, 0.0)
+        """The latest race time that any fact carries."""
+        self._count = sum(map(len, self.entries))
+        self._cars = {fact.car for fact in self.facts.of(Crossing)}
+        self._crossings: tuple[int, Crossings] | None = None
+        self._rules: tuple[int, Rules] | None = None
+
+    @property
+    def watching(self) -> bool:
+        """Whether another window is writing this race, so that this one can only show it."""
+        return self.log is not None and not self.log.writing
+
+    @property
+    def rules(self) -> Rules:
+        """With every change that has been told."""
+        revision = self.facts.revision(Change)
+        if not self._rules or self._rules[0] != revision:
+            for car in self.facts.team:  # each car's settings are checked on the way
+                rules, settings = self.bundle.event.rules, Settings()
+                for changes in changes_by_lap(self.facts, car).values():
+                    rules, settings = changed(rules, settings, changes)
+                self._rules = revision, rules
+        assert self._rules
+        return self._rules[1]
+
+    @property
+    def crossings(self) -> Crossings:
+        revision = self.facts.revision(Crossing)
+        if not self._crossings or self._crossings[0] != revision:
+            self._crossings = revision, Crossings(self.facts.of(Crossing))
+        return self._crossings[1]
+
+    def team_car(self, car: str | None) -> str:
+        team = self.facts.team
+        if car is None and len(team) == 1:
+            return team[0]
+        if car not in team:
+            allowed = " or ".join(map(repr, team)) if team[0] else "none, as no car was named"
+            raise InputError(f"car is {car!r}; allowed is {allowed}")
+        return car
+
+    def laps_done(self, car: str | None = None) -> int:
+        return laps_done(self.facts, self.team_car(car), self.crossings)
+
+    def tell(self, *facts: Fact) -> bool:
+        """Take these facts as one entry, or refuse them all. False if none of them was news."""
+        self._require_writing()
+        news = self._admitted(facts)
+        if news:
+            self._append(news)
+        return bool(news)
+
+    @contextmanager
+    def supposing(self, *facts: Fact) -> Iterator[None]:
+        """Let these facts stand for a moment, without storing them."""
+        with self.facts.supposing(self._admitted(facts)):
+            yield
+
+    def undo(self) -> None:
+        """Take back the last entry that the engineer made."""
+        self._require_writing()
+        if (entry := last_undoable(self.entries)) is not None:
+            self._append([Undo(entry=entry)])
+
+    def history(self, car: str | None = None) -> list[Situation]:
+        """A car's situation on the grid and after each lap."""
+        return self._follow(self.team_car(car))[0]
+
+    def advice(self, car: str | None = None) -> Advice:
+        """The call as it stands now. Asking for it leaves no trace."""
+        car = self.team_car(car)
+        return advise(self.bundle, *self._follow(car), car)
+
+    def issue(self, car: str | None = None, read_out: bool = False) -> Advice:
+        """The call as it stands now, which goes into the log as the one that the driver has."""
+        advice = self.advice(car)
+        if not self.watching and (call := advice.as_issued(read_out)):
+            last = self._issued(advice.car).get(call.lap, ())[-1:]
+            if [replace(told, car=call.car, told_s=None) for told in last] != [call]:
+                self._append([replace(call, told_s=self.now_s or None)])
+        return advice
+
+    def catch_up(self) -> bool:
+        """Save what is unsaved, or read what another window has written. True if that was news."""
+        if self.log is None:
+            return False
+        if self.log.writing:
+            self.log.save()
+            return False
+        self.log.try_to_write()
+        if written := self.log.read_on():
+            self.entries += written
+            self._take_stock()
+        return bool(written) or self.log.writing
+
+    def close(self) -> None:
+        if self.log:
+            self.log.close()
+
+    def _require_writing(self) -> None:
+        if self.watching:
+            self.catch_up()
+        if self.log and self.watching:
+            raise InputError(
+                f"{self.log.path} is open in another window, so this one can only watch"
             )
-            history.append(self._history[entry.lap] if unchanged else self._next(history, entry))
-        self._history = history
-        return history
 
-    def _next(self, history: list[Advice], entry: Entry) -> Advice:
-        try:
-            if not history:
-                return advise(self.bundle, on_the_grid(self.bundle, entry), None)
-            return advise(
-                self.bundle, next_situation(self.bundle, history[-1], entry), history[-1].plan
-            )
-        except InputError as error:
-            raise InputError(f"lap {entry.lap}: {error}" if entry.lap else str(error)) from error
+    def _issued(self, car: str) -> dict[int, tuple[Call, ...]]:
+        issued: dict[int, tuple[Call, ...]] = defaultdict(tuple)
+        for call in self.facts.of(Call):
+            if call.car == car:
+                issued[call.lap] += (call,)
+        return issued
+
+    def _follow(self, car: str) -> tuple[list[Situation], Call | None, Present]:
+        reports, present = timeline(self.facts, car, self.rules, self.crossings, self.now_s)
+        history = self._histories[self.facts.team.index(car)]
+        return *history.follow(reports, self._issued(car)), present
+
+    def _admitted(self, facts: Sequence[Fact]) -> list[Fact]:
+        """Those that are news, each with the time at which it was told."""
+        if self._count + len(facts) > MOST_FACTS:
+            raise InputError(f"this race has reached its limit of {MOST_FACTS:,} facts")
+        if len(self._cars | {f.car for f in facts if isinstance(f, Crossing)}) > MOST_CARS:
+            raise InputError(f"this race has reached its limit of {MOST_CARS} cars")
+        facts = addressed(facts, self.facts.team)
+        with self.facts.supposing(fact for fact in facts if isinstance(fact, Change)):
+            rules = self.rules
+        now_s, news, subjects = _latest_s(facts, self.now_s) or None, [], set()
+        for fact in facts:
+            try:
+                require_possible(fact, rules)
+            except InputError as error:
+                raise InputError(f"{error}{self._hint(fact, facts)}") from error
+            if isinstance(fact, Ruling):
+                fact = self._with_neutralisations(fact)
+            subject = type(fact), fact.subject
+            if subject in subjects or self.facts.is_news(fact):
+                subjects.add(subject)
+                news.append(fact if fact.told_s or not now_s else replace(fact, told_s=now_s))
+        return news
+
+    def _hint(self, fact: Fact, told: Sequence[Fact]) -> str:
+        """For an impossible energy, the figure that was expected, and what may have been meant."""
+        if not isinstance(fact, Energy) or fact.car not in (None, *self.facts.team):
+            return ""
+        with self.facts.supposing(told):
+            doubts = (now.doubts for now in self.history(fact.car) if now.lap == fact.lap)
+            return "".join(f". {doubt}" for doubt in next(doubts, ())[:1])
+
+    def _with_neutralisations(self, ruling: Ruling) -> Ruling:
+        """A total holds for the neutralisations that had ended, and later ones add to it."""
+        if ruling.order is not None or ruling.neutralisations is not None:
+            return ruling
+        standing = self.facts.get(Ruling, *ruling.subject)
+        if standing and ruling.source == "feed":  # a feed repeats its totals without meaning more
+            again = replace(ruling, neutralisations=standing.neutralisations)
+            if not self.facts.is_news(again):
+                return again
+        now = self.history(max(self.facts.team, key=self.laps_done))[-1]
+        outlook = now.outlook()
+        still_out = bool(outlook.expected_s) and outlook.flag in NEUTRAL_FLAGS
+        return replace(ruling, neutralisations=len(outlook.expected.ended) - still_out)
+
+    def _append(self, facts: Sequence[Fact]) -> None:
+        self.entries.append(tuple(facts))
+        if self.log:
+            self.log.append(self.entries[-1])
+        if any(isinstance(fact, Undo | Team) for fact in facts):
+            self._take_stock()
+            return
+        for fact in facts:
+            self.facts.add(fact)
+        self.now_s = _latest_s(facts, self.now_s)
+        self._count += len(facts)
+        self._cars |= {fact.car for fact in facts if isinstance(fact, Crossing)}
+
+
+def _latest_s(facts: Iterable[Fact], known_s: float) -> float:
+    return max([known_s, *(getattr(fact, "at_s", 0.0) for fact in facts)])

@@ -1,75 +1,155 @@
-"""A finished race read back: from a lap log or a race log, with the timekeeper's figures added."""
+"""A past race told again from its lap log or its race log, with the timekeeper's laps if given."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.bundle import Bundle, bundle_as_raced
 from liftcoast.errors import InputError
-from liftcoast.event.rules import Rules
+from liftcoast.facts.decisions import Call, Team
+from liftcoast.facts.entries import Entry, entries_in_force
+from liftcoast.facts.fact import Fact
+from liftcoast.facts.kinds import grid_facts
+from liftcoast.facts.laps import LapDone
+from liftcoast.facts.timing import Crossing
+from liftcoast.feeds.lap_log import LoggedLap, read_lap_log
 from liftcoast.feeds.timing import Timing
+from liftcoast.feeds.values import parse_car
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.lap_csv import read_lap_log
 from liftcoast.pitwall.log import LOG_SUFFIX, RaceLog
-from liftcoast.pitwall.race import Race, by_lap
+from liftcoast.pitwall.race import Race
+from liftcoast.pitwall.refusal import lap_of_the_flag
 
 
-def open_log(
-    path: Path, event: str | None, default_event: str | None = None
-) -> tuple[Bundle, list[Entry]]:
-    """The entries of a log, and the bundle of `event` or else of the event that the log names."""
+class PastRace(NamedTuple):
+    """A race as a series of steps. After each step that names a lap, there was a call."""
+
+    bundle: Bundle
+    steps: list[LoggedLap]
+    cars: tuple[str, ...] = ()
+    """The team's. The steps are those of the first."""
+    from_race_log: bool = False
+    warnings: tuple[str, ...] = ()
+
+    def entries_until(self, calls: int) -> list[Entry]:
+        """What was told before this many calls had followed the grid's."""
+        grid = sum(not step.lap for step in self.steps)
+        return [tuple(step.facts) for step in self.steps[: grid + calls]]
+
+    def with_grid(self, changes: Mapping[str, Any], **readings: float | None) -> "PastRace":
+        """With these settings and readings in place of the grid's own."""
+        facts = [replace(f, source="official") for f in grid_facts(self.cars, changes, **readings)]
+        first = next((n for n, step in enumerate(self.steps) if step.lap), len(self.steps))
+        return self._replace(steps=[*self.steps[:first], LoggedLap(0, facts), *self.steps[first:]])
+
+    def with_timing(self, timing: Timing, car: str | None) -> "PastRace":
+        """With every car's crossings, each told before the first lap of ours that ended after it."""
+        own = timing.laps_of(car) if car else {}
+        number = parse_car(car) if car else None
+        waiting = deque(timing.crossings())
+        steps = []
+        for lap, facts in self.steps:
+            until_s = (own[lap].elapsed_s if lap in own else timing.leader_clock_s(lap)) or 0.0
+            crossed: list[Fact] = []
+            while lap and waiting and waiting[0].at_s <= until_s:
+                crossing = waiting.popleft()
+                ours = crossing.car == number and not self.cars
+                crossed.append(replace(crossing, car=None) if ours else crossing)
+            steps.append(LoggedLap(lap, [*crossed, *facts]))
+        return self._replace(steps=steps, warnings=(*self.warnings, *timing.warnings))
+
+
+def read_past_race(
+    path: Path, event: str | None = None, default_event: str | None = None, car: str | None = None
+) -> PastRace:
+    """On the bundle that it was raced on, unless `event` names another."""
     if path.suffix == LOG_SUFFIX:
-        log = RaceLog(path)
-        named, entries = log.note("event"), by_lap(log.revisions())
-    else:
-        named, entries = read_lap_log(path)
-    if not (event := event or named or default_event):
+        return _from_race_log(path, event, car)
+    log = read_lap_log(path)
+    if not (chosen := event or log.event or default_event):
         raise InputError(f"{path} does not name its event; give one with --event")
-    return Bundle(event), entries
+    as_raced = log.exported and chosen == log.event
+    bundle = bundle_as_raced(chosen, log.bundle_identity) if as_raced else Bundle(chosen)
+    warnings = log.warnings
+    if as_raced and log.bundle_identity not in (None, bundle.identity):
+        warnings += (f"{path} was raced on bundle {log.bundle_identity}, which has changed since",)
+    return PastRace(bundle, log.laps, warnings=warnings)
 
 
-def with_grid(
-    entries: list[Entry], changes: dict[str, Any], **readings: float | None
-) -> list[Entry]:
-    """The entries with these settings and readings laid over those of the grid."""
-    grid = by_lap(entry for entry in entries if entry.lap == 0)[0]
-    given = {name: value for name, value in readings.items() if value is not None}
-    return [replace(grid, **given, changes=grid.changes | changes), *(e for e in entries if e.lap)]
+def _from_race_log(path: Path, event: str | None, car: str | None) -> PastRace:
+    log = RaceLog.open(path, write=False, event=event)
+    told = [fact for entry in entries_in_force(log.read_on()) for fact in entry]
+    log.close()
+    cars = next((fact.cars for fact in reversed(told) if isinstance(fact, Team)), ())
+    first = cars[0] if cars else None
+    if car and parse_car(car) in cars:
+        cars = tuple(sorted(cars, key=lambda number: number != parse_car(car)))
+    told = [
+        _with_car(fact, first) if cars[1:] else fact for fact in told if not isinstance(fact, Team)
+    ]
+    bundle = log.bundle if event in (None, log.bundle.address) else Bundle(event or "")
+    steps = list(_laps_as_called(told, cars[0] if cars else None))
+    return PastRace(bundle, steps, cars, True, tuple(filter(None, [log.notice])))
 
 
-def with_timing(entries: list[Entry], timing: Timing, car: str | None, rules: Rules) -> list[Entry]:
-    """Fill in the leader's clock, and with a `car` its lap times and attacks, where the log has none."""
-    own = timing.laps_of(car) if car else {}
-    filled = []
-    for entry in entries:
-        clock_s, found = timing.leader_clock_s(entry.lap), dict[str, Any]()
-        if entry.lap and clock_s:
-            found["leader_clock"] = clock_s
-            # The lap count takes a stoppage off the clock, on a lap marked red, where the rules say so.
-            stopped = (
-                clock_s - (timing.leader_clock_s(entry.lap - 1) or 0)
-                > 3 * rules.neutralisation.lap_s
+def _with_car(fact: Fact, first: str | None) -> Fact:
+    """A fact from before the cars were named is about the first."""
+    unnamed = "car" in fact.about and "name" not in fact.about and not getattr(fact, "car", None)
+    return replace(fact, car=first) if unnamed else fact
+
+
+def _laps_as_called(told: Sequence[Fact], car: str | None) -> Iterator[LoggedLap]:
+    """Each lap's facts up to its last call. What was told after that call belongs to the next."""
+    lap, start, called = 0, 0, None
+    for index, fact in enumerate(told):
+        if isinstance(fact, Call) and fact.car in (None, car):
+            called = index + 1
+        elif isinstance(fact, LapDone | Crossing) and fact.car in (None, car) and fact.lap > lap:
+            end = called or index
+            yield LoggedLap(lap, list(told[start:end]))
+            lap, start, called = fact.lap, end, None
+    yield LoggedLap(lap, list(told[start:]))
+
+
+class Replay:
+    """A past race as it is told to a new `Race`."""
+
+    def __init__(self, past: PastRace) -> None:
+        self.past = past
+        self.race = Race(past.bundle, past.cars)
+        self.car = self.race.facts.team[0]
+
+    def __iter__(self) -> Iterator[Advice]:
+        """The advice on the grid, and then as it stood after each row or lap."""
+        on_the_grid = True
+        for lap, facts in self.past.steps:
+            if lap and on_the_grid:
+                on_the_grid = False
+                yield self._advice()
+            try:
+                self.race.tell(*facts)
+                if lap and not self.past.from_race_log:
+                    self._require_driven(lap)
+            except InputError as error:
+                raise InputError(f"lap {lap}: {error}" if lap else str(error)) from error
+            if lap:
+                yield self._advice()
+        if on_the_grid:
+            yield self._advice()
+
+    def _advice(self) -> Advice:
+        """A race log has the calls that were issued. A lap log's are issued here."""
+        return (self.race.advice if self.past.from_race_log else self.race.issue)(self.car)
+
+    def _require_driven(self, lap: int) -> None:
+        before, now = self.race.history(self.car)[lap - 1 : lap + 1]
+        if now.impossible:
+            raise InputError(now.impossible)
+        if (last := lap_of_the_flag(self.race, before, now)) is not None:
+            raise InputError(
+                f"the flag fell after lap {last}; allowed is lap 1 to {last}, "
+                "or official_laps or confirmed if the race ran longer"
             )
-            entry = replace(entry, flag="red") if stopped else entry
-        if entry.lap and (lap := own.get(entry.lap)):
-            was_in_attack = entry.lap - 1 in own and own[entry.lap - 1].in_attack
-            found |= {"lap_time": lap.lap_time_s, "attack": lap.in_attack and not was_in_attack}
-        filled.append(
-            replace(
-                entry,
-                **{name: value for name, value in found.items() if getattr(entry, name) is None},
-            )
-        )
-    return filled
-
-
-def replay(bundle: Bundle, entries: list[Entry]) -> Iterator[Advice]:
-    """The advice as it stood after each entry of a lap. An entry for an earlier lap is an edit."""
-    race = Race(bundle)
-    for count, entry in enumerate(entries, 1):
-        history = race.follow(entries[:count])
-        if entry.lap:
-            yield history[-1]

@@ -1,13 +1,19 @@
 """The phrases that the window, the terminal and the sheets share."""
 
 from liftcoast.event.rules import Rules
+from liftcoast.facts.fact import FlagName
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.entry import FLAG_NAMES
 from liftcoast.planning.explain import Explanation, limited_by, pace_cost_s
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.reports.problems import problem_text
 
 DOT = " · "
+FLAG_NAMES: dict[FlagName, str] = {
+    "green": "GREEN",
+    "sc": "SAFETY CAR",
+    "fcy": "FULL-COURSE YELLOW",
+    "red": "RED FLAG",
+}
 
 
 def clock(seconds: float, decimals: int = 3) -> str:
@@ -91,9 +97,9 @@ def race_position(advice: Advice) -> str:
     text = f"lap {lap} done, {to_go} to go" if lap else f"on the grid, {to_go} laps"
     if count.margin_s is not None and count.margin_to is not None and count.likeliest > lap:
         text += f" ({count.margin_s:.1f} s from {max(count.margin_to - lap, 0)})"
-    parts = [FLAG_NAMES[advice.outlook.flag], text, count.doubt]
-    if advice.situation.deducted_kwh:
-        parts.append(f"{advice.situation.deducted_kwh:g} kWh deducted")
+    parts = [advice.present.unknown_flag or FLAG_NAMES[advice.outlook.flag], text, count.doubt]
+    if advice.deducted_kwh:
+        parts.append(f"{advice.deducted_kwh:g} kWh deducted")
     return DOT.join(filter(None, parts))
 
 

@@ -91,7 +91,7 @@ class RiskView(QWidget):
         for index, risk in enumerate(self.risks if strategy else []):
             assert strategy
             plan, theme = strategy.opening, self.energy.theme
-            laps = np.arange(len(risk.field.energy_fan_kwh))
+            laps = np.arange(len(risk.finishes.energy_fan_kwh))
             planned_kwh = np.interp(
                 laps,
                 plan.column("lap"),
@@ -99,8 +99,8 @@ class RiskView(QWidget):
                 left=plan.request.state.energy_kwh,
             )
             for plot, fan in (
-                (self.energy, risk.field.energy_fan_kwh - planned_kwh[:, None]),
-                (self.battery, risk.field.battery_fan_c),
+                (self.energy, risk.finishes.energy_fan_kwh - planned_kwh[:, None]),
+                (self.battery, risk.finishes.battery_fan_c),
             ):
                 plot.band(laps, fan[:, 0], fan[:, 4], theme.series(index), 35)
                 plot.band(laps, fan[:, 1], fan[:, 3], theme.series(index), 45)

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from liftcoast.errors import InputError, require_count
 from liftcoast.event.rules import MAX_LAPS
+from liftcoast.feeds.lap_log import PARSERS
 from liftcoast.gui.theme import digits_font
 from liftcoast.gui.widgets import Text, column, fill, row, yielding
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.lap_csv import PARSERS
 
 _CAPTIONS = {
     "energy": "",
@@ -133,12 +133,13 @@ class EntryBar(QWidget):
         energy = texts.pop("energy")
         if not energy:
             raise InputError("Type the energy left, or - if the radio call was missed.")
-        if energy != "-":
+        missed = dict.fromkeys(["energy_kwh"] * (energy == "-"))
+        if not missed:
             in_percent = energy.endswith("%") or (
                 self.percent and not energy.lower().endswith("kwh")
             )
             texts["energy_pct" if in_percent else "energy_kwh"] = energy
-        fields = {name: PARSERS[name](text, name) for name, text in texts.items() if text}
+        fields = missed | {name: PARSERS[name](text, name) for name, text in texts.items() if text}
         if self.keys["missed"].isChecked():
             fields |= {"attack": False, "attack_s": None}
         elif self.keys["attack"].isChecked() or "attack_s" in fields:

@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
 from liftcoast.errors import InputError
+from liftcoast.estimation.situation import Situation
+from liftcoast.feeds.lap_log import PARSERS
 from liftcoast.gui.plot import tinted
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.theme import DARK
 from liftcoast.pitwall.briefing import Briefing
-from liftcoast.pitwall.lap_csv import PARSERS
-from liftcoast.pitwall.situation import Situation
 from liftcoast.reports.strategies import lap_table
 from liftcoast.reports.table import Cell, Column, Table
 from liftcoast.reports.words import clock
@@ -34,27 +34,27 @@ _SHARED_WITH_SHEETS = 8
 
 def _entered(situation: Situation, thermal: bool) -> list[Cell]:
     """A figure that was not read, but worked out, has a ~ before it."""
-    entry, driven = situation.entry, situation.driven
+    report, driven = situation.report, situation.driven
     notes = {1: [], 2: ["ATTACK"], 3: ["in attack"]}[driven.power_mode]
-    notes += [f"PIT +{situation.energy.boost_kwh:g}"] * bool(situation.energy.boost_kwh) + [
-        "traffic"
-    ] * entry.traffic
-    read_kwh = entry.reading_kwh(situation.rules)
-    energy: list[Cell] = [f"~{situation.energy.gauge.estimate_kwh:.2f}", None]
+    if situation.stop.done and situation.stop.lap == report.lap:
+        notes.append(f"PIT +{situation.stop.kwh:g}")
+    notes += ["traffic"] * report.traffic
+    read_kwh = report.reading_kwh(situation.rules)
+    energy: list[Cell] = [f"~{situation.energy.estimate_kwh:.2f}", None]
     if read_kwh is not None:
         energy = [read_kwh, 100 * read_kwh / situation.rules.energy_kwh]
-    projected_c = f"~{situation.thermometer.battery_c:.1f}" if thermal else None
+    projected_c = f"~{situation.battery_c:.1f}" if thermal else None
     return [
-        entry.lap,
-        entry.target_kwh,
-        entry.q_mode,
-        " ".join(notes) if entry.lap else "grid",
-        entry.lap_time,
+        report.lap,
+        driven.target_kwh,
+        driven.q_mode if report.lap else None,
+        " ".join(notes) if report.lap else "grid",
+        report.lap_time,
         *energy,
-        projected_c if entry.battery_c is None else entry.battery_c,
-        entry.flag if entry.lap else None,
-        entry.neutral_time and clock(entry.neutral_time, 0),
-        entry.leader_clock and clock(entry.leader_clock, 1),
+        projected_c if report.battery_c is None else report.battery_c,
+        report.flag if report.lap else None,
+        report.neutral_time and clock(report.neutral_time, 0),
+        report.leader_clock and clock(report.leader_clock, 1),
     ]
 
 
@@ -105,7 +105,7 @@ class LapList(TableView):
 
     def show_briefing(self, briefing: Briefing) -> None:
         thermal = briefing.advice.planner.bundle.manifest.thermal
-        rows = [_entered(advice.situation, thermal) for advice in briefing.history]
+        rows = [_entered(situation, thermal) for situation in briefing.advice.history]
         blanks = [None] * (len(_COLUMNS) - _SHARED_WITH_SHEETS)
         self._entered_rows = len(rows)
         rows += [

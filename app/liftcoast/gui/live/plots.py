@@ -41,12 +41,10 @@ class LivePlots(QWidget):
             plot.end(least_span=0.4)
 
     def _draw_energy(self, briefing: Briefing, reference: Plan) -> None:
-        theme, history = self.energy.theme, briefing.history
+        theme, history = self.energy.theme, briefing.advice.history
         done = np.arange(len(history))
-        left_kwh = np.array([advice.situation.left_kwh for advice in history])
-        read = np.array(
-            [advice.situation.energy.gauge.reading_kwh is not None for advice in history]
-        )
+        left_kwh = np.array([now.left_kwh for now in history])
+        read = np.array([now.energy.reading_kwh is not None for now in history])
         laps, projected_kwh = _course(briefing.advice.plan, "energy_kwh")
         band_kwh, planned = np.append(0, briefing.energy_band_kwh), _course(reference, "energy_kwh")
         self.energy.line(*planned, theme.muted, DOTTED, 1)
@@ -76,7 +74,7 @@ class LivePlots(QWidget):
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
         laps, projected_c = _course(advice.plan, "battery_c")
         band_c = np.append(0, briefing.battery_band_c)
-        situations = [past.situation for past in briefing.history]
+        situations = advice.history
         plot.line(*_course(reference, "battery_c"), theme.muted, DOTTED, 1)
         plot.level(limit_c, theme.bad)
         plot.level(limit_c - margin_c, theme.caution, DOTTED)
@@ -86,25 +84,20 @@ class LivePlots(QWidget):
         plot.band(laps, projected_c - band_c, projected_c + band_c, theme.heat)
         _measured(
             plot,
-            np.array([s.thermometer.battery_c for s in situations]),
-            np.array(
-                [
-                    bool(s.thermometer.readings_c) and not s.thermometer.unread_laps
-                    for s in situations
-                ]
-            ),
+            np.array([s.battery_c for s in situations]),
+            np.array([s.thermometer.just_read for s in situations]),
             theme.heat,
         )
         plot.line(laps, projected_c, theme.heat, DASHED)
 
     def _draw_targets(self, briefing: Briefing) -> None:
         plot, theme, plan = self.targets, self.targets.theme, briefing.advice.plan
-        past = [advice.situation for advice in briefing.history[1:]]
+        past = briefing.advice.history[1:]
         done, laps = np.arange(len(past)) + 1, plan.column("lap")
         modes = [lap.driven.power_mode for lap in past] + [lap.power_mode for lap in plan.laps]
         plot.shade_laps([lap for lap, mode in enumerate(modes, 1) if mode > 1], theme.attack)
         for label, values, name, colour in (
-            ("EPL", [lap.energy.used_kwh for lap in past], "epl_kwh", theme.energy),
+            ("EPL", [lap.driven.used_kwh for lap in past], "epl_kwh", theme.energy),
             ("Q", [lap.driven.q_mode for lap in past], "q_mode", theme.heat),
         ):
             plot.line(done, values, colour, steps=True)

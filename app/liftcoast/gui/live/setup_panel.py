@@ -137,13 +137,13 @@ class SetupPanel(QTabWidget):
         situation = advice.situation
         self._forgotten = situation.settings.resets
         car = msgspec.to_builtins(advice.planner.bundle.event.car)
-        self.readings.show_values(msgspec.to_builtins(situation.entry))
+        self.readings.show_values(msgspec.to_builtins(situation.report))
         standing = {
             "ambient_c": situation.ambient_c,
-            "battery_c": round(situation.thermometer.battery_c, 1),
+            "battery_c": round(situation.battery_c, 1),
             "neutral_expected": round(advice.outlook.expected_s),
             "official_laps": advice.count.likeliest,
-            "official_deduction_kwh": advice.situation.deducted_kwh,
+            "official_deduction_kwh": advice.deducted_kwh,
             "official_added_time": situation.neutralisations.added_s(
                 situation.rules.neutralisation
             ),

@@ -1,4 +1,4 @@
-"""The Live tab: it hands the engineer's keys to the desk, and shows the briefing that comes back."""
+"""The Live tab: it hands the engineer's keys to the keys, and shows the briefing that comes back."""
 
 import time
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.analysis.strategy import from_advice, plan_scenario
 from liftcoast.errors import InputError
+from liftcoast.facts.decisions import ReferencePlan
+from liftcoast.facts.fact import FlagName
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.call_panel import CallPanel
 from liftcoast.gui.live.entry_bar import EntryBar
@@ -21,29 +23,29 @@ from liftcoast.gui.live.replay_bar import ReplayBar
 from liftcoast.gui.live.setup_panel import SetupPanel
 from liftcoast.gui.theme import Theme
 from liftcoast.gui.widgets import Text, column, fill, row, split, yielding
-from liftcoast.pitwall.advice import Advice
+from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.briefing import Briefing, brief
-from liftcoast.pitwall.desk import Desk
-from liftcoast.pitwall.entry import Flag
-from liftcoast.pitwall.lap_csv import write_lap_log
+from liftcoast.pitwall.keys import Keys
 from liftcoast.pitwall.race import Race
-from liftcoast.pitwall.replay import open_log
+from liftcoast.pitwall.replay import PastRace, Replay, read_past_race
 from liftcoast.planning.plan import Plan
 from liftcoast.reports import words
+from liftcoast.reports.call import storage_warnings, warnings
 from liftcoast.reports.export import export
+from liftcoast.reports.lap_log import write_lap_log
 
-_REFERENCE_NOTE = "reference scenario"
-_FLAG_KEYS: dict[str, Flag] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
+_FLAG_KEYS: dict[str, FlagName] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
 
 
 class _View(NamedTuple):
     briefing: Briefing
     reference: Plan
     neutralised_since: float | None = None
+    storage: tuple[str, ...] = ()
 
 
 class LiveTab(QWidget):
-    """The desk is touched only by jobs, which run one at a time and in order."""
+    """The keys is touched only by jobs, which run one at a time and in order."""
 
     shown = Signal()
     practice_wanted = Signal(object, object)
@@ -51,10 +53,11 @@ class LiveTab(QWidget):
     def __init__(self, percent: bool) -> None:
         super().__init__()
         self.worker = Worker(self)
-        self.desk: Desk | None = None
+        self.keys: Keys | None = None
         self.view: _View | None = None
         self._reference: Plan | None = None
         self._replayed: list[Advice] = []
+        self._past: PastRace | None = None
         self._questioned: Any = None
         self._saved_at: float | None = None
         self._actions = 0
@@ -83,8 +86,8 @@ class LiveTab(QWidget):
         self.laps.typed.connect(self.entry.take_focus)
         for box in self.setup.findChildren(QLineEdit):
             box.returnPressed.connect(self.entry.take_focus)
-        self.setup.amended.connect(lambda fields: self.act(lambda desk: desk.amend(**fields)))
-        self.setup.changed.connect(lambda changes: self.act(lambda desk: desk.change(changes)))
+        self.setup.amended.connect(lambda fields: self.act(lambda keys: keys.amend(**fields)))
+        self.setup.changed.connect(lambda changes: self.act(lambda keys: keys.change(changes)))
         self.replay_bar.stepped.connect(self._show_replayed)
         self.replay_bar.left.connect(self._leave_replay)
         self.replay_bar.practised.connect(self._practise)
@@ -97,42 +100,44 @@ class LiveTab(QWidget):
     def complain(self, message: str) -> None:
         (self.replay_bar.message if self._replayed else self.entry.message).say(message, "bad")
 
-    def open(self, opener: Callable[[], Desk]) -> None:
+    def open(self, opener: Callable[[], Race]) -> None:
         """Change to another race. If that fails, the present one stays."""
 
-        def job(_: object) -> bool:
-            self.desk, self._reference = opener(), None
-            return self.desk.log.note("bundle") != self.desk.bundle.identity
+        def job(_: object) -> str | None:
+            race = opener()
+            if self.keys:
+                self.keys.race.close()
+            self.keys, self._reference = Keys(race), None
+            return race.log.notice if race.log else None
 
-        def opened(retrained: bool) -> None:
-            news = "The bundle has changed since this race began; its calls are recomputed."
-            self.entry.message.say(news if retrained else "", "caution")
+        def opened(notice: str | None) -> None:
+            self.entry.message.say(notice or "", "caution")
             self._saved_at, self._questioned = None, None
             self.entry.clear()
             self._leave_replay()
 
         self.worker.submit(job, opened)
 
-    def act(self, action: Callable[[Desk], Any], done: Callable[[Any], Any] | None = None) -> None:
+    def act(self, action: Callable[[Keys], Any], done: Callable[[Any], Any] | None = None) -> None:
         """Do something to the race, and then show how it stands, whether or not that worked."""
 
         def saved(result: Any) -> None:
-            self._saved_at = self._saved_at if result else time.time()
+            self._saved_at = self._saved_at if result else time.monotonic()
             if done:
                 done(result)
 
-        if self.desk is None:
+        if self.keys is None:
             self.complain("No race is open. Start one from the Race menu.")
         elif self._replayed:
             self.complain("This is a replay. Go back to the race, or practise from here.")
         else:
-            self.worker.submit(lambda _: action(self._desk), saved)
+            self.worker.submit(lambda _: action(self._keys), saved)
             self._refresh(self._race_view)
 
     @property
-    def _desk(self) -> Desk:
-        assert self.desk
-        return self.desk
+    def _keys(self) -> Keys:
+        assert self.keys
+        return self.keys
 
     def _refresh(self, make_view: Callable[[], _View]) -> None:
         self._actions += 1
@@ -151,20 +156,21 @@ class LiveTab(QWidget):
         )
 
     def _race_view(self) -> _View:
-        desk = self._desk
-        if self._reference is None and (note := desk.log.note(_REFERENCE_NOTE)):
-            scenario, changes = msgspec.json.decode(note, type=tuple[Scenario, dict[str, Any]])
-            self._reference = plan_scenario(desk.bundle, scenario, changes).plan
-        return _View(
-            brief(desk.history), self._reference or desk.history[0].plan, desk.neutralised_since
-        )
+        keys = self._keys
+        race, advice = keys.race, keys.race.issue(keys.car, read_out=True)
+        if self._reference is None and (chosen := race.facts.get(ReferencePlan)):
+            scenario = msgspec.convert(chosen.scenario, Scenario)
+            self._reference = plan_scenario(race.bundle, scenario, chosen.changes).plan
+        reference = self._reference or advise(race.bundle, advice.history[:1]).plan
+        return _View(brief(advice), reference, keys.neutralised_at, tuple(storage_warnings(race)))
 
     def _show(self, view: _View) -> None:
         self.view, advice = view, view.briefing.advice
+        said = [*view.storage, *warnings(advice)]
         self.call_panel.show_briefing(view.briefing)
         self.entry.show_advice(advice)
-        self.warnings.say(" ".join(advice.warnings), "caution" if advice.plan.feasible else "bad")
-        self.warnings.setVisible(bool(advice.warnings))
+        self.warnings.say(" ".join(said), "caution" if advice.plan.feasible else "bad")
+        self.warnings.setVisible(bool(said))
         self.plots.show_briefing(view.briefing, view.reference)
         self.laps.show_briefing(view.briefing)
         if self.setup.isVisible():
@@ -183,10 +189,10 @@ class LiveTab(QWidget):
         parts = ["REPLAY"] if self._replayed else []
         if self.view and self.view.neutralised_since:
             parts.append(
-                f"out for {words.clock(max(time.time() - self.view.neutralised_since, 0), 0)}"
+                f"out for {words.clock(max(time.monotonic() - self.view.neutralised_since, 0), 0)}"
             )
         if self._saved_at and not self._replayed:
-            parts.append(f"saved {time.time() - self._saved_at:.0f} s ago")
+            parts.append(f"saved {time.monotonic() - self._saved_at:.0f} s ago")
         self.call_panel.saved.say(words.DOT.join(parts), "muted")
 
     def set_theme(self, theme: Theme) -> None:
@@ -217,18 +223,18 @@ class LiveTab(QWidget):
                 self.entry.message.say("")
                 accepted()
 
-        self.entry.awaiting_save = self.desk is not None and not self._replayed
+        self.entry.awaiting_save = self.keys is not None and not self._replayed
         self.act(
-            lambda desk: desk.enter(desk.latest.lap + 1 if lap is None else lap, fields, confirmed),
+            lambda keys: keys.enter(lap, fields, confirmed),
             answered,
         )
         self.worker.submit(lambda _: None, lambda _: setattr(self.entry, "awaiting_save", False))
 
     def _key(self, job: str) -> None:
         if job in _FLAG_KEYS:
-            self.act(lambda desk: desk.show_flag(_FLAG_KEYS[job]))
+            self.act(lambda keys: keys.show_flag(_FLAG_KEYS[job]))
         elif job == "undo":
-            self.act(Desk.undo)
+            self.act(lambda keys: keys.race.undo())
         elif job == "set-up":
             self.setup.setVisible(self.entry.keys[job].isChecked())
             if self.view:
@@ -239,9 +245,9 @@ class LiveTab(QWidget):
                 self.entry.take_focus()
 
     def set_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
-        def note(desk: Desk) -> None:
-            self._reference = plan_scenario(desk.bundle, scenario, changes).plan
-            desk.log.set_note(_REFERENCE_NOTE, msgspec.json.encode((scenario, changes)).decode())
+        def note(keys: Keys) -> None:
+            self._reference = plan_scenario(keys.race.bundle, scenario, changes).plan
+            keys.race.tell(ReferencePlan(scenario=msgspec.to_builtins(scenario), changes=changes))
 
         self.act(
             note,
@@ -257,21 +263,19 @@ class LiveTab(QWidget):
             )
 
     def export_log(self, path: Path) -> None:
-        if self.view:
-            history = self.view.briefing.history
-            entries = [advice.situation.entry for advice in history]
-            event = history[0].planner.bundle.address
-            self.worker.submit(
-                lambda _: write_lap_log(path, entries, event), lambda _: self._wrote(path)
-            )
+        self.worker.submit(
+            lambda _: write_lap_log(path, self._keys.race, self._keys.car),
+            lambda _: self._wrote(path),
+        )
 
     def _wrote(self, path: Path) -> None:
         self.entry.message.say(f"Wrote {path}", "good")
 
     def replay(self, path: Path) -> None:
         def job(_: object) -> list[Advice]:
-            bundle, entries = open_log(path, None, self.desk.bundle.address if self.desk else None)
-            return Race(bundle).follow(entries)
+            event = self.keys.race.bundle.address if self.keys else None
+            self._past = read_past_race(path, default_event=event)
+            return list(Replay(self._past))
 
         def opened(history: list[Advice]) -> None:
             self._replayed, self.laps.read_only = history, True
@@ -281,20 +285,22 @@ class LiveTab(QWidget):
         self.worker.submit(job, opened)
 
     def _show_replayed(self, lap: int) -> None:
-        history = self._replayed[: lap + 1]
-        self._refresh(lambda: _View(brief(history), history[0].plan))
+        advice, grid = self._replayed[lap], self._replayed[0]
+        self._refresh(lambda: _View(brief(advice), grid.plan))
 
     def _leave_replay(self) -> None:
         self._replayed, self.laps.read_only = [], False
         self._bars.setCurrentWidget(self.entry)
         self.entry.take_focus()
-        if self.desk:
+        if self.keys:
             self._refresh(self._race_view)
 
     def _practise(self, lap: int) -> None:
-        entries = [advice.situation.entry for advice in self._replayed[: lap + 1]]
-        self.practice_wanted.emit(self._replayed[0].planner.bundle, entries)
+        assert self._past
+        self.practice_wanted.emit(self._past.bundle, self._past.entries_until(lap))
 
     def shut_down(self) -> None:
         self._ticker.stop()
         self.worker.close()
+        if self.keys:
+            self.keys.race.close()

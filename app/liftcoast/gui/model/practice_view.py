@@ -19,7 +19,7 @@ from liftcoast.feeds.values import parse_number, parse_seconds
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
-from liftcoast.pitwall.replay import open_log, with_grid
+from liftcoast.pitwall.replay import read_past_race
 
 _TABLES = "Tables (*.csv *.CSV *.txt *.xlsx *.sqlite)"
 
@@ -97,7 +97,7 @@ class PracticeView(QWidget):
         ambient_c = self.figures.get("ambient_c")
         self._run(
             lambda bundle, _: fit_lap_log(
-                bundle, with_grid(open_log(path, bundle.address)[1], {}, ambient_c=ambient_c)
+                read_past_race(path, bundle.address).with_grid({}, ambient_c=ambient_c)
             )
         )
 

@@ -1,37 +1,40 @@
-"""Where race logs and preferences are kept, and which race to open at launch."""
+"""The user's folder of race logs and preferences, and which race to open at launch."""
 
-import os
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.event.schema import Record, read_document
+from liftcoast.facts.entries import Entry
+from liftcoast.fault_log import data_folder
 from liftcoast.files import replace_file
-from liftcoast.pitwall.desk import Desk
-from liftcoast.pitwall.entry import Entry
 from liftcoast.pitwall.log import LOG_SUFFIX, RaceLog
+from liftcoast.pitwall.opening import stored
+from liftcoast.pitwall.race import Race
 
 _PREFERENCES_FORMAT = 1
 
 
 class Preferences(Record, frozen=True):
+    """What the window remembers between launches."""
+
     format: int = _PREFERENCES_FORMAT
     race: str = ""
     light_theme: bool = False
     percent: bool = False
 
 
-class Shelf:
+class DataFolder:
+    """The races that the window has stored, and its preferences."""
+
     def __init__(self) -> None:
-        self.folder = Path(
-            os.environ.get("LIFTCOAST_HOME") or platformdirs.user_data_dir("liftcoast", False)
-        )
-        self.races, self._file = self.folder / "races", self.folder / "preferences.json"
+        self.path = data_folder()
+        self.races, self._file = self.path / "races", self.path / "preferences.json"
         try:
             self.preferences = read_document(self._file, Preferences, _PREFERENCES_FORMAT)
         except InputError:  # nothing of a race is in it, so losing it must not stop the program
@@ -50,20 +53,23 @@ class Shelf:
             default=None,
         )
 
-    def new_race(self, bundle: Bundle, entries: list[Entry]) -> Desk:
-        """A new log that begins with these entries, the first of them the grid's."""
+    def new_race(
+        self, bundle: Bundle, cars: Sequence[str] = (), entries: Sequence[Entry] = ()
+    ) -> Race:
+        """A race that begins with these entries. On a full disk it starts all the same, unsaved."""
         name = "".join(c if c.isalnum() else "-" for c in bundle.manifest.name)[:40]
         path = self.races / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}-{name}{LOG_SUFFIX}"
-        log = RaceLog.create(path, bundle.address, bundle.identity, entries[0])
-        for entry in entries[1:]:
-            log.record(entry)
-        return self._opened(Desk(log, bundle))
+        race = Race(bundle, cars)
+        for entry in entries:
+            race.tell(*entry)
+        return self._opened(stored(race, RaceLog.create(path, bundle)))
 
-    def open_race(self, path: Path) -> Desk:
-        log = RaceLog(path)
-        return self._opened(Desk(log, Bundle(log.note("event"))))
+    def open_race(self, path: Path, event: str | None = None) -> Race:
+        log = RaceLog.open(path, event=event)
+        return self._opened(Race(log.bundle, log=log))
 
-    def _opened(self, desk: Desk) -> Desk:
+    def _opened(self, race: Race) -> Race:
+        assert race.log
         with suppress(InputError):  # on a full disk the race must still open
-            self.remember(race=str(desk.log.path))
-        return desk
+            self.remember(race=str(race.log.path))
+        return race
