@@ -83,10 +83,12 @@ def main() -> None:
     data = {Bundle(name).folder: f"liftcoast_models/{name}" for name in shipped_events()}
     data[EARLIER_BUNDLES] = "liftcoast_models/earlier"
     data[ROOT / "resources" / "icon.svg"] = "liftcoast_resources"
+    for name in ("alkamel.toml", "demo.jsonl"):
+        data[ROOT / "resources" / "feeds" / name] = "liftcoast_resources/feeds"
     PyInstaller.__main__.run(
         [
             str(ROOT / "app" / "liftcoast" / "__main__.py"),
-            *("--name=liftcoast", "--noconfirm", "--log-level=WARN"),
+            *("--name=liftcoast", "--noconfirm", "--copy-metadata=liftcoast", "--log-level=WARN"),
             *(f"--paths={path}" for path in (ROOT / "app", BUILD)),
             *(f"--distpath={APP.parent}", f"--workpath={BUILD}", f"--specpath={BUILD}"),
             *(f"--add-data={source}:{target}" for source, target in data.items()),

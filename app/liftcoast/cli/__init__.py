@@ -16,7 +16,13 @@ def _window(options: Namespace) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    from liftcoast.cli import compare, plan, practice, replay  # training shares only the parser
+    from liftcoast.cli import (  # training shares only the parser
+        compare,
+        live,
+        plan,
+        practice,
+        replay,
+    )
     from liftcoast.cli.options import add_common
 
     parser = Parser(
@@ -29,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.set_defaults(run=_window)
     commands = parser.add_subparsers(metavar="COMMAND")
-    for module in (plan, compare, replay, practice):
+    for module in (plan, compare, live, replay, practice):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

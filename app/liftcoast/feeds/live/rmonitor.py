@@ -27,6 +27,7 @@ _ROUNDING_MS = 2
 _AGREEING_HEARTBEATS = 3
 """Laps to go and the leader's laps do not change in the same instant, so their sum must settle."""
 _SHORTEST_LAP_S = 20.0
+_REPEATING = "The feed is repeating what it has already sent."
 
 
 @dataclass
@@ -73,7 +74,7 @@ class RMonitor(Adapter):
         super().connect(now_s)
         self._filter.connect()
         self._race_laps.clear()
-        self.ignoring = ""
+        self.ignoring, self._repeating = "", False
 
     def _read_line(self, line: bytes, now_s: float) -> None:
         record = parse_record(line)
@@ -82,7 +83,7 @@ class RMonitor(Adapter):
             for admitted in self._filter.admit(record):
                 with self._skipping_bad():
                     self._apply(admitted)
-            self.ignoring = self._filter.ignoring
+            self.ignoring = self._filter.ignoring or _REPEATING * self._repeating
 
     def _apply(self, record: Record) -> None:
         match record:
@@ -107,7 +108,7 @@ class RMonitor(Adapter):
         return bool(entrant.lap_ending(record.total_ms) or entrant.lap_ending(began_ms))
 
     def _heartbeat(self, beat: Heartbeat) -> None:
-        self._repeating = beat.race_s < self._filter.race_s
+        self._repeating = beat.race_s < self._filter.race_s - 1
         if self._repeating:
             return
         board = self._board

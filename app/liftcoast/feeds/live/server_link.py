@@ -1,5 +1,6 @@
 """A link to a timing server over TCP. It records what it hears, and reconnects by itself."""
 
+import logging
 import socket
 import time
 from contextlib import suppress
@@ -58,6 +59,9 @@ class ServerLink(Link):
                 self._fault = self._worded(error)
                 failures = 0 if self._adapter.heard_s != heard_s else failures + 1
                 wait_s = RETRY_S[min(failures, len(RETRY_S) - 1)]
+            except Exception:  # a fault of our own must not end the feed for the rest of the race
+                logging.getLogger(__name__).exception("The feed could not be read")
+                self._fault, wait_s = "The feed could not be read.", RETRY_S[-1]
             finally:
                 self._connected_s = None
                 self.attempts += 1

@@ -1,0 +1,175 @@
+"""The loop of `liftcoast live`: take what has come, issue the calls, and print what changed."""
+
+import signal
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from liftcoast.bundle.bundle import DEFAULT_EVENT
+from liftcoast.cli.live_input import StandardInput, log_in
+from liftcoast.cli.options import changes_from, print_json
+from liftcoast.errors import InputError, print_warnings
+from liftcoast.facts.kinds import row_facts
+from liftcoast.facts.laps import LapDone
+from liftcoast.fault_log import data_folder
+from liftcoast.feeds.live.address import parse_address
+from liftcoast.feeds.live.alkamel_link import AlKamelLink
+from liftcoast.feeds.live.json_lines import JsonLines
+from liftcoast.feeds.live.login import Pins
+from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FEED, stored_address
+from liftcoast.feeds.live.rehearsal import Rehearsal
+from liftcoast.pitwall.following import Following
+from liftcoast.pitwall.opening import open_race
+from liftcoast.pitwall.race import Race
+from liftcoast.reports.field import feed_text
+from liftcoast.reports.live import LiveReport
+
+_LOOK_EVERY_S = 0.2
+"""Nothing wakes the loop when a feed falls silent, so it looks this often."""
+
+
+def follow(options: Namespace) -> None:
+    woken = threading.Event()
+    feed = DEMO_FEED if options.demo else options.feed and stored_address(options.feed)
+    with closing(_opened(options)) as race, closing(Following(race, woken.set)) as following:
+        try:
+            _connect(following, feed, options)
+        except KeyboardInterrupt:
+            return
+        screen = _Screen(following, options.json)
+        with _ctrl_c() as stopped:
+            if following.link or not options.json:
+                screen.show()
+            _run(following, screen, woken, stopped)
+        screen.show(last=True)
+
+
+def _opened(options: Namespace) -> Race:
+    event, cars = options.event, options.car
+    if options.demo:
+        event, cars = event or DEMO_EVENT, cars or DEMO_CARS
+    if not (options.log and options.log.exists()):
+        event = event or DEFAULT_EVENT
+    grid = {"ambient_c": options.ambient, "battery_c": options.battery}
+    row = {"lap": 0, "changes": changes_from(options), **grid}
+    facts = [fact for car in cars or [None] for fact in row_facts(row | {"car": car})]
+    race = open_race(event, cars, options.log, [f for f in facts if not isinstance(f, LapDone)])
+    if race.watching:
+        race.close()
+        raise InputError(f"{options.log} is open in another window")
+    return race
+
+
+def _connect(following: Following, feed: str | None, options: Namespace) -> None:
+    if options.no_feed:
+        following.stop()
+    address = feed or following.address
+    if options.fingerprint:
+        if not (address or "").startswith("alkamel://"):
+            raise InputError("--fingerprint needs an alkamel:// feed")
+        Pins(data_folder()).pin(parse_address(address or ""), options.fingerprint)
+    if address:
+        following.start(address, options.speed)
+        if not following.race.facts.team[0]:
+            print_warnings(["No --car is named, so the call takes no lap times from the feed."])
+    if isinstance(following.link, AlKamelLink):
+        log_in(following.link)
+
+
+@contextmanager
+def _ctrl_c() -> Iterator[threading.Event]:
+    """As a request to stop, so that it never falls in the middle of saving a fact."""
+    pressed = threading.Event()
+    before = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _run(
+    following: Following, screen: "_Screen", woken: threading.Event, stopped: threading.Event
+) -> None:
+    typed, lines, link = StandardInput(woken.set), JsonLines(), following.link
+    skipped = 0
+    while not stopped.is_set():
+        woken.clear()
+        if following.take() or screen.feed_changed:
+            screen.show()
+        for line in [*lines.split(typed.take()), None]:
+            if stopped.is_set():
+                return
+            try:
+                if line and following.race.tell(*lines.read([line], 0.0)):
+                    screen.show()
+            except InputError as error:
+                print_warnings([f"A line is skipped: {error}"])
+            if lines.bad_lines > skipped:
+                skipped = lines.bad_lines
+                print_warnings([f"A line is skipped: {lines.last_complaint}"])
+        if following.waiting or typed.waiting:
+            continue
+        played = isinstance(link, Rehearsal) and link.ended
+        input_ends_it = link is None or typed.is_pipe or played
+        if (typed.ended and input_ends_it) or (played and typed.is_terminal):
+            return
+        following.race.catch_up()
+        woken.wait(_LOOK_EVERY_S)
+
+
+class _Screen:
+    """Issues the calls as it prints them, because a printed call is one that the driver is told."""
+
+    def __init__(self, following: Following, as_json: bool) -> None:
+        self._following, self._as_json = following, as_json
+        self._shown: dict[object, object] = {}
+
+    @property
+    def feed_changed(self) -> bool:
+        status = self._following.status
+        return status is not None and self._shown.get("feed") != (status.state, status.reason)
+
+    def show(self, last: bool = False) -> None:
+        report = self._report()
+        status = report.status
+        feed_changed = status and self._is_new("feed", (status.state, status.reason))
+        if self._as_json:
+            print_json([report.as_json()])
+        else:
+            if status and feed_changed:
+                print(f"{feed_text(status)}. {status.reason}".strip())
+            self._show_text(report, last)
+        sys.stdout.flush()
+
+    def _show_text(self, report: LiveReport, last: bool) -> None:
+        # The field is printed once a lap, when the last car that is running has crossed the line.
+        on_lead_lap = [car for car in report.field.cars if car.running and not car.laps_down]
+        lap = min((car.laps.done for car in on_lead_lap), default=0)
+        if report.field.cars and (last or (lap > 1 and self._is_new("field", lap))):
+            print("", report.field_text(), "", sep="\n")
+        for car in report.advices:
+            if self._is_new(("call", car), text := report.call_text(car)) or last:
+                print(text)
+        if self._is_new("warnings", report.warnings):
+            for warning in report.warnings:
+                print(warning)
+
+    def _is_new(self, part: object, value: object) -> bool:
+        is_new, self._shown[part] = self._shown.get(part) != value, value
+        return is_new
+
+    def _report(self) -> LiveReport:
+        following, advices, faults = self._following, {}, {}
+        race = following.race
+        for car in race.facts.team:
+            try:
+                advices[car] = race.issue(car, read_out=True)
+            except InputError as error:
+                faults[car] = str(error)
+        laps = max((advice.count.likeliest for advice in advices.values()), default=None)
+        unsaved = race.log.problem if race.log else None
+        return LiveReport(
+            race.rules, advices, faults, following.status, following.field(laps), unsaved
+        )
