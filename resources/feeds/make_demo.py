@@ -18,6 +18,8 @@ SEED = 1
 GRID = "11 94 37 7 25 1 13 8 48 5 27 51 9 23 4 33 16 2 55 21 17 3"
 STOPPED_CAR, SAFETY_CAR_LAPS = "55", (8, 9)
 PENALISED_CAR, PENALTY_LAP = "25", 21
+TEAM_LAPS = {"7": ((3, 7), 16), "8": ((4, 10), 17)}
+"""Each team car's attacks, and its stop."""
 TELEVISION_LAPS = (6, 12, 24)
 ATTACK_GAIN_S, FOLLOWING_S, RADIO_DELAY_S = 1.1, 0.35, 6.0
 
@@ -45,7 +47,9 @@ def line_up(rules: Rules, chance: random.Random) -> list[Car]:
         split_s = list(chance.choice(rules.attack.splits_s))
         laps = (chance.choice((3, 4, 5, 11, 12)), chance.randint(22, 27))
         pace_s = rules.typical_lap_s + 0.5 + 0.035 * place + chance.gauss(0, 0.12)
-        stop_lap = {"7": 16, "8": 17}.get(number, chance.randint(15, 19))
+        stop_lap = chance.randint(15, 19)
+        if number in DEMO_CARS:
+            (laps, stop_lap), split_s = TEAM_LAPS[number], list(rules.attack.splits_s[0])
         attacks_s = dict(zip(laps, split_s, strict=True))
         at_s = rules.start.extra_s + 0.3 * place
         cars.append(

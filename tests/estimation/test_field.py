@@ -11,7 +11,7 @@ from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import Crossing, Retirement, Ruling
 from liftcoast.feeds.live.cues import read_script
 from liftcoast.feeds.live.opening import DEMO_EVENT, DEMO_FILE
-from liftcoast.reports.field import field_json, field_table
+from liftcoast.reports.field import field_json, field_table, gap_text
 
 GAPS_S = {"1": 0.0, "7": 2.0, "3": 2.4, "4": 2.9, "5": 30.0, "6": 60.0}
 
@@ -47,6 +47,12 @@ def test_gaps_hold_while_the_cars_cross_the_line_one_by_one(rules, until_s):
     assert {car.laps_down for car in field.cars} == {0}
     ours = field.car("7")
     assert (ours.ahead_s, ours.behind_s, ours.laps.pace_s) == pytest.approx((2.0, 0.4, 86))
+
+
+def test_a_car_that_is_late_at_the_line_does_not_look_like_the_leader(rules):
+    facts = [fact for fact in procession(range(1, 6), 460) if (fact.car, fact.lap) != ("1", 5)]
+    late = field_of(rules, *facts).car("1")
+    assert (late.position, late.late_s, late.ahead_s, gap_text(late)) == (5, 28, None, ">28")
 
 
 def test_where_we_would_rejoin(rules):

@@ -1,5 +1,6 @@
 """The loop of `liftcoast live`: take what has come, issue the calls, and print what changed."""
 
+import re
 import signal
 import sys
 import threading
@@ -23,6 +24,7 @@ from liftcoast.feeds.live.rehearsal import Rehearsal
 from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.opening import open_race
 from liftcoast.pitwall.race import Race
+from liftcoast.reports.call import warnings
 from liftcoast.reports.field import feed_text
 from liftcoast.reports.live import LiveReport
 
@@ -149,9 +151,11 @@ class _Screen:
         lap = min((car.laps.done for car in on_lead_lap), default=0)
         if report.field.cars and (last or (lap > 1 and self._is_new("field", lap))):
             print("", report.field_text(), "", sep="\n")
-        for car in report.advices:
-            if self._is_new(("call", car), text := report.call_text(car)) or last:
-                print(text)
+        for car, advice in report.advices.items():
+            text, cautions = report.call_text(car), warnings(advice)
+            # A warning whose figures tick on, as under a safety car, is not a new one.
+            if self._is_new(("call", car), (text, re.sub(r"\d", "", str(cautions)))) or last:
+                print(text, *cautions, sep="\n    ")
         if self._is_new("warnings", report.warnings):
             for warning in report.warnings:
                 print(warning)

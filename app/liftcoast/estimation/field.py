@@ -32,6 +32,7 @@ FIELD_KINDS: tuple[type[Fact], ...] = (
 )
 """The field changes only when `StandingFacts.revision` of these does."""
 _OVERDUE_LAPS = 2.0
+_LATE_S = 2.0
 _MOST_PHANTOM_LAPS = 2
 
 L = TypeVar("L", bound=CarLapFact)
@@ -50,6 +51,8 @@ class FieldCar(NamedTuple):
     laps_down: int
     gap_s: float | None
     """Behind the first car to complete the same lap, so that a lapped car's is over a lap."""
+    late_s: float | None
+    """The least that its next gap can be, if it is late at the line and that is above `gap_s`."""
     ahead_s: float | None
     """To the car one place ahead on the road."""
     behind_s: float | None
@@ -111,13 +114,15 @@ def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None)
     ruled = facts.get(Ruling, "laps")
     race_laps = race_laps or (ruled and ruled.laps) or rules.laps
     order = sorted(road, key=lambda car: _place(car, official))
-    ahead_s = [None, *(laps[b].behind_s(laps[a]) for a, b in pairwise(road)), None]
+    ahead_s = [None, *(_interval_s(laps[a], laps[b]) for a, b in pairwise(road)), None]
 
     def field_car(place: int, car: str) -> FieldCar:
         own, name, out = laps[car], facts.get(CarName, car), facts.get(Retirement, car)
         retired = out is not None and own.done <= out.lap + 1
         stop = read_stop(rules, own, boosts[car], usual)
         first_s = leader_s.get(own.done)
+        gap_s = None if first_s is None or own.last_s is None else max(own.last_s - first_s, 0.0)
+        late_s = now_s - leader_s.get(own.done + 1, now_s)
         return FieldCar(
             car=car,
             name=name.name if name else "",
@@ -126,7 +131,8 @@ def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None)
             road_position=place + 1,
             laps=own,
             laps_down=dict(shown.laps_down).get(car) or _laps_down(own, leader, retired),
-            gap_s=None if first_s is None or own.last_s is None else max(own.last_s - first_s, 0.0),
+            gap_s=gap_s,
+            late_s=late_s if gap_s is not None and late_s > gap_s + _LATE_S else None,
             ahead_s=ahead_s[place],
             behind_s=ahead_s[place + 1],
             penalty_s=sum(fact.time_s for fact in facts.of(Penalty) if fact.car == car),
@@ -138,7 +144,7 @@ def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None)
             energy_kwh=read_energy_kwh(rules, own, energies[car], stop, race_laps),
         )
 
-    cars = _classified([field_car(*placed) for placed in enumerate(road)], leader_s, now_s)
+    cars = _classified([field_car(*placed) for placed in enumerate(road)])
     channel = any(crossing.attack is not None for crossing in facts.of(Crossing))
     return Field(tuple(sorted(cars, key=lambda car: car.position)), leader_s, channel)
 
@@ -189,13 +195,16 @@ def _laps_down(car: CarLaps, leader: CarLaps, retired: bool) -> int:
     return max(leader.done - car.done - still_to_cross, 0)
 
 
-def _classified(
-    cars: list[FieldCar], leader_s: Mapping[int, float], now_s: float
-) -> list[FieldCar]:
-    # A car that is late at the line is at least as far behind as it is late.
+def _interval_s(ahead: CarLaps, behind: CarLaps) -> float | None:
+    """Unknown if the places have changed since both last crossed the line."""
+    interval_s = behind.behind_s(ahead)
+    return None if interval_s is None or interval_s < 0 else interval_s
+
+
+def _classified(cars: list[FieldCar]) -> list[FieldCar]:
     best_s = min(
         (
-            max(car.gap_s, now_s - leader_s.get(car.laps.done + 1, now_s)) + car.penalty_s
+            (car.late_s or car.gap_s) + car.penalty_s
             for car in cars
             if car.gap_s is not None and car.running and not car.laps_down
         ),

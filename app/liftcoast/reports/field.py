@@ -57,6 +57,8 @@ def _row(car: FieldCar, rules: Rules) -> list[Cell]:
 def gap_text(car: FieldCar) -> str:
     if car.laps_down:
         return f"{car.laps_down} L"
+    if car.late_s:
+        return f">{car.late_s:.0f}"
     return f"{car.gap_s:.1f}" if car.gap_s is not None else UNKNOWN * bool(car.laps.done)
 
 
@@ -141,6 +143,7 @@ def _car_json(car: FieldCar) -> dict[str, Any]:
         "name": car.name,
         "road_position": car.road_position,
         "laps_down": car.laps_down,
+        "late_s": _ms(car.late_s),
         "ahead_s": _ms(car.ahead_s),
         "behind_s": _ms(car.behind_s),
         "penalty_s": car.penalty_s,

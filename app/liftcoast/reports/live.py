@@ -10,7 +10,7 @@ from liftcoast.feeds.live.link import LinkStatus
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.following import shared_pit_lap
 from liftcoast.reports import field as words
-from liftcoast.reports.call import call_json, warnings
+from liftcoast.reports.call import call_json
 from liftcoast.reports.words import DOT, lap_note
 
 
@@ -50,6 +50,7 @@ class LiveReport(NamedTuple):
         }
 
     def call_text(self, car: str) -> str:
+        """In one line, without its warnings."""
         advice = self.advices[car]
         parts = [f"Car {printable(car, 8)}"] if car else []
         if not (call := advice.printed.call):
@@ -61,7 +62,7 @@ class LiveReport(NamedTuple):
             parts.append(words.rejoin_text(after_stop(self.field, car, self.rules, call.boost_kwh)))
         elif self.field.car(car) and call.attack:
             parts.append(words.rejoin_text(after_attack(self.field, car, self.rules)))
-        return "\n    ".join([DOT.join(filter(None, parts)), *warnings(advice)])
+        return DOT.join(filter(None, parts))
 
     def field_text(self) -> str:
         notes = [words.LEGEND, words.NO_ATTACK_CHANNEL * (not self.field.attack_channel)]
