@@ -273,3 +273,10 @@ def test_the_command_scores_and_traces_without_the_training_stack():
 def test_the_release_needs_its_source_tree(tmp_path, capsys):
     assert main(["benchmark", "berlin-2024", "--only", "gauntlet", "--release", str(tmp_path)]) == 2
     assert "0.2.0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_the_product_takes_every_fact_and_finishes(event):
+    runner = Runner(Bundle(event).folder)
+    outcomes = runner.outcomes(runner.job("product"), range(2))
+    assert [(outcome.failures, outcome.refusals) for outcome in outcomes] == [((), 0)] * 2
