@@ -12,8 +12,8 @@ import pytest
 from liftcoast import cli
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.event import event, rules
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.settings import Settings
+from liftcoast.facts.kinds import COLUMNS
+from liftcoast.facts.settings import Settings
 from liftcoast_training import cli as training_cli
 
 ROOT = Path(__file__).parent.parent
@@ -62,7 +62,6 @@ def test_links_lead_somewhere(page):
 def test_every_key_of_every_format_is_in_the_manual():
     text = (ROOT / "docs/formats.md").read_text("utf-8")
     tables = [
-        Entry,
         Settings,
         event.Event,
         event.Circuit,
@@ -72,12 +71,8 @@ def test_every_key_of_every_format_is_in_the_manual():
         rules.Attack,
     ]
     tables += [rules.Clock, rules.Neutralisation, rules.PitBoost, rules.StandingStart]
-    assert [
-        key
-        for table in tables
-        for key in table.__struct_fields__
-        if not re.search(rf"[`.\[]{key}[`\]]", text)
-    ] == []
+    keys = [*COLUMNS, *(key for table in tables for key in table.__struct_fields__)]
+    assert [key for key in keys if not re.search(rf"[`.\[]{key}[`\]]", text)] == []
 
 
 def test_the_pictures_are_made_by_their_command(tmp_path):

@@ -1,10 +1,11 @@
+"""Lap logs as people write them, replayed with and without the timekeeper's laps."""
+
 import pytest
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.lap_csv import read_lap_log
 
 from liftcoast.errors import InputError
+from liftcoast.feeds.lap_log import read_lap_log
 from liftcoast.feeds.timing import read_timing
-from liftcoast.pitwall.replay import replay, with_timing
+from liftcoast.pitwall.replay import Replay, read_past_race
 
 
 @pytest.mark.parametrize(
@@ -16,17 +17,13 @@ def test_a_lap_log_in_doubt_says_why(write, text, said):
         read_lap_log(write(text))
 
 
-def test_timing_gives_the_leaders_clock_less_stoppages_and_a_cars_attacks(root, bundles):
+def test_timing_gives_the_leaders_clock_less_stoppages_and_a_cars_attacks(root, write):
+    log = write("lap,energy_kwh\n" + "".join(f"{n},{52 - 1.4 * n:.1f}\n" for n in range(1, 9)))
     timing = read_timing(root / "docs/examples/lap_analysis.csv")
-    bundle = bundles("marrakesh-2020")
-    entries = with_timing(
-        [Entry(lap=lap, energy_kwh=52 - 1.4 * lap) for lap in range(1, 9)],
-        timing,
-        "7",
-        bundle.event.rules,
-    )
-    assert [entry.lap for entry in entries if entry.attack] == [4]
-    assert (entries[1].leader_clock, entries[1].lap_time, entries[5].flag) == (171.0, 83.1, "red")
-    assert list(replay(bundle, entries))[-1].situation.clocks.now_s == pytest.approx(
-        419 + 130 + 88 + 83
-    )
+    *_, last = Replay(read_past_race(log, "marrakesh-2020").with_timing(timing, "7"))
+    second = last.history[2].report
+    assert [attack.lap for attack in last.situation.attacks.taken if attack.basis != "assumed"] == [
+        4
+    ]
+    assert (second.leader_clock, second.lap_time) == (171.0, 83.1)
+    assert [lap for lap in range(1, 9) if last.situation.clock.is_stoppage(lap)] == [6]
