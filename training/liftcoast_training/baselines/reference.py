@@ -103,7 +103,7 @@ class Reference:
             if barred or index < free_from or (pit and index <= pit.lap_index < end):
                 return False
             free_from = end
-        return free_from <= start.laps_left
+        return free_from <= start.laps_left or self.rules.attack.may_overrun_flag
 
     def earliest_schedule(self, start: Start) -> tuple[Placement, ...]:
         attacks: tuple[Placement, ...] = ()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from liftcoast.planning.solver.refine import Refined, refine
+from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import Path
 
 _TARGETS = np.linspace(0, 1, 25)[:, None]
@@ -27,19 +28,21 @@ def in_best_valleys(refined: Refined) -> Refined:
 
     A worse plan is followed too, for its prices may be truer than those of the one it came from.
     """
-    seen = [refined]
+    last, settled = refined, [refined] * (refined.status is not Status.UNSETTLED)
     for _ in range(_MOST_RESHARES):
-        last = seen[-1]
         tried = (refine(last.stint, path, last.prices) for path in _reshared(last))
         fresh = [
             new
             for new in tried
-            if all(abs(new.cost_s - old.cost_s) > _PROMISING_S / 2 for old in seen)
+            if all(abs(new.cost_s - old.cost_s) > _PROMISING_S / 2 for old in settled)
         ]
+        if not (fresh or settled):
+            fresh = [refine(last.stint, last.path, last.prices)]
         if not fresh:
             break
-        seen.append(min(fresh, key=lambda other: other.cost_s))
-    return min(seen, key=lambda found: found.cost_s)
+        last = min(fresh, key=lambda other: other.cost_s)
+        settled.append(last)
+    return min(settled, key=lambda found: found.cost_s)
 
 
 def _reshared(refined: Refined) -> list[Path]:
@@ -85,4 +88,9 @@ def _reshared(refined: Refined) -> list[Path]:
             axis=1
         )
         ends = ends - bins[chosen[:, lap], lap]
-    return [path._replace(controls=options[:, each, np.arange(laps)]) for each in chosen]
+    # Those that put the same laps in the lower valley would be refined to the same plan.
+    found = [options[:, each, np.arange(laps)] for each in reversed(chosen)]
+    distinct = {
+        (controls[0] < low_kwh + headroom_kwh / 2).tobytes(): controls for controls in found
+    }
+    return [path._replace(controls=controls) for controls in distinct.values()]

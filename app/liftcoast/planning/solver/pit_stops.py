@@ -86,12 +86,20 @@ class StopSearch:
         return min(solved[best], self._in_window(again), key=self._score_s)
 
     def priced(self, near: Solution) -> Solution:
-        """The stop that the prices of a plan from the same state favour, refined once from it."""
-        if len(self._laps) == len(self._options) == 1 and self._table(int(self._laps[0])):
-            return self._from(near, PitStop(int(self._laps[0]), self._options[0]))
-        for _, stop in self._estimates(near):
-            return self._from(near, stop)
-        raise self._no_lap()
+        """The stop of a plan from the same state if it is still open; else the one its prices favour."""
+        pit = near.refined.stint.pit
+        if pit and pit.lap_index in self._laps and pit.option in self._options:
+            table = self._table(pit.lap_index)
+            if table and not self._unserved_s(table):
+                return self._from(near, pit)
+        if len(self._laps) == 1 and self._table(int(self._laps[0])):
+            index = int(self._laps[0])
+        elif estimate := next(self._estimates(near), None):
+            index = estimate[1].lap_index
+        else:
+            raise self._no_lap()
+        found = [self._from(near, PitStop(index, option)) for option in self._options]
+        return min(found, key=self._score_s) if len(found) > 1 else found[0]
 
     def _first_stop(self) -> tuple[PitStop, Stint, Path]:
         """The best stop by its risks alone, on an even split."""

@@ -45,27 +45,31 @@ class LapCosts:
         self._planned = self._kind_indexes(stint)
         self._gains_s: dict[AttackLength, Floats] = {}
 
-        started = self._starting_controls()
-        self._controls, self._cheapest_s, before_s, lowest_s = self._newton(started)
+        counts = np.bincount(self._planned, minlength=len(self._kinds))
+        self._controls = started = self._starting_controls(counts)
+        points = started.swapaxes(0, 1)[:, :, None].repeat(2, axis=2)
+        points[0, :, 1] = stint.lowest[0]
+        self._cheapest_s, lowest_s = self._cost_s(points).swapaxes(0, 1)
         self.near_other_valley = bool(
             refined.prices.limit_s_per_c and (lowest_s - self._cheapest_s).min() < _OTHER_VALLEY_S
         )
         """Whether some lap would be about as well off at the lowest EPL, where heat falls away."""
         if self.near_other_valley:
-            self._controls, self._cheapest_s, before_s, _ = self._newton(self._scanned(started))
+            self._controls = self._scanned(started)
+        elif counts.all():  # the plan itself shows how each kind of lap is best driven
+            return
         for _ in range(_MOST_STEPS):
-            if (before_s - self._cheapest_s).max() < _SETTLED_S:
+            self._controls, self._cheapest_s, gain_s = self._newton(self._controls)
+            if gain_s < _SETTLED_S:
                 break
-            self._controls, self._cheapest_s, before_s, _ = self._newton(self._controls)
 
-    def _starting_controls(self) -> Floats:
+    def _starting_controls(self, counts: NDArray[np.intp]) -> Floats:
         """The plan's controls for each kind of lap, shifted as that kind is where the plan has it."""
         stint, controls = self._refined.stint, self._refined.path.controls
-        above_kwh, kinds = controls[0] - stint.lowest[0], len(self._kinds)
-        counts = np.bincount(self._planned, minlength=kinds)
-        totals_kwh = np.bincount(self._planned, above_kwh, kinds)
+        above_kwh = controls[0] - stint.lowest[0]
+        totals_kwh = np.bincount(self._planned, above_kwh, len(counts))
         usual_kwh = (totals_kwh + 1e-9 * totals_kwh.sum() / stint.laps) / (counts + 1e-9)
-        started = controls[None].repeat(kinds, axis=0)
+        started = controls[None].repeat(len(counts), axis=0)
         started[:, 0] += usual_kwh[:, None] - usual_kwh[self._planned]
         return stint.within_bounds(started)
 
@@ -74,11 +78,10 @@ class LapCosts:
         outcomes = self._every_kind.outcomes(points, path.energy_kwh[:-1], path.battery_c[:-1])
         return self._refined.prices.cost_s(outcomes)
 
-    def _newton(self, controls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """A step's end and its predicted cost, the cost before it, and the cost at the lowest EPL."""
+    def _newton(self, controls: Floats) -> tuple[Floats, Floats, float]:
+        """A step's end, its predicted cost, and the most that it gains on any lap."""
         stint = self._refined.stint
-        points, shift = stint.stencil(controls, 7)
-        points[0, :, 6] = stint.lowest[0]
+        points, shift = stint.stencil(controls, 6)
         values_s = self._cost_s(points)
         slope, curvature = stint.derivatives(values_s, shift)
         curvature, reach = stint.convex(curvature), _REACH_STEPS * stint.differences.step
@@ -87,15 +90,15 @@ class LapCosts:
         )
         move = end - controls
         change_s = (slope + curvature * move / 2) * move
-        return end, values_s[:, 5] + change_s[:, 0] + change_s[:, 1], values_s[:, 5], values_s[:, 6]
+        gain_s = -change_s[:, 0] - change_s[:, 1]
+        return end, values_s[:, 5] - gain_s, gain_s.max()
 
     def _scanned(self, started: Floats) -> Floats:
         """The cheapest controls over a grid of EPL, since a Newton step stays in its own valley."""
         stint = self._refined.stint
-        scan = self._controls[:, :, None].repeat(len(_GRID) + 2, axis=2)
-        scan[:, :, 1] = started
+        scan = started[:, :, None].repeat(len(_GRID) + 1, axis=2)
         top_kwh = np.minimum(stint.highest[0], started[:, 0].max() + 0.2)
-        scan[:, 0, 2:] = stint.lowest[0] + _GRID * (top_kwh - stint.lowest[0])
+        scan[:, 0, 1:] = stint.lowest[0] + _GRID * (top_kwh - stint.lowest[0])
         cheapest = self._cost_s(scan.swapaxes(0, 1)).argmin(axis=1)
         return np.take_along_axis(scan, cheapest[:, None, None], 2)[:, :, 0]
 

@@ -32,11 +32,16 @@ class Refined(NamedTuple):
         return float(self.path.battery_c[1:].max() - self.stint.ceiling_c)
 
 
-def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
-    """Take Newton steps from `path`, which starts at the stint's own state, until they gain nothing."""
+def refine(
+    stint: Stint, path: Path, prices: Prices | None = None, patience: int = _MOST_ITERATIONS
+) -> Refined:
+    """Take Newton steps from `path`, which starts at the stint's own state, until they gain nothing.
+
+    After `patience` steps a plan that keeps its limits is returned as it is, unsettled.
+    """
     path = Path(stint.within_bounds(path.controls), path.energy_kwh, path.battery_c)
     program, damping, last_move, last_gain_s = StepProgram(stint), np.float64(1), None, 0.0
-    for _ in range(_MOST_ITERATIONS):
+    for iteration in range(1, _MOST_ITERATIONS + 1):
         race = linearise(stint, path)
         priced = prices.cost_s(race.curvatures) if prices else race.curvatures[0]
         curvature = damping * stint.convex(priced)
@@ -52,12 +57,13 @@ def refine(stint: Stint, path: Path, prices: Prices | None = None) -> Refined:
         path = race.moved(stint.within_bounds(path.controls + move), move, path)
         if (closing or gain_s < _CONVERGED_S) and race.drift_kwh < _SETTLED_KWH:
             break
+        if iteration >= patience and status is Status.SOLVED:
+            status = Status.UNSETTLED
+            break
         if last_move is not None:
             # A control that overshoots sits where the curvature was underrated: stiffen it.
             overshot = (move + 0.25 * last_move) * last_move < -1e-12
             damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))  # type: ignore[assignment]
         last_move, last_gain_s = move, gain_s
-    else:
-        status = Status.UNSETTLED if status is Status.SOLVED else status
     change_s = np.vdot(race.time_slope + race.curvatures[0] * move / 2, move)
     return Refined(stint, path, step.prices, float(race.time_s + change_s + step.breach_s), status)

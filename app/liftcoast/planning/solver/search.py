@@ -18,6 +18,8 @@ from liftcoast.planning.solver.stint import Path, Stint
 
 KEEP_UNLESS_GAIN_S = 0.1
 _MOST_SCHEDULES = 12
+_PATIENCE = 6
+"""Steps that take longer are sliding into a valley, which sharing out the heat finds sooner."""
 _HOPELESS_C = 0.3
 """No schedule saves a plan that overshoots its ceiling by this much."""
 
@@ -45,7 +47,7 @@ def best_schedule(
     times_s = np.full(len(risks_s), -np.inf)
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
-        found = Solution(refine(candidate, path, prices), request)
+        found = Solution(refine(candidate, path, prices, _PATIENCE), request)
         if not solved and _needs_no_search(found, schedules, risks_s[row] - risks_s[0]):
             return found
         found = solved[row] = _in_best_valleys(found)
@@ -114,6 +116,8 @@ def kept_row(schedules: Schedules, request: Request) -> int | None:
 def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) -> bool:
     """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
     stint, _, prices, _, status = found.refined
+    if status is Status.UNSETTLED:
+        return False
     if status is not Status.SOLVED and found.refined.overshoot_c > stint.margin_c + _HOPELESS_C:
         return True
     return (
@@ -127,7 +131,9 @@ def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) 
 def _in_best_valleys(found: Solution) -> Solution:
     refined = found.refined
     on_the_floor = (refined.path.controls[0] <= refined.stint.lowest[0]).any()
-    if not refined.prices.limit_s_per_c or not (on_the_floor or found.costs.near_other_valley):
+    if refined.status is not Status.UNSETTLED and not (
+        refined.prices.limit_s_per_c and (on_the_floor or found.costs.near_other_valley)
+    ):
         return found
     best = in_best_valleys(refined)
     return found if best is refined else Solution(best, found.request)

@@ -54,7 +54,7 @@ def steadied(refined: Refined, request: Request) -> Refined:
         points = np.repeat(path.controls[:, None], 2, axis=1)
         points[1, 1, 0] = wanted
         rise_c = stint.outcomes(points, path.energy_kwh[:-1], path.battery_c[:-1])[2, :, 0]
-        felt = prices.s_per_c[0] / prices.limit_s_per_c
+        felt = prices.s_per_c[0] / prices.limit_s_per_c if prices.limit_s_per_c else 1.0
         added_c = min(max(float(rise_c[1] - rise_c[0]) * felt, 0.0), request.noise_allowance_c)
     held = stint.with_q_modes(wanted, slice(1))._replace(
         ceiling_c=stint.ceiling_c + added_c, margin_c=stint.margin_c - added_c
