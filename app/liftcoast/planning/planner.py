@@ -12,7 +12,7 @@ from liftcoast.event.rules import Rules
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.problems import BoostWindowInDoubt, Caution, SolverFailed
-from liftcoast.planning.request import NO_MARGINS, Request
+from liftcoast.planning.request import NO_MARGINS, Margins, Request
 from liftcoast.planning.solver.extension import cool_enough
 from liftcoast.planning.solver.pit_stops import StopSearch, open_laps
 from liftcoast.planning.solver.refine import Refined, refine
@@ -60,7 +60,7 @@ class Planner:
             refined = on_switch_positions(refined, request.q_positions)
         else:
             refined = steadied(refined, request)
-        refined, trace = self._driven(refined)
+        refined, trace = self._driven(refined, request.margins if near else NO_MARGINS)
         attack_s = {index: length.seconds for index, length in refined.stint.attacks}
         laps, problems, cautions = verified(self.car, self.rules, request, trace, attack_s)
         risk_s, doubts = self._risks(refined, request)
@@ -108,8 +108,11 @@ class Planner:
             return priced_schedule(stint, schedules, request, near)
         return best_schedule(stint, schedules, request, stint.even_path())
 
-    def _driven(self, refined: Refined) -> tuple[Refined, Trace]:
-        """The last Newton step is taken on trust; on the rare lap that belies it, refine further."""
+    def _driven(self, refined: Refined, slack: Margins) -> tuple[Refined, Trace]:
+        """The last Newton step is taken on trust; on the rare lap that belies it, refine further.
+
+        A small share of `slack` may be lost without that.
+        """
         for repairs in range(_MOST_REPAIRS + 1):
             stint, (controls, energy_kwh, battery_c) = refined.stint, refined.path
             trace = drive_fixed(
@@ -122,9 +125,9 @@ class Planner:
             )
             states = trace.states
             as_promised = (
-                energy_kwh[-1] - states.energy_kwh[-1] < 0.8 * GUARD_KWH
+                energy_kwh[-1] - states.energy_kwh[-1] < 0.8 * GUARD_KWH + slack.reserve_kwh / 10
                 and (states.battery_c - np.maximum(battery_c, stint.ceiling_c)).max()
-                < 0.8 * GUARD_C
+                < 0.8 * GUARD_C + slack.battery_c / 10
             )
             if as_promised or repairs == _MOST_REPAIRS:
                 break

@@ -19,6 +19,7 @@ from liftcoast.planning.solver.risks import (
 from liftcoast.planning.solver.schedules import TIE_S, Schedules, legal_schedules
 from liftcoast.planning.solver.search import (
     KEEP_UNLESS_GAIN_S,
+    PATIENCE,
     Solution,
     best_schedule,
     priced_schedule,
@@ -89,6 +90,7 @@ class StopSearch:
         """The stop of a plan from the same state if it is still open; else the one its prices favour."""
         pit = near.refined.stint.pit
         if pit and pit.lap_index in self._laps and pit.option in self._options:
+            self._options = [pit.option]
             table = self._table(pit.lap_index)
             if table and not self._unserved_s(table):
                 return self._from(near, pit)
@@ -234,6 +236,6 @@ class StopSearch:
         if most_kwh < window_kwh[0] or least_kwh > window_kwh[1]:
             return found
         aim_kwh = min(low_kwh, most_kwh - 1e-6), high_kwh
-        bent = refine(stint._replace(arrival_kwh=aim_kwh), path, prices)
+        bent = refine(stint._replace(arrival_kwh=aim_kwh), path, prices, PATIENCE)
         inside = window_kwh[0] <= bent.path.energy_kwh[index + 1] - option.kwh <= window_kwh[1]
         return Solution(bent, request) if inside else found

@@ -128,7 +128,21 @@ class LapCosts:
         return totals_s + float(refined.cost_s - own_s)
 
     def path_for(self, stint: Stint) -> Path:
-        """The refined path, with the cheapest controls where the kind of lap differs."""
+        """A start for another stint from the same state.
+
+        It has the cheapest controls where the kind of lap differs, and spreads a change in the
+        stop's energy over all laps.
+        """
         path, kinds = self._refined.path, self._kind_indexes(stint)
         cheapest = self._controls[kinds, :, np.arange(stint.laps)].T
-        return path._replace(controls=np.where(kinds != self._planned, cheapest, path.controls))
+        controls = np.where(kinds != self._planned, cheapest, path.controls)
+        return with_stop_of(stint, self._refined, path.with_controls(controls))
+
+
+def with_stop_of(stint: Stint, near: Refined, path: Path) -> Path:
+    """A path that had the stop of `near`, with the change of energy spread over all laps."""
+    if stint.pit == near.stint.pit:
+        return path
+    more_kwh, controls = stint.fixed.boost_kwh - near.stint.fixed.boost_kwh, path.controls.copy()
+    controls[0] += more_kwh.sum() / stint.laps
+    return path.with_controls(controls, more_kwh)

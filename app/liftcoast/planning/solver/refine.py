@@ -10,7 +10,7 @@ from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.step_program import StepProgram
 from liftcoast.planning.solver.stint import Path, Stint
 
-_CONVERGED_S = 2e-4
+_CONVERGED_S = 5e-4
 _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last
 _SETTLED_KWH = 0.05
 _MOST_ITERATIONS = 40
@@ -41,6 +41,8 @@ def refine(
     """
     path = Path(stint.within_bounds(path.controls), path.energy_kwh, path.battery_c)
     program, damping, last_move, last_gain_s = StepProgram(stint), np.float64(1), None, 0.0
+    if prices and not prices.limit_s_per_c:  # without heat, a small first step is as good as exact
+        last_gain_s = np.inf
     for iteration in range(1, _MOST_ITERATIONS + 1):
         race = linearise(stint, path)
         priced = prices.cost_s(race.curvatures) if prices else race.curvatures[0]

@@ -9,7 +9,7 @@ from liftcoast.arrays import Floats
 from liftcoast.planning.request import Request
 from liftcoast.planning.solver.heat_sharing import in_best_valleys
 from liftcoast.planning.solver.prices import Prices
-from liftcoast.planning.solver.pricing import LapCosts
+from liftcoast.planning.solver.pricing import LapCosts, with_stop_of
 from liftcoast.planning.solver.refine import Refined, refine
 from liftcoast.planning.solver.risks import attack_risks_s
 from liftcoast.planning.solver.schedules import TIE_S, Schedules, attack_orders
@@ -18,7 +18,7 @@ from liftcoast.planning.solver.stint import Path, Stint
 
 KEEP_UNLESS_GAIN_S = 0.1
 _MOST_SCHEDULES = 12
-_PATIENCE = 6
+PATIENCE = 6
 """Steps that take longer are sliding into a valley, which sharing out the heat finds sooner."""
 _HOPELESS_C = 0.3
 """No schedule saves a plan that overshoots its ceiling by this much."""
@@ -44,16 +44,25 @@ def best_schedule(
     kept, risks_s = kept_row(schedules, request), attack_risks_s(stint.rules, request, schedules)
     row = kept or 0
     solved: dict[int, Solution] = {}
+    costs: LapCosts | None = None
     times_s = np.full(len(risks_s), -np.inf)
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
-        found = Solution(refine(candidate, path, prices, _PATIENCE), request)
+        found = Solution(refine(candidate, path, prices, PATIENCE), request)
         if not solved and _needs_no_search(found, schedules, risks_s[row] - risks_s[0]):
+            return found
+        if (
+            costs
+            and found.refined.status is Status.SOLVED
+            and (abs(found.refined.cost_s + risks_s[row] - times_s[row]) < TIE_S / 4)
+        ):
+            found.costs = costs  # they foretold this plan, so they are as good as its own
             return found
         found = solved[row] = _in_best_valleys(found)
         if len(risks_s) == 1:
             return found
-        times_s = np.maximum(times_s, found.costs.times_s(schedules) + risks_s)
+        costs = found.costs
+        times_s = np.maximum(times_s, costs.times_s(schedules) + risks_s)
         for known, solution in solved.items():
             times_s[known] = solution.refined.cost_s + risks_s[known]
         row = chosen_row(schedules, times_s, kept)
@@ -63,32 +72,23 @@ def best_schedule(
         if row in solved or len(solved) == _MOST_SCHEDULES:
             return solved[row if row in solved else min(solved, key=times_s.__getitem__)]
         candidate = stint.with_attacks(schedules.attacks(row))
-        path, prices = found.costs.path_for(candidate), found.refined.prices
+        path, prices = costs.path_for(candidate), found.refined.prices
 
 
 def priced_schedule(
     stint: Stint, schedules: Schedules, request: Request, near: Solution
 ) -> Solution:
     """The schedule that the prices of a plan from the same state favour, refined once from it."""
-    row, path = 0, near.refined.path
+    row = 0
     if len(schedules.starts) > 1:
         times_s = near.costs.times_s(schedules) + attack_risks_s(stint.rules, request, schedules)
         row = chosen_row(schedules, times_s, kept_row(schedules, request))
     stint = stint.with_attacks(schedules.attacks(row))
-    if stint.attacks != near.refined.stint.attacks:
+    if stint.attacks == near.refined.stint.attacks:
+        path = with_stop_of(stint, near.refined, near.refined.path)
+    else:
         path = near.costs.path_for(stint)
-    if stint.pit != near.refined.stint.pit:
-        path = _with_other_stop(path, near.refined.stint, stint)
-    return Solution(refine(stint, path, near.refined.prices), request)
-
-
-def _with_other_stop(path: Path, old: Stint, new: Stint) -> Path:
-    """The path with another stop, whose change of energy is spread over all laps."""
-    more_kwh = new.fixed.boost_kwh - old.fixed.boost_kwh
-    controls, energy_kwh = path.controls.copy(), path.energy_kwh.copy()
-    controls[0] += more_kwh.mean()
-    energy_kwh[1:] += (more_kwh - more_kwh.mean()).cumsum()
-    return Path(controls, energy_kwh, path.battery_c)
+    return Solution(refine(stint, path, near.refined.prices, PATIENCE), request)
 
 
 def chosen_row(schedules: Schedules, times_s: Floats, kept: int | None) -> int:

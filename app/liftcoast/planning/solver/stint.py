@@ -48,6 +48,12 @@ class Path(NamedTuple):
     energy_kwh: Floats
     battery_c: Floats
 
+    def with_controls(self, controls: Floats, more_boost_kwh: Array = 0.0) -> "Path":
+        """The path under other targets and stops, with its energy moved to suit."""
+        energy_kwh = self.energy_kwh.copy()
+        energy_kwh[1:] += (more_boost_kwh + self.controls[0] - controls[0]).cumsum()
+        return Path(controls, energy_kwh, self.battery_c)
+
 
 class Stencil(NamedTuple):
     """Five points about a lap's EPL and Q mode, from which slopes and curvatures are taken."""
