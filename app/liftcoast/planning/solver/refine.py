@@ -10,7 +10,7 @@ from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.step_program import StepProgram
 from liftcoast.planning.solver.stint import Path, Stint
 
-_CONVERGED_S = 5e-4
+_CONVERGED_S = 5e-4  # it grows once the steps only crawl
 _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last
 _SETTLED_KWH = 0.05
 _MOST_ITERATIONS = 40
@@ -57,7 +57,9 @@ def refine(
             step = program.solve(race, curvature)
         move, prices, status = step.move, step.prices, step.status
         path = race.moved(stint.within_bounds(path.controls + move), move, path)
-        if (closing or gain_s < _CONVERGED_S) and race.drift_kwh < _SETTLED_KWH:
+        if (
+            closing or gain_s < _CONVERGED_S * max(iteration / 4, 1)
+        ) and race.drift_kwh < _SETTLED_KWH:
             break
         if iteration >= patience and status is Status.SOLVED:
             status = Status.UNSETTLED

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
-from itertools import chain, islice, product, takewhile
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -96,44 +96,45 @@ def attack_orders(rules: Rules, request: Request) -> set[tuple[AttackLength, ...
 
 def legal_schedules(rules: Rules, request: Request, pit_index: int | None = None) -> Schedules:
     """All schedules that fit. Where none does, those that take as many attacks as there is room for."""
-    tables, forced = _tables(rules, request, pit_index), request.attack_on
+    tables = _tables(rules, request, pit_index)
     schedules = next(tables)
-    if not forced:
-        return schedules
-    count, widest = schedules.starts.shape[1], schedules
-    for table in chain([schedules], tables):
-        overruns = (
-            table.ends > request.state.laps_left
-        ).any() and not rules.attack.may_overrun_flag
-        if table.starts.shape[1] < count or (overruns and table is not schedules):
-            break
-        widest = table
-        for lap in forced:
-            table = table.where(_any(table.starts == lap - request.next_lap))
-        if len(table.starts):
-            return table
-    for lap in forced:
-        laps = np.unique(widest.starts) + request.next_lap
-        widest = widest.where(_any(widest.starts == lap - request.next_lap))
-        if not len(widest.starts):
-            break
-    allowed = f"between laps {laps[0]} and {laps[-1]}" if len(laps) else "none"
-    raise InputError(f"no legal plan attacks on lap {lap}; allowed is {allowed}")
+    count = schedules.starts.shape[1]
+    # A forced lap may use the spare laps, but may not cost an attack or bring a penalty.
+    wider = (
+        table
+        for table in takewhile(lambda table: table.starts.shape[1] == count, tables)
+        if rules.attack.may_overrun_flag or table.ends.max(initial=0) <= request.state.laps_left
+    )
+    while True:
+        try:
+            return _with_forced_laps(schedules, request)
+        except InputError:
+            if (following := next(wider, None)) is None:
+                raise
+            schedules = following
+
+
+def _with_forced_laps(schedules: Schedules, request: Request) -> Schedules:
+    for lap in request.attack_on:
+        matching = _any(schedules.starts == lap - request.next_lap)
+        if not matching.any():
+            laps = np.unique(schedules.starts) + request.next_lap
+            allowed = f"between laps {laps[0]} and {laps[-1]}" if len(laps) else "none"
+            raise InputError(f"no legal plan attacks on lap {lap}; allowed is {allowed}")
+        schedules = schedules.where(matching)
+    return schedules
 
 
 def last_attack_index(rules: Rules, request: Request, pit_index: int | None) -> int:
     """The last lap, counted from now, on which the next attack still leaves room for the rest."""
     tables = _tables(rules, replace(request, attack_s=None), pit_index)
-    first = next(tables)
-    if rules.attack.may_overrun_flag:
-        sure_laps = request.state.laps_left - request.spare_laps
-        *_, widest = (
-            first,
-            *takewhile(lambda t: t.starts.shape[1] == first.starts.shape[1], islice(tables, 2)),
-        )
-        in_time = widest.starts[:, -1] < sure_laps
-        first = widest.where(in_time) if in_time.any() else widest
-    return int(first.starts[:, 0].max())
+    schedules = next(tables)
+    if rules.attack.may_overrun_flag:  # then the last attack has only to start in time
+        count, sure_laps = schedules.starts.shape[1], request.state.laps_left - request.spare_laps
+        for wider in takewhile(lambda table: table.starts.shape[1] == count, tables):
+            in_time = wider.where(wider.starts[:, -1] < sure_laps)
+            schedules = in_time if len(in_time.starts) else schedules
+    return int(schedules.starts[:, 0].max())
 
 
 def _any(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -17,7 +17,7 @@ from liftcoast.planning.solver.status import Status
 from liftcoast.planning.solver.stint import Path, Stint
 
 KEEP_UNLESS_GAIN_S = 0.1
-_MOST_SCHEDULES = 12
+_MOST_SCHEDULES, _MOST_FRUITLESS = 8, 2
 PATIENCE = 6
 """Steps that take longer are sliding into a valley, which sharing out the heat finds sooner."""
 _HOPELESS_C = 0.3
@@ -69,8 +69,14 @@ def best_schedule(
         if row in solved and row != kept and times_s.min() < times_s[row] - TIE_S / 2:
             doubted = int(times_s.argmin())  # the tie rests on an estimate: make sure of it
             row = row if doubted in solved else doubted
+        best = min(solved, key=times_s.__getitem__)
+        if row not in solved and len(solved) - list(solved).index(best) > _MOST_FRUITLESS:
+            # The prices keep promising what no schedule gives, so choose among those known.
+            known_s = np.full(len(times_s), np.inf)
+            known_s[list(solved)] = times_s[list(solved)]
+            row = chosen_row(schedules, known_s, kept)
         if row in solved or len(solved) == _MOST_SCHEDULES:
-            return solved[row if row in solved else min(solved, key=times_s.__getitem__)]
+            return solved[row if row in solved else best]
         candidate = stint.with_attacks(schedules.attacks(row))
         path, prices = costs.path_for(candidate), found.refined.prices
 

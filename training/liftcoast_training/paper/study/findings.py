@@ -17,7 +17,6 @@ from liftcoast_training.paper.study.folder import RaceResult, RunResult, StudyFo
 from liftcoast_training.paper.study.programme import OPTIMUM, Run, Training
 from liftcoast_training.paper.study.racing import race_from_the_grid
 
-_Q_STEPS = 2000
 """Enough for the even split to land on the temperature limit."""
 _LABELS = {
     OPTIMUM: "Optimum",
