@@ -3,12 +3,13 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from liftcoast.pitwall.entry import Entry
 
 from liftcoast.analysis.strategy import from_advice
+from liftcoast.facts.kinds import row_facts
 from liftcoast.pitwall.briefing import brief
 from liftcoast.pitwall.race import Race
 from liftcoast.reports import words
+from liftcoast.reports.call import call_json
 from liftcoast.reports.problems import problem_text
 from liftcoast.reports.strategies import facts, strategy_table
 
@@ -41,6 +42,9 @@ LAPS = st.fixed_dictionaries(
         "laps_down": st.integers(0, 2),
         "official_deduction_kwh": st.floats(0, 20),
         "flag_now": st.sampled_from(["green", "sc", "red"]),
+        "leader_clock": st.floats(0, 4000),
+        "time_remaining": st.floats(0, 3000),
+        "neutral_so_far": st.floats(0, 600),
     },
 )
 
@@ -53,27 +57,23 @@ LAPS = st.fixed_dictionaries(
     laps=st.lists(st.tuples(st.integers(1, 7), st.floats(0.2, 1.6), LAPS), min_size=1, max_size=8)
 )
 def test_whatever_happens_there_is_a_call_and_a_feasible_one_is_legal(bundles, event, laps):
-    race, entries, left_pct = Race(bundles(event)), [Entry(lap=0)], 100.0
+    race, left_pct = Race(bundles(event)), 100.0
     for more_laps, thirst, fields in laps:
-        lap = entries[-1].lap + more_laps
-        left_pct = max(left_pct - 3 * thirst * more_laps, 0)
-        # Bridge lap by lap, as far as the race runs.
-        while entries[-1].lap < lap - 1 and race.follow(entries)[-1].call:
-            entries.append(Entry(lap=entries[-1].lap + 1))
-        if race.follow(entries)[-1].call is None:
+        if race.advice().call is None:
             break
-        entries.append(Entry(lap=lap, energy_pct=left_pct, **fields))
-        briefing = brief(race.follow(entries))
-        advice, plan = briefing.advice, briefing.advice.plan
-        said = json.loads(json.dumps(advice.to_json(), allow_nan=False))
+        left_pct = max(left_pct - 3 * thirst * more_laps, 0)
+        race.tell(
+            *row_facts({"lap": race.laps_done() + more_laps, "energy_pct": left_pct, **fields})
+        )
+        briefing = brief(advice := race.issue())
+        plan, said = advice.plan, json.loads(json.dumps(call_json(advice), allow_nan=False))
         assert 0 <= said["laps_to_go"] <= said["laps_planned"] == len(plan.laps)
         assert said["feasible"] or problem_text(plan) in said["warnings"]
         if plan.laps:
             assert words.prices(plan, briefing.explanation) and facts(from_advice(advice))
             assert len(strategy_table(from_advice(advice)).rows) == len(plan.laps)
             assert not (advice.call.attack and advice.outlook.flag != "green")
+            assert said["options"][0]["epl_kwh"] == said["call"]["epl_kwh"]
         if plan.laps and plan.feasible:
-            available_kwh = advice.situation.energy.gauge.left_kwh - advice.situation.deducted_kwh
-            assert plan.laps[-1].energy_kwh >= 0 and plan.request.state.energy_kwh <= max(
-                available_kwh, 0
-            )
+            assert plan.laps[-1].energy_kwh >= 0
+            assert plan.request.state.energy_kwh <= max(advice.situation.left_kwh, 0) + 1e-4

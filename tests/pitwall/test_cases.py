@@ -3,47 +3,15 @@
 import pytest
 
 from liftcoast.errors import InputError
-from liftcoast.pitwall.entry import Entry
-from liftcoast.pitwall.race import Race
 
 RULES_2018 = {"rules.neutralisation.remedy": "none", "rules.clock.stops_under_red": False}
 RULES_2022 = {"rules.neutralisation.remedy": "time"}
 
 
-class Log:
-    """Builds a race lap by lap, keeping the energy and the leader's clock."""
-
-    def __init__(self, bundle, changes=None, percent=False):
-        self.race, self.entries = Race(bundle), [Entry(lap=0, changes=changes or {})]
-        self.energy_kwh, self.clock_s, self.percent = bundle.event.rules.energy_kwh, 0.0, percent
-
-    def laps(self, count=1, kwh=1.513, leader_s=82.7, **fields):
-        for _ in range(count):
-            self.energy_kwh, self.clock_s = self.energy_kwh - kwh, self.clock_s + leader_s
-            reading = (
-                {"energy_pct": self.energy_kwh / 0.52}
-                if self.percent
-                else {"energy_kwh": self.energy_kwh}
-            )
-            usual = {"lap_time": leader_s, "leader_clock": self.clock_s, **reading}
-            self.entries.append(Entry(lap=len(self.entries), **usual | fields))
-        return self
-
-    def safety_car(self, laps, **last):
-        return self.laps(laps - 1, 0.5, 130, flag="sc").laps(1, 0.5, 130, flag="sc", **last)
-
-    @property
-    def advice(self):
-        return self.race.follow(self.entries)[-1]
-
-    @property
-    def said(self):
-        return self.advice.to_json()
-
-
 @pytest.fixture
-def timed(bundles):
-    return lambda *arguments, **options: Log(bundles("marrakesh-2020"), *arguments, **options)
+def papers(driver):
+    """The paper's race of 34 laps."""
+    return lambda *arguments: driver("marrakesh-paper", *arguments)
 
 
 @pytest.mark.parametrize(("leader_s", "laps", "margin_s"), [(81.7, 35, 3.9), (81.9, 34, 2.7)])
@@ -62,7 +30,7 @@ def test_a_count_too_close_to_call_covers_the_longer_race(timed):
 
 def test_a_leader_who_crosses_at_44_45_leaves_two_laps(timed):
     log = timed()
-    log.entries.append(Entry(lap=33, energy_kwh=3.0, leader_clock=44 * 60 + 45))
+    log.tell("reading", lap=33, energy_kwh=3.0, leader_clock=44 * 60 + 45)
     assert (log.said["laps_to_go"], log.said["laps_planned"], log.said["lap_margin_s"]) == (
         2,
         2,
@@ -70,9 +38,9 @@ def test_a_leader_who_crosses_at_44_45_leaves_two_laps(timed):
     )
 
 
-def test_two_laps_on_two_kwh_get_a_target_outside_the_model(paper):
-    log = Log(paper, {"rules.clock.duration_s": 2700})
-    log.entries.append(Entry(lap=33, energy_kwh=2.0, battery_c=50, leader_clock=44 * 60 + 45))
+def test_two_laps_on_two_kwh_get_a_target_outside_the_model(papers):
+    log = papers({"rules.clock.duration_s": 2700})
+    log.tell("reading", lap=33, energy_kwh=2.0, battery_c=50, leader_clock=44 * 60 + 45)
     assert 0.9 < log.said["call"]["epl_kwh"] < 1.0 and not log.said["feasible"]
     assert any("outside the model" in warning for warning in log.said["warnings"])
 
@@ -104,7 +72,7 @@ def test_nothing_is_deducted_after_minute_40_where_the_rules_say_so(timed):
     assert log.said["energy_deducted_kwh"] == 2  # out from 37:13 to 41:33
 
 
-def test_a_safety_car_that_is_still_out_is_allowed_for(timed, bundles):
+def test_a_safety_car_that_is_still_out_is_allowed_for(timed, driver):
     def still_out(log):
         return log.laps(10, log.energy_kwh / 37, log.race.bundle.event.rules.typical_lap_s).laps(
             2, 0.5, 120, flag="sc"
@@ -117,7 +85,7 @@ def test_a_safety_car_that_is_still_out_is_allowed_for(timed, bundles):
         still_out(timed(RULES_2022)).said["laps_planned"]
         >= still_out(timed(RULES_2018)).said["laps_planned"] + 2
     )
-    assert still_out(Log(bundles("berlin-2024"))).said["laps_planned"] >= 38 - 12 + 2
+    assert still_out(driver("berlin-2024")).said["laps_planned"] >= 38 - 12 + 2
 
 
 def test_the_expected_end_can_be_edited(timed):
@@ -129,7 +97,7 @@ def test_the_expected_end_can_be_edited(timed):
 def test_five_deductions_count_once_each(timed, percent, on_dash):
     log = timed({"rules.dash_includes_deductions": on_dash}, percent=percent)
     for _ in range(5):
-        log.laps(3).laps(1, 0.5 + on_dash, 130, flag="sc", neutral_time=119)
+        log.laps(3).laps(1, 0.5 + on_dash, 130, flag="sc", neutral_time=109)
     assert log.said["energy_deducted_kwh"] == 5
     assert log.advice.plan.request.state.energy_kwh == pytest.approx(52 - 15 * 1.513 - 2.5 - 5)
     assert not log.advice.situation.doubts
@@ -191,25 +159,32 @@ def test_a_red_flag_lap_counts_and_stays_out_of_the_pace(timed, leader_s, flag):
     assert (said["lap"], said["laps_to_go"], said["learned"]) == (12, 22, learned)
 
 
-def test_a_leaders_clock_that_runs_backwards_is_refused(timed):
-    with pytest.raises(InputError, match="lap 11: leader_clock is 91"):
-        timed().laps(10).laps(leader_clock=91).said  # noqa: B018
+def test_a_leaders_clock_that_runs_backwards_is_set_aside_or_refused_in_a_file(
+    timed, command, write
+):
+    log = timed().laps(10).laps(leader_clock=91)
+    assert "leader_clock is 91" in log.warnings and log.counts[0] == 34
+    path = write("lap,energy_kwh,leader_clock\n1,50.3,88\n2,48.8,80\n")
+    assert "lap 2: leader_clock is 80" in command.refusal(
+        "replay", path, "--event", "marrakesh-2020"
+    )
 
 
-def test_a_battery_reading_with_a_slipped_point_is_set_aside(paper):
-    log = Log(paper).laps(battery_c=21.4).laps(battery_c=2.27)
+def test_a_battery_reading_with_a_slipped_point_is_set_aside(papers):
+    log = papers().laps(battery_c=21.4).laps(battery_c=2.27)
     assert (
         log.advice.plan.request.state.battery_c > 22 and "Battery 2.27" in log.said["warnings"][0]
     )
 
 
-def test_a_lap_entered_twice_is_an_edit_and_one_after_the_flag_is_refused(paper):
-    log, clean = Log(paper).laps(20), Log(paper).laps(20)
-    log.entries.append(log.entries[14])
-    log.entries[14] = Entry(lap=14, energy_kwh=30.0, flag="sc")
+def test_a_lap_entered_twice_is_an_edit_and_one_after_the_flag_is_refused(papers, command, write):
+    log, clean = papers().laps(20), papers().laps(20)
+    right = {"lap": 14, "energy_kwh": round(52 - 14 * 1.513, 6), "flag": "green"}
+    log.tell("reading", lap=14, energy_kwh=30.0, flag="sc").tell("reading", **right)
     assert log.said == clean.said
-    with pytest.raises(InputError, match="lap 35: the flag fell after lap 34"):
-        Log(paper).laps(35, 1.4).said  # noqa: B018
+    rows = "".join(f"{lap},{52 - 1.4 * lap:.2f}\n" for lap in range(1, 36))
+    said = command.refusal("replay", write("lap,energy_kwh\n" + rows), "--event", "marrakesh-paper")
+    assert "lap 35: the flag fell after lap 34" in said
 
 
 def test_an_estimated_count_accepts_further_laps(timed):
@@ -221,32 +196,33 @@ def test_an_estimated_count_accepts_further_laps(timed):
     assert log.laps(3, 1.4, leader_clock=None).said["lap"] == 36
 
 
-def test_a_slipped_decimal_point_or_unit_is_caught(paper):
+def test_a_slipped_decimal_point_or_unit_is_caught(papers):
     with pytest.raises(InputError, match=r"Did you mean 31\.45 kWh"):
-        Log(paper).laps(13).laps(energy_kwh=314.5).said  # noqa: B018
-    said = Log(paper).laps(16).laps(energy_kwh=50).said
+        papers().laps(13).laps(energy_kwh=314.5)
+    said = papers().laps(16).laps(energy_kwh=50).said
     assert "Did you mean 50 %" in said["warnings"][0]
     assert said["call"]["epl_kwh"] < 1.6
 
 
-def test_the_grid_and_the_flag_raise_no_alarm(paper):
-    grid, flag = Log(paper).said, Log(paper).laps(34, 1.52, 80, battery_c=None, q_mode=3).said
+def test_the_grid_and_the_flag_raise_no_alarm(papers):
+    grid, flag = papers().said, papers().laps(34, 1.52, 80, battery_c=None, q_mode=3).said
     assert grid["feasible"] and not grid["warnings"]
     assert flag["feasible"] and not flag["warnings"] and flag["call"] is None
 
 
-def test_coarse_and_missed_readings_widen_the_reserve(paper):
+def test_coarse_and_missed_readings_widen_the_reserve(papers):
     def reserve_kwh(log):
         return log.advice.plan.request.margins.reserve_kwh
 
-    coarse = Log(paper)
-    coarse.entries += [Entry(lap=lap, energy_pct=round(100 - 2.93 * lap)) for lap in range(1, 11)]
-    missed = [reserve_kwh(Log(paper).laps(9).laps(count, energy_kwh=None)) for count in (0, 1, 3)]
+    coarse = papers()
+    for lap in range(1, 11):
+        coarse.tell("reading", lap=lap, energy_pct=round(100 - 2.93 * lap))
+    missed = [reserve_kwh(papers().laps(9).laps(count, energy_kwh=None)) for count in (0, 1, 3)]
     assert missed[0] == 0.05 < missed[1] < missed[2] and reserve_kwh(coarse) > 0.08
 
 
-def test_without_temperatures_the_margin_widens_and_energy_alone_is_on_offer(paper):
-    log = Log(paper).laps(5)
+def test_without_temperatures_the_margin_widens_and_energy_alone_is_on_offer(papers):
+    log = papers().laps(5)
     assert log.advice.plan.request.margins.battery_c > 1
     assert any("unmeasured" in warning for warning in log.said["warnings"])
     assert (
@@ -256,9 +232,9 @@ def test_without_temperatures_the_margin_widens_and_energy_alone_is_on_offer(pap
     )
 
 
-def test_an_attack_schedule_stays_unless_another_gains_a_tenth(paper):
+def test_an_attack_schedule_stays_unless_another_gains_a_tenth(papers):
     def released(lap):
-        log = Log(paper, {"attack_on": [4, lap]})
+        log = papers({"attack_on": [4, lap]})
         return log.laps(1, battery_c=21.4, changes={"attack_on": []}).advice.plan.attack_laps
 
     assert (released(7), released(33)) == ([4, 7], [3, 5])

@@ -46,7 +46,9 @@ def count_laps(situation: Situation, outlook: Outlook) -> LapCount:
         may_unlap = situation.settings.may_unlap and count.likeliest - done > (
             outlook.flag == "green"
         )
-        surely_lost = min(surely_lost, lost - may_unlap)
+        restarting = done and (clock.is_stoppage(done) or clock.is_stoppage(done - 1))
+        # Lapped cars may be sent round to the back of the field before a red flag's restart.
+        surely_lost = 0 if may_unlap and restarting else min(surely_lost, lost - may_unlap)
         lapped = clock.gap_s >= clock.pace_s or clock.laps_down
         doubt = "lapped, and may unlap" if lapped else "may be lapped before the flag"
         count = count._replace(

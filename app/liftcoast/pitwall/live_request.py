@@ -28,12 +28,14 @@ def live_request(
     if outlook.flag != "green" or present.unknown_flag:
         neutral_laps = math.ceil(outlook.to_come_s / now.rules.neutralisation.lap_s - 0.01)
         green_from += min(max(neutral_laps, 1), state.laps_left)
-    attacking = present.attack and green_from == coming
+    attack_on = request.attack_on
+    if present.attack and green_from == coming and state.attacks_left:
+        attack_on = (coming, *sorted(set(attack_on) - {coming}))[: state.attacks_left]
     no_attack_until = max(green_from, coming + (present.attack is False))
     return replace(
         request,
         margins=_margins(now, state.laps_left),
-        attack_on=tuple(sorted({coming, *request.attack_on})) if attacking else request.attack_on,
+        attack_on=attack_on,
         no_attack_on=(*request.no_attack_on, *range(coming, no_attack_until)),
         boost_on=coming if present.pit else request.boost_on,
         no_boost_on=(*request.no_boost_on, *[coming] * (present.pit is False)),

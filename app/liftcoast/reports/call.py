@@ -37,6 +37,7 @@ def call_json(advice: Advice, options: bool = True) -> dict[str, Any]:
             for attack in now.attacks.taken
         ],
         "boost_due": bool(advice.plan.request.state.boost_due),
+        "boost_lap": stop.lap if (stop := advice.plan.boost_lap) else None,
         "questions": [question._asdict() for question in advice.questions],
         "basis": {**now.bases, "lap_count": count.basis},
         "learned": {
