@@ -94,6 +94,8 @@ def lap_lines(car: Car, lap: int, attack: bool, shown: bool) -> list[Line]:
     reading = {"kind": "reading"} | named | {"told_s": round(at_s + RADIO_DELAY_S, 3)}
     if car.number in DEMO_CARS:
         radioed = {"energy_kwh": round(car.energy_kwh, 2), "battery_c": round(car.battery_c, 1)}
+        if lap in car.attacks_s:
+            radioed |= {"attack": True, "attack_s": car.attacks_s[lap]}
         lines.append((at_s + RADIO_DELAY_S, reading | radioed))
     elif shown:
         lines.append((at_s + RADIO_DELAY_S, reading | {"energy_kwh": round(car.energy_kwh, 1)}))
