@@ -18,7 +18,7 @@ SEED = 1
 GRID = "11 94 37 7 25 1 13 8 48 5 27 51 9 23 4 33 16 2 55 21 17 3"
 STOPPED_CAR, SAFETY_CAR_LAPS = "55", (8, 9)
 PENALISED_CAR, PENALTY_LAP = "25", 21
-TEAM_LAPS = {"7": ((3, 7), 16), "8": ((4, 10), 17)}
+TEAM_LAPS = {"7": ((3, 10), 16), "8": ((4, 11), 17)}
 """Each team car's attacks, and its stop."""
 TELEVISION_LAPS = (6, 12, 24)
 ATTACK_GAIN_S, FOLLOWING_S, RADIO_DELAY_S = 1.1, 0.35, 6.0

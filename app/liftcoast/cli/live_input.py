@@ -75,4 +75,7 @@ def log_in(link: AlKamelLink) -> None:
             f"there is no terminal to ask for a password in; store it in the system's keyring, "
             f"for the service {KEYRING_SERVICE} and the user {account}"
         )
-    link.give_password(getpass.getpass(f"Password for {account}: "))
+    try:
+        link.give_password(getpass.getpass(f"Password for {account}: "))
+    except EOFError:
+        raise InputError("no password was given") from None

@@ -11,6 +11,8 @@ _PACE_LAPS = 3
 
 
 class CarLaps:
+    """A lap has a time only where the crossings at both of its ends were seen."""
+
     def __init__(self, crossings: Mapping[int, Crossing]) -> None:
         self.crossings = crossings
         self.done = max(crossings, default=0)

@@ -106,7 +106,7 @@ class Following:
         if self._field is None or self._field[0] != read_from:
             self._field = read_from, read_field(facts, rules, race_laps)
         stale = status.state != "live" if status else self._last_address() is not None
-        return self._field[1]._replace(stale=stale and not self.race.watching)
+        return self._field[1]._replace(stale=stale)
 
     def _tell_or_count(self, batch: Sequence[Fact]) -> bool:
         try:

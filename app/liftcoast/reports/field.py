@@ -65,7 +65,7 @@ def gap_text(car: FieldCar) -> str:
 def attacks_text(car: FieldCar) -> str:
     left = car.attacks.left
     text = f"{BASIS_MARKS[left.basis]}{left.value:g} left" if left else UNKNOWN
-    return f"{text}, ON" if car.attacks.running else text
+    return f"{text}, ON" if car.attacks.running and car.running else text
 
 
 def stop_text(car: FieldCar) -> str:

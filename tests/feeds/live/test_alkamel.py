@@ -195,6 +195,13 @@ def test_flags_the_clock_the_air_and_messages(tls_server, log_in):
     assert client.after(tls_server).facts.get(Ruling, "laps").laps == 41
 
 
+def test_a_value_of_an_unforeseen_type_costs_only_itself(tls_server, log_in):
+    client = log_in()
+    snapshot(tls_server, [1], status=GREEN | {"finalLaps": {"scheduled": 38}})
+    cross(tls_server, "7", 2, 160)
+    assert (client.after(tls_server).order, client.bad_lines) == ([("7", 2), ("8", 1)], 1)
+
+
 def test_a_team_maps_its_own_flags_and_attack_channel(tls_server, log_in, home):
     home.mkdir()
     mapping = SHIPPED_MAPPING.read_text().replace("SAFETY_CAR", "SC")

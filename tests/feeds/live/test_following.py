@@ -1,6 +1,8 @@
 """Races that follow a feed, from Python and through `liftcoast live`."""
 
 import csv
+import getpass
+import io
 import json
 import os
 import signal
@@ -11,6 +13,7 @@ import threading
 import pytest
 
 from liftcoast.cli import main
+from liftcoast.cli.live_input import log_in
 from liftcoast.errors import InputError
 from liftcoast.estimation.rejoin import after_attack
 from liftcoast.facts.kinds import facts_from
@@ -19,6 +22,11 @@ from liftcoast.feeds.live.opening import DEMO_FILE
 from liftcoast.feeds.live.rmonitor import RMonitor
 from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.opening import open_race
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
 
 
 def reading(car, lap, energy_kwh):
@@ -205,6 +213,25 @@ def test_a_race_unlike_the_event_still_gives_the_field(standard_input, command, 
 def test_live_refuses_a_certificate_that_nobody_accepted(tls_server, standard_input, command):
     refusal = command.refusal("live", "--car", 7, "--feed", tls_server.address)
     assert "--fingerprint" in refusal and tls_server.received == b""
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_a_terminal_is_asked_for_the_certificate_and_then_the_password(
+    tls_server, connect, monkeypatch, until, answer
+):
+    typed, shown = Terminal(f"{answer}\n"), Terminal()
+    monkeypatch.setattr(sys, "stdin", typed)
+    monkeypatch.setattr(sys, "stderr", shown)
+    monkeypatch.setattr(getpass, "getpass", lambda prompt: tls_server.password)
+    link = connect(tls_server.address).link
+    if answer == "no":
+        with pytest.raises(InputError, match="not accepted"):
+            log_in(link)
+        assert link.status.needs == "fingerprint" and tls_server.received == b""
+    else:
+        log_in(link)
+        until(lambda: any(command == "JOIN" for command, *_ in tls_server.commands))
+    assert tls_server.fingerprint in shown.getvalue().replace(":", "").lower()
 
 
 def test_live_logs_in_from_the_keyring_and_ends_with_its_pipe(

@@ -133,14 +133,15 @@ def test_nothing_of_the_next_session_enters(server, client, rm, change):
     assert client.link.status.state == "stale" and "moved on" in client.link.status.reason
 
 
+@pytest.mark.parametrize("other_start_s", [50_000, 40_000], ids=["later", "the next morning"])
 @pytest.mark.parametrize("run", [RUN, ""])
-def test_a_reopened_race_knows_its_session(server, client, connect, rm, run):
+def test_a_reopened_race_knows_its_session(server, client, connect, rm, run, other_start_s):
     server.send(run, rm.laps(1, 3))
     known = client.after(server).told
     client.link.close()
     server.drop()
     other = connect(server.address, known)
-    server.send(rm.result(1, "9", 9, 722), run, rm.laps(10, 10, start_s=50_000))
+    server.send(rm.result(1, "9", 9, 722), run, rm.laps(10, 10, start_s=other_start_s))
     assert other.after(server).told == []
     server.drop()
     server.send(run, rm.laps(5, 5))
@@ -159,11 +160,21 @@ def test_what_was_missed_before_lap_15_is_unknown(server, client, rm):
 
 
 def test_the_session_that_ended_before_the_race_is_not_the_race(server, client, rm):
-    server.send('$B,4,"Support race"\r\n', rm.result(1, "3", 20, 1800), rm.beat(1900, "Finish"))
+    server.send('$B,4,"Support race"\r\n$A,"7","7",1,"Other","Car","",1\r\n')
+    server.send(rm.result(1, "3", 20, 1800), rm.beat(1900, "Finish"), rm.lap(1, "3", 21, 1901))
     assert client.after(server).told == []
     server.send(RUN, rm.result(1, "8", 0, 0), rm.result(2, "7", 0, 0), rm.beat(0, "      "))
     assert client.after(server).order == [("8", 0), ("7", 0)]
     server.send(rm.laps(1, 1))
+    assert client.after(server).order == [("7", 1), ("8", 1), ("9", 1)]
+
+
+def test_laps_to_the_grid_and_another_runs_entry_stay_out(server, client, rm):
+    idle = rm.beat(0, "      ")
+    server.send(
+        '$B,4,"Parade"\r\n', rm.result(1, "3", 0, 0), idle, rm.lap(1, "3", 1, 200, 200), idle
+    )
+    server.send(RUN, rm.laps(1, 1))
     assert client.after(server).order == [("7", 1), ("8", 1), ("9", 1)]
 
 

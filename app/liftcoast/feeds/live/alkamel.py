@@ -29,6 +29,8 @@ class _Welcome(msgspec.Struct, rename="camel"):
 
 
 class AlKamel(Adapter):
+    """After `log_in` it joins the channels and pings by itself, through `outgoing`."""
+
     protocol = PROTOCOL
     most_line_bytes = 16_000_000
     stale_after_s = 10.0

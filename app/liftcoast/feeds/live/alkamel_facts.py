@@ -23,6 +23,8 @@ _AIR_STEP_C = 0.5
 
 
 class TreeReader:
+    """Merges each difference into the tree, and tells the scoreboard of the rows that it touched."""
+
     def __init__(
         self,
         board: Scoreboard,
@@ -48,8 +50,8 @@ class TreeReader:
     def apply(self, difference: Branch, now_s: float) -> None:
         self._forget_other_session(difference)
         self._tree.merge(difference)
-        self._status = rows.Status.of(self._channel(rows.STATUS))
-        info = rows.SessionInfo.of(self._channel(rows.INFO))
+        self._status = self._readable(rows.Status, rows.STATUS, difference)
+        info = self._readable(rows.SessionInfo, rows.INFO, difference)
         if not self._is_this_race(info):
             self._read_as = None
             return
@@ -101,6 +103,16 @@ class TreeReader:
 
     def _channel(self, channel: str) -> Branch:
         return channel_of(self._tree.root, channel)
+
+    def _readable(self, kind: type[rows.R], channel: str, difference: Branch) -> rows.R:
+        """Every line rests on this row, so a value that cannot be read is dropped from it."""
+        branch = self._channel(channel)
+        for key in channel_of(difference, channel).keys() & branch.keys():
+            value = branch.pop(key)
+            with self._skipping_bad():
+                kind.of({key: value})
+                branch[key] = value
+        return kind.of(branch)
 
     def _forget_other_session(self, difference: Branch) -> None:
         """A new session's name may come before the last one's laps are deleted."""

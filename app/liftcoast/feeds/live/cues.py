@@ -14,19 +14,25 @@ from liftcoast.feeds.live.json_lines import JsonLines
 from liftcoast.feeds.live.recording import RECORDING_SUFFIX, Header, Lines, read_recording
 from liftcoast.feeds.live.rmonitor import RMonitor
 from liftcoast.feeds.live.scoreboard import ORDER_WAITS_S, Scoreboard
-from liftcoast.feeds.timing import read_timing
+from liftcoast.feeds.timing import Timing, read_timing
 
 MOST_TEXT_BYTES = 20_000_000
 
 
 class Cue(NamedTuple):
+    """Facts that are played together."""
+
     at_s: float
     facts: list[Fact]
 
 
 class Script(NamedTuple):
+    """A whole race to rehearse."""
+
     cues: list[Cue]
     bad_lines: int = 0
+    warnings: tuple[str, ...] = ()
+    """What the file's reader set aside."""
 
 
 def read_script(path: Path, data_folder: Path) -> Script:
@@ -39,17 +45,18 @@ def read_script(path: Path, data_folder: Path) -> Script:
     elif (data := read_bytes(path, MOST_TEXT_BYTES)).startswith(b"$"):
         script = _rmonitor_stream(data)
     else:
-        script = Script(list(_lap_analysis(path)))
+        timing = read_timing(path)
+        script = Script(list(_lap_analysis(timing)), warnings=timing.warnings)
     if not (cues := [cue for cue in script.cues if cue.facts]):
         raise InputError(f"{path} holds nothing of a race to rehearse")
     return script._replace(cues=cues)
 
 
-def _lap_analysis(path: Path) -> Iterator[Cue]:
+def _lap_analysis(timing: Timing) -> Iterator[Cue]:
     board = Scoreboard()
     crossings = [
-        (lap.elapsed_s, str(car), lap)
-        for car, laps in read_timing(path).cars.items()
+        (lap.elapsed_s, car, lap)
+        for car, laps in timing.cars.items()
         for lap in laps.values()
         if lap.elapsed_s and lap.lap
     ]

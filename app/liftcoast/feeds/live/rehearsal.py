@@ -13,11 +13,13 @@ SPEEDS = (0.01, 1e6)
 
 
 class Rehearsal(Link):
+    """Its race clock stops with it, so it is live while it is paused."""
+
     def __init__(self, script: Script, speed: float = 1.0, known: Iterable[Fact] = ()) -> None:
         """A reopened race carries on after the last crossing that is `known` to it."""
         super().__init__()
         require_between("speed", speed, *SPEEDS)
-        self._cues, self._bad_lines = script
+        self._cues, self._bad_lines, self._warnings = script
         self._speed, self._paused = speed, False
         played = {fact.subject for fact in known if isinstance(fact, Crossing)}
         reached = (n for n, cue in enumerate(self._cues, 1) if _crossings(cue) & played)
@@ -29,8 +31,10 @@ class Rehearsal(Link):
         if self.ended:
             silent_s = time.monotonic() - self._set_at_s
             return LinkStatus("down", silent_s, "The rehearsal has ended.", self._bad_lines)
-        reason = "Rehearsal, paused." if self._paused else f"Rehearsal at {self._speed:g}× speed."
-        return LinkStatus("live", 0.0, reason, self._bad_lines)
+        reason = (
+            "Rehearsal, paused." if self._paused else f"Rehearsal at {self._speed:,.10g}× speed."
+        )
+        return LinkStatus("live", 0.0, " ".join([reason, *self._warnings[:1]]), self._bad_lines)
 
     @property
     def ended(self) -> bool:

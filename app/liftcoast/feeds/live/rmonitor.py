@@ -54,6 +54,8 @@ class _Entrant:
 
 
 class RMonitor(Adapter):
+    """`known` is what a reopened race already has from this feed."""
+
     protocol = PROTOCOL
 
     def __init__(self, known: Iterable[Fact] = ()) -> None:

@@ -26,10 +26,11 @@ _NO_RUN = "95"
 _MOST_WAITING = 5000
 _DAY_S = 86_400
 _JITTER_S = 10.0
-_MOST_DRIFT_S = 6 * 3600
 
 
 class SessionFilter:
+    """Passes on this race's records. `ignoring` says why the others are dropped."""
+
     def __init__(self, board: Scoreboard, is_known: Callable[[Result | Passing], bool]) -> None:
         self._board, self._is_known = board, is_known
         self._waiting: deque[Record] = deque(maxlen=_MOST_WAITING)
@@ -55,36 +56,38 @@ class SessionFilter:
         if isinstance(record, Heartbeat):
             return self._after_heartbeat(record)
         if isinstance(record, Run):
-            self._after_run(record)
-        elif isinstance(record, Clear):
+            return self._after_run(record)
+        if isinstance(record, Clear):
             self._sure, self._wiped = False, self._beat is not None
             self._waiting.clear()
             return [] if self.session else [record]
-        elif self._sure:
+        if self._sure:
             return [record]
-        else:
-            self._waiting.append(record)
-            if self._is_proof(record):
-                return self._release()
-        return []
+        self._waiting.append(record)
+        return self._release() if self._is_proof(record) else []
 
     def _is_proof(self, record: Record) -> bool:
         if not isinstance(record, Result | Passing) or self.ignoring or self._is_other_run():
             return False
-        return self._is_known(record) if self.session else isinstance(record, Passing)
+        if self.session:
+            return self._is_known(record)
+        return isinstance(record, Passing) and self._beat is None
 
     def _is_other_run(self) -> bool:
         run, session = self._run, self.session
         return bool(run and session and session.key and run.number not in (session.key, _NO_RUN))
 
-    def _after_run(self, run: Run) -> None:
-        if run == self._run:
-            return
-        renamed, self._run = self._run is not None, run
+    def _after_run(self, run: Run) -> list[Record]:
+        before, self._run = self._run, run
+        if run == before:
+            return []
+        if not self.session:  # the grid that was shown may have been another run's
+            return [Clear()] if before and before.number not in (run.number, _NO_RUN) else []
         if self._is_other_run():
             self._sure, self.ignoring = False, moved_on(run.name)
-        elif renamed or run.number == _NO_RUN or (self.session and not self.session.key):
+        elif before or run.number == _NO_RUN or not self.session.key:
             self._sure, self._wiped = False, self._beat is not None
+        return []
 
     def _after_heartbeat(self, beat: Heartbeat) -> list[Record]:
         self._beat = beat
@@ -92,7 +95,7 @@ class SessionFilter:
             return self._before_the_start(beat)
         if self.session and beat.flag:
             self._restarted |= self._wiped and beat.race_s < self.race_s - _JITTER_S
-        if self._restarted or self._is_other_run() or (beat.flag and self._began_later(beat)):
+        if self._restarted or self._is_other_run() or (beat.flag and self._began_apart(beat)):
             self.ignoring = moved_on(self._run.name if self._run else "")
         elif not beat.flag:
             self.ignoring = "The feed shows no session."
@@ -105,12 +108,16 @@ class SessionFilter:
         self._waiting.clear()
         return []
 
-    def _began_later(self, beat: Heartbeat) -> bool:
-        """Whether the heartbeat's run began after this race was last seen."""
+    def _began_apart(self, beat: Heartbeat) -> bool:
+        """Whether the heartbeat's run began at another time of day than this race.
+
+        A race clock that is stopped moves the start later, and one that is played fast, earlier.
+        """
         if self._start_of_day_s is None:
             return False
         later_s = (beat.time_of_day_s - beat.race_s - self._start_of_day_s) % _DAY_S
-        return self.race_s + _JITTER_S < later_s < _DAY_S - _MOST_DRIFT_S
+        most_earlier_s = max(beat.race_s - self.race_s, 0.0) + 2 * _JITTER_S
+        return self.race_s + _JITTER_S < later_s < _DAY_S - most_earlier_s
 
     def _before_the_start(self, beat: Heartbeat) -> list[Record]:
         """The entry and the grid are taken. Laps on the screen are an earlier session's."""
@@ -118,11 +125,10 @@ class SessionFilter:
         taken: list[Record] = [
             record
             for record in self._waiting
-            if isinstance(record, Competitor)
-            or (isinstance(record, Result) and not record.laps and not beat.flag)
+            if isinstance(record, Competitor) or (isinstance(record, Result) and not record.laps)
         ]
         self._waiting.clear()
-        return taken
+        return [] if beat.flag else taken
 
     def _release(self) -> list[Record]:
         self._sure, self._wiped, self.ignoring = True, False, ""

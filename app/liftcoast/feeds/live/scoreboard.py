@@ -22,6 +22,8 @@ ORDER_WAITS_S = 3.0
 
 
 class Scoreboard:
+    """An adapter tells it all that it reads, and takes back the facts that are new."""
+
     def __init__(self, known: Iterable[Fact] = ()) -> None:
         self.shown = StandingFacts(fact for fact in known if fact.source == "feed")
         self.laps: dict[str, dict[int, Crossing]] = defaultdict(dict)

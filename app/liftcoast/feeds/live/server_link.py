@@ -21,6 +21,8 @@ _CHUNK_BYTES = 16_384
 
 
 class ServerLink(Link):
+    """It connects to its one address, and sends only what its adapter gives it."""
+
     def __init__(self, address: ServerAddress, adapter: Adapter, recorder: Recorder) -> None:
         super().__init__()
         self.address, self._adapter, self._recorder = address, adapter, recorder
