@@ -35,6 +35,10 @@ def test_q_mode_is_steady_at_no_loss_of_time_or_legality(paper, race):
     assert np.mean(lost_s) < 0.02
 
 
+def test_q_mode_is_exactly_zero_all_through_a_cool_race(bundles, race):
+    assert {call.q_mode for call in race(bundles("monaco-gen4"), 15, 3).calls} == {0.0}
+
+
 def test_q_mode_is_exactly_zero_once_heat_does_not_bind(paper):
     state = RaceState(10, 15.3, 38, 25, 0, laps_done=24)
     plan = Planner(paper).plan(Request(state, keep=Kept(q_mode=2.0), battery_error_c=0.05))

@@ -23,17 +23,21 @@ class EvenSplit(NamedTuple):
     """None if not even its coolest form stays under the temperature limit."""
 
 
-def even_split(planner: Planner, plan: Plan) -> EvenSplit:
-    """The same energy on every lap, attacks first, and the lowest constant Q mode that survives."""
+def even_split(planner: Planner, plan: Plan, zooms: int = 1) -> EvenSplit:
+    """The same energy on every lap, attacks first, and the lowest constant Q mode that survives.
+
+    Each of the `zooms` makes the search for that Q mode six times finer.
+    """
     stint, schedules = stint_of(planner, plan)
     stint = stint.with_attacks(schedules.attacks(0))
     rungs = 2 * _RUNGS
     over_c, times_s = _driven(stint, _controls(stint, rungs))
     rung, time_s = (0.0, float(times_s[0])) if over_c[0] <= 0 else (2.0, None)
     if over_c[0] > 0 >= over_c.min():
-        cool = int((over_c <= 0).argmax())
-        rungs = rungs[cool - 1] + _RUNGS * (rungs[cool] - rungs[cool - 1])
-        over_c, times_s = _driven(stint, _controls(stint, rungs))
+        for _ in range(zooms):
+            cool = max(int((over_c <= 0).argmax()), 1)
+            rungs = rungs[cool - 1] + _RUNGS * (rungs[cool] - rungs[cool - 1])
+            over_c, times_s = _driven(stint, _controls(stint, rungs))
         rung, time_s = (float(np.interp(0, -over_c, figures)) for figures in (rungs, times_s))
     return EvenSplit(stint.actions(*_controls(stint, np.array([rung]))[:, 0]), time_s)
 

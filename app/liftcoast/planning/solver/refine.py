@@ -12,6 +12,7 @@ from liftcoast.planning.solver.stint import Path, Stint
 
 _CONVERGED_S = 5e-4  # it grows once the steps only crawl
 _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last
+_ON_THE_BOUND = 1e-9
 _SETTLED_KWH = 0.05
 _MOST_ITERATIONS = 40
 
@@ -69,5 +70,6 @@ def refine(
             overshot = (move + 0.25 * last_move) * last_move < -1e-12
             damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))  # type: ignore[assignment]
         last_move, last_gain_s = move, gain_s
+    np.copyto(path.controls, stint.lowest, where=path.controls < stint.lowest + _ON_THE_BOUND)
     change_s = np.vdot(race.time_slope + race.curvatures[0] * move / 2, move)
     return Refined(stint, path, step.prices, float(race.time_s + change_s + step.breach_s), status)

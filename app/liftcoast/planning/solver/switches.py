@@ -4,6 +4,7 @@ import numpy as np
 
 from liftcoast.planning.request import Request
 from liftcoast.planning.solver.refine import Refined, refine
+from liftcoast.simulation.lap import power_mode
 
 _HELD_WITHIN = 0.15
 _LARGEST_MOVE = 0.4
@@ -34,16 +35,17 @@ def steadied(refined: Refined, request: Request) -> Refined:
     best one may therefore use up `request.noise_allowance_c` of the temperature margin.
     """
     stint, path, prices, *_ = refined
-    last = request.keep.q_mode if request.keep else None
-    if last is None or request.energy_only:
+    keep = request.keep
+    if keep is None or keep.q_mode is None or request.energy_only:
         return refined
+    last, same_mode = keep.q_mode, power_mode(stint.before, stint.fixed)[0] == keep.power_mode
     best, headroom_c = float(path.controls[1, 0]), stint.ceiling_c - path.battery_c[1:].max()
     heat_is_free = not prices.limit_s_per_c and (
         last <= _LARGEST_MOVE or headroom_c > _NOISE_SIGMAS * request.battery_error_c
     )
     at_the_top = best >= stint.highest[1, 0] - 1e-6
     wanted = min(max(best, last - _LARGEST_MOVE), last + _LARGEST_MOVE)
-    if abs(best - last) <= _HELD_WITHIN and not at_the_top:
+    if abs(best - last) <= _HELD_WITHIN and same_mode and not at_the_top:
         wanted = last
     wanted = min(max(wanted, stint.lowest[1, 0]), stint.highest[1, 0])
     if heat_is_free or abs(wanted - best) < 1e-6:

@@ -43,7 +43,7 @@ class Findings:
         self._races: dict[str, list[RaceResult]] = {method: [] for method in _LABELS}
 
         def split(request: Request) -> Policy:
-            return replaying(even_split(planner, planner.plan(request)).actions)
+            return replaying(even_split(planner, planner.plan(request), zooms=3).actions)
 
         def actor(trained: Bundle) -> Callable[[Request], Policy]:
             return lambda _: ActorPolicy(trained, planner.rules)
