@@ -7,15 +7,20 @@ import math
 from typing import NamedTuple
 
 from liftcoast.estimation.basis import Basis
-from liftcoast.estimation.reading_step import RECENT_READINGS, reading_step
+from liftcoast.estimation.coarse_readings import RECENT_READINGS, reading_step, within_step
+from liftcoast.event.rules import Rules
 
-DRIVER_SIGMA_KWH = 0.02
-"""How far a driver misses a green lap's target by chance."""
+_DRIVER_SIGMA = 0.013
 _FINE_STEP_KWH = 0.02
 _BIAS_DRIFT_KWH = 0.001
 _HONEST_MISS = (-0.04, 0.12)
 """A miss outside these shares of the target is a choice, such as saving, and not a bias."""
-_SAFE_SIGMAS = 3.0
+_SAFE_SIGMAS = 2.8
+
+
+def driver_sigma_kwh(rules: Rules) -> float:
+    """How far a driver misses a green lap's target by chance. It is an estimate."""
+    return _DRIVER_SIGMA * rules.energy_kwh / rules.laps
 
 
 class Bias(NamedTuple):
@@ -61,15 +66,17 @@ class EnergyGauge(NamedTuple):
         error_kwh = _SAFE_SIGMAS * self.sigma_kwh
         return error_kwh if self.reading_kwh is None else min(error_kwh, self.step_kwh)
 
-    @property
-    def shortfall_kwh(self) -> float:
-        """How much less than `left_kwh` there may really be."""
-        least_kwh = self.estimate_kwh - _SAFE_SIGMAS * self.sigma_kwh
+    def widened_kwh(self, reserve_kwh: float) -> float:
+        """What to keep of `left_kwh`, so that it covers the estimate's error as well as the driver's.
+
+        The two errors are independent, so they add as squares.
+        """
+        if self.basis == "measured":
+            return reserve_kwh
+        least_kwh = self.estimate_kwh - math.hypot(reserve_kwh, _SAFE_SIGMAS * self.sigma_kwh)
         if self.reading_kwh is not None:
-            if self.step_kwh <= _FINE_STEP_KWH:
-                return 0.0
-            least_kwh = max(least_kwh, self.reading_kwh - self.step_kwh / 2)
-        return max(self.left_kwh - least_kwh, 0.0)
+            least_kwh = max(least_kwh, self.reading_kwh - self.step_kwh / 2 - reserve_kwh)
+        return max(self.left_kwh - least_kwh, reserve_kwh)
 
     def moved(self, kwh: float) -> "EnergyGauge":
         """With energy that no lap explains: a charge, or a change of the allowance."""
@@ -109,7 +116,7 @@ class EnergyGauge(NamedTuple):
             )
             teaches = honest and self.step_kwh < 3 * self.sigma_kwh + _FINE_STEP_KWH
         else:
-            estimate_kwh, variance = _within(
+            estimate_kwh, variance = within_step(
                 self.estimate_kwh, self.sigma_kwh, reading_kwh, half_kwh
             )
             teaches = target_kwh is not None
@@ -126,13 +133,3 @@ class EnergyGauge(NamedTuple):
             estimate_kwh, reading_kwh, variance, gain * variance, self.step_kwh, self.typed
         )
         return gauge, learned
-
-
-def _within(mean: float, sigma: float, middle: float, half_width: float) -> tuple[float, float]:
-    """The mean and the variance of a normal distribution that is cut down to an interval."""
-    low, high = ((middle + side * half_width - mean) / sigma for side in (-1, 1))
-    at_low, at_high = (math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) for z in (low, high))
-    mass = (math.erf(high / math.sqrt(2)) - math.erf(low / math.sqrt(2))) / 2
-    shift = (at_low - at_high) / mass
-    spread = 1 + (low * at_low - high * at_high) / mass - shift**2
-    return mean + sigma * shift, sigma**2 * max(spread, 0.0)

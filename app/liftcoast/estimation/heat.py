@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Floats
-from liftcoast.estimation.reading_step import RECENT_READINGS, reading_step
+from liftcoast.estimation.coarse_readings import RECENT_READINGS, reading_step, within_step
 
 _SENSOR_SIGMA_C = 0.1
 _PRIOR = np.diag([_SENSOR_SIGMA_C, 0.1, 0.15]) ** 2  # °C, then shares of heat and of cooling
 _DRIFT = np.diag([0.02, 0.002, 0.006]) ** 2  # a lap
-_ODD_LAP_SIGMA_C = 0.2
-"""How far the model may be out on a lap that is not clean."""
+_FINEST_STEP_C = 0.01
 _MOST_SURPRISE_SIGMAS = 4.0
 _HEAT_SCALES, _COOLING_SCALES = (0.3, 3.0), (0.1, 4.0)
 
@@ -34,11 +33,12 @@ class Thermometer(NamedTuple):
 
     @property
     def step_c(self) -> float:
-        return reading_step(self.readings_c, (1.0, 0.5)) if len(self.readings_c) > 2 else 0.0
+        return reading_step(self.readings_c, (1.0, 0.5, 0.1)) or _FINEST_STEP_C
 
     @property
-    def sigma_c(self) -> float:
-        return math.hypot(_SENSOR_SIGMA_C, self.step_c / math.sqrt(12))
+    def coarse(self) -> bool:
+        """Whether several readings have all been in half or whole degrees."""
+        return len(self.readings_c) > 2 and self.step_c >= 0.5
 
 
 class HeatFilter(NamedTuple):
@@ -64,22 +64,32 @@ class HeatFilter(NamedTuple):
             change @ self.covariance @ change.T + _DRIFT,
         )
 
-    def after_odd_lap(self) -> "HeatFilter":
-        """The lap was unlike the model's, so the next reading says nothing about the scales."""
-        return self.restarted(self.battery_c, math.hypot(self.sigma_c, _ODD_LAP_SIGMA_C))
+    def blurred(self, sigma_c: float) -> "HeatFilter":
+        """After a lap on which the model may be out by this much."""
+        covariance = self.covariance.copy()
+        covariance[0, 0] += sigma_c**2
+        return self._replace(covariance=covariance)
 
-    def read(self, reading_c: float, sigma_c: float) -> "HeatFilter":
-        variance = self.covariance[0, 0] + sigma_c**2
-        surprise_c, most_c = reading_c - self.battery_c, _MOST_SURPRISE_SIGMAS * math.sqrt(variance)
+    def read(self, reading_c: float, step_c: float) -> "HeatFilter":
+        """The sensor's value, with its noise, lay within half a step of the reading."""
+        variance = self.covariance[0, 0] + _SENSOR_SIGMA_C**2
+        sigma_c = math.sqrt(variance)
+        most_c = step_c / 2 + _MOST_SURPRISE_SIGMAS * sigma_c
+        believed_c = _between(reading_c, self.battery_c - most_c, self.battery_c + most_c)
+        sensed_c, left_variance = within_step(self.battery_c, sigma_c, believed_c, step_c / 2)
         gain = self.covariance[0] / variance
-        warmer_c, heat, cooling = (gain * _between(surprise_c, -most_c, most_c)).tolist()
+        warmer_c, heat, cooling = (gain * (sensed_c - self.battery_c)).tolist()
         updated = HeatFilter(
             self.battery_c + warmer_c,
             _between(self.heat_scale + heat, *_HEAT_SCALES),
             _between(self.cooling_scale + cooling, *_COOLING_SCALES),
-            self.covariance - gain[:, None] * self.covariance[0],
+            self.covariance - (variance - left_variance) * gain[:, None] * gain,
         )
-        return updated.restarted(reading_c, sigma_c) if abs(surprise_c) > most_c else updated
+        return updated if believed_c == reading_c else updated.reset_to(reading_c, step_c)
+
+    def reset_to(self, reading_c: float, step_c: float) -> "HeatFilter":
+        """At a reading that nothing before it explains."""
+        return self.restarted(reading_c, math.hypot(_SENSOR_SIGMA_C, step_c / math.sqrt(12)))
 
     def restarted(self, battery_c: float, sigma_c: float) -> "HeatFilter":
         """At a known temperature, with nothing concluded about how it came about."""

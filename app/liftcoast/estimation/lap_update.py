@@ -12,7 +12,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import Lap
 from liftcoast.estimation.attacks import Attacks, TakenAttack
 from liftcoast.estimation.doubts import ambient_doubt, battery_doubt, energy_doubt, lap_time_doubts
-from liftcoast.estimation.energy import DRIVER_SIGMA_KWH, EnergyGauge
+from liftcoast.estimation.energy import EnergyGauge, driver_sigma_kwh
 from liftcoast.estimation.heat import Thermometer
 from liftcoast.estimation.lap_report import LapReport
 from liftcoast.estimation.learning import Learned
@@ -31,6 +31,9 @@ _GREEN_SLACK, _NEUTRAL_SLACK = 0.45, 0.9
 """How far from the expected a lap's energy may be unquestioned, as shares of an even split."""
 _NEARLY_IN_RANGE_KWH = 0.05
 _IMPOSSIBLE_FALL_C = 8.0
+_ODD_LAP_SIGMA_C = 0.25
+"""How far the model's heat may be out on a lap with a flag, a stop or a doubtful figure."""
+_UNREAD_GRID_SIGMA_C = 3.0
 
 
 class _Expected(NamedTuple):
@@ -225,7 +228,7 @@ def _with_energy(
     reading_kwh = report.reading_kwh(rules)
     reading_kwh = None if reading_kwh is None else reading_kwh + on_dash_kwh
     even_kwh, ordinary = rules.energy_kwh / rules.laps, _is_ordinary(before, now)
-    sigma_kwh = DRIVER_SIGMA_KWH * (1 if ordinary else 2) + (not now.raced) * even_kwh / 8
+    sigma_kwh = driver_sigma_kwh(rules) * (1 if ordinary else 2) + (not now.raced) * even_kwh / 8
     gauge = before.energy.moved(rules.energy_kwh - before.rules.energy_kwh).driven(
         expected.used_kwh, sigma_kwh, learned.bias, 1 - expected.neutral
     )
@@ -299,10 +302,14 @@ def _with_heat_and_pace(
 
     thermometer = before.thermometer.after(reading_c)
     learning = driven.clean and not before.settings.frozen
-    heat = heat if learning else heat.after_odd_lap()
+    if before.settings.frozen or doubts:
+        heat = heat.restarted(heat.battery_c, heat.sigma_c)  # so that no scale is learned
+    if not now.raced or doubts or now.stop != before.stop:
+        heat = heat.blurred(_ODD_LAP_SIGMA_C)
+    if now.lap == 1 and not before.thermometer.readings_c:
+        heat = heat.blurred(_UNREAD_GRID_SIGMA_C)
     if reading_c is not None:
-        first = not before.thermometer.readings_c  # the grid's temperature was only assumed
-        heat = (heat.restarted if first or cooled else heat.read)(reading_c, thermometer.sigma_c)
+        heat = (heat.reset_to if cooled else heat.read)(reading_c, thermometer.step_c)
     learned = learned._replace(heat=heat)
     if learning and report.lap_time and now.energy.reading_kwh is not None:
         learned = learned.with_pace(report.lap_time - driven.model_lap_s)

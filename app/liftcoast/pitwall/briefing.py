@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from liftcoast.arrays import Floats
-from liftcoast.estimation.energy import DRIVER_SIGMA_KWH
+from liftcoast.estimation.energy import driver_sigma_kwh
 from liftcoast.pitwall.advice import Advice
 from liftcoast.planning.explain import Explanation, explain, with_other_length
 from liftcoast.planning.plan import Plan
@@ -40,7 +40,7 @@ def brief(advice: Advice) -> Briefing:
         explain(planner, plan),
         with_other_length(planner, plan, 1),
         with_other_length(planner, plan, -1),
-        2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * DRIVER_SIGMA_KWH**2),
+        2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * driver_sigma_kwh(plan.rules) ** 2),
         _battery_band_c(advice),
     )
 

@@ -15,7 +15,9 @@ from liftcoast.simulation.car import CarOffsets
 from liftcoast.simulation.lap import RaceState
 
 _UNREAD_C_A_LAP = 0.05
-_UNMEASURED_AFTER_LAPS = 2
+_UNMEASURED_AFTER_LAPS = 3
+_COARSE_MARGIN = 0.35
+"""The share of a coarse reading's step that the filtered temperature may still be out by."""
 
 
 def live_request(
@@ -102,8 +104,12 @@ def _margins(now: Situation, laps_left: int) -> Margins:
     if unread_laps >= _UNMEASURED_AFTER_LAPS:  # so the laps to come will not be read either
         unread_laps += laps_left
     # A bias that the call does not allow for is made good lap by lap, except on the last one.
-    reserve_kwh = now.energy.shortfall_kwh + max(learned.bias.kwh - learned.bias_kwh, 0.0)
+    unallowed_kwh = max(learned.bias.kwh - learned.bias_kwh, 0.0)
+    reserve_kwh = now.energy.widened_kwh(settings.reserve_kwh) + unallowed_kwh
+    margin_c = math.hypot(
+        settings.margin_c, thermometer.coarse * _COARSE_MARGIN * thermometer.step_c
+    )
     return Margins(
-        min(settings.reserve_kwh + round(reserve_kwh, 3), MOST_RESERVE_KWH),
-        settings.margin_c + thermometer.step_c / 2 + _UNREAD_C_A_LAP * unread_laps,
+        min(round(reserve_kwh, 3), MOST_RESERVE_KWH),
+        round(margin_c + _UNREAD_C_A_LAP * unread_laps, 2),
     )
