@@ -41,21 +41,22 @@ def refine(
     After `patience` steps a plan that keeps its limits is returned as it is, unsettled.
     """
     path = Path(stint.within_bounds(path.controls), path.energy_kwh, path.battery_c)
-    program, damping, last_move, last_gain_s = StepProgram(stint), np.float64(1), None, 0.0
+    program, damping, last_move, last_gain_s = StepProgram(stint), None, None, 0.0
     if prices and not prices.limit_s_per_c:  # without heat, a small first step is as good as exact
         last_gain_s = np.inf
     for iteration in range(1, _MOST_ITERATIONS + 1):
         race = linearise(stint, path)
         priced = prices.cost_s(race.curvatures) if prices else race.curvatures[0]
-        curvature = damping * stint.convex(priced)
+        curvature = stint.convex(priced)
+        if damping is not None:
+            curvature *= damping
         step = program.solve(race, curvature)
         gain_s = np.vdot(curvature * step.move, step.move) / 2
         closing = gain_s < min(_CLOSING_S, _CLOSING_RATIO * last_gain_s)
         if closing and gain_s > _CONVERGED_S:
             # Another iteration would only correct for the heat's curvature, which is known already.
             bent_c = race.curvatures[2] * step.move * step.move
-            race.battery_c[:] += race.heat_of_rise @ (bent_c[0] + bent_c[1]) / 2
-            step = program.solve(race, curvature)
+            step = program.solve_hotter(race, race.heat_of_rise @ (bent_c[0] + bent_c[1]) / 2)
         move, prices, status = step.move, step.prices, step.status
         path = race.moved(stint.within_bounds(path.controls + move), move, path)
         if (
@@ -68,7 +69,8 @@ def refine(
         if last_move is not None:
             # A control that overshoots sits where the curvature was underrated: stiffen it.
             overshot = (move + 0.25 * last_move) * last_move < -1e-12
-            damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))  # type: ignore[assignment]
+            damping = np.ones_like(move) if damping is None else damping
+            damping = np.where(overshot, 3 * damping, np.maximum(0.8 * damping, 1))
         last_move, last_gain_s = move, gain_s
     np.copyto(path.controls, stint.lowest, where=path.controls < stint.lowest + _ON_THE_BOUND)
     change_s = np.vdot(race.time_slope + race.curvatures[0] * move / 2, move)

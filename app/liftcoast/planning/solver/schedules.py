@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, reduce
-from itertools import product, takewhile
+from itertools import filterfalse, product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -159,7 +159,7 @@ def _tables(rules: Rules, request: Request, pit_index: int | None) -> Iterator[S
         orders = matching or orders
     earliest = max(math.ceil(state.attack_laps_left), attack.first_lap - next_lap, request.neutral)
     barred = {lap - next_lap for lap in (*attack.barred_laps, *request.no_attack_on)}
-    open_laps = tuple(index for index in range(earliest, laps) if index not in barred)
+    open_laps = tuple(filterfalse(barred.__contains__, range(earliest, laps)))
 
     ends = [laps - request.spare_laps] * bool(request.spare_laps) + [laps]
     # Timed attacks cut short by the flag are still a lesser offence than attacks never taken.

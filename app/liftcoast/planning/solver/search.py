@@ -45,7 +45,7 @@ def best_schedule(
     row = kept or 0
     solved: dict[int, Solution] = {}
     costs: LapCosts | None = None
-    times_s = np.full(len(risks_s), -np.inf)
+    times_s = risks_s  # until the first prices are known
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
         found = Solution(refine(candidate, path, prices, PATIENCE), request)
@@ -62,7 +62,10 @@ def best_schedule(
         if len(risks_s) == 1:
             return found
         costs = found.costs
-        times_s = np.maximum(times_s, costs.times_s(schedules) + risks_s)
+        priced_s = costs.times_s(schedules) + risks_s
+        if len(solved) == 1 and chosen_row(schedules, priced_s, kept) == row:
+            return found
+        times_s = np.maximum(times_s, priced_s) if len(solved) > 1 else priced_s
         for known, solution in solved.items():
             times_s[known] = solution.refined.cost_s + risks_s[known]
         row = chosen_row(schedules, times_s, kept)
@@ -136,7 +139,7 @@ def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) 
 
 def _in_best_valleys(found: Solution) -> Solution:
     refined = found.refined
-    on_the_floor = (refined.path.controls[0] <= refined.stint.lowest[0]).any()
+    on_the_floor = (refined.path.controls[0] - refined.stint.lowest[0]).min() <= 0
     if refined.status is not Status.UNSETTLED and not (
         refined.prices.limit_s_per_c and (on_the_floor or found.costs.near_other_valley)
     ):

@@ -34,72 +34,84 @@ class StepProgram:
     """
 
     def __init__(self, stint: Stint) -> None:
-        self._stint = stint
+        self._stint, size = stint, 2 * stint.laps
+        rows = stint.laps + (3 if stint.arrival_kwh else 1)
+        self._matrix, self._hessian = np.zeros((rows, size)), np.zeros((size, size))
+        self._upper, self._lower = np.zeros((2, size + rows))
+        """The bounds on each control's move, then those on each row."""
+        self._lower[size:] = -_UNBOUNDED
         self._multipliers: dict[int, Floats] = {}
 
     def solve(self, race: Linearised, curvature: Floats) -> Step:
-        stint, laps = self._stint, self._stint.laps
-        rows = [race.heat_rows, race.used_slope.reshape(1, -1)]
-        room = [stint.ceiling_c - race.battery_c, race.energy_kwh[-1:] - stint.reserve_kwh]
+        stint, laps, size = self._stint, self._stint.laps, len(self._hessian)
+        self._hessian.ravel()[:: size + 1] = curvature.ravel()
+        self._upper[:size] = (stint.highest - race.controls).ravel()
+        self._lower[:size] = (stint.lowest - race.controls).ravel()
+        matrix, room = self._matrix, self._upper[size:]
+        matrix[:laps], matrix[laps] = race.heat_rows, race.used_slope.ravel()
+        room[:laps] = min(stint.ceiling_c, _UNBOUNDED) - race.battery_c
+        room[laps] = min(race.energy_kwh[-1] - stint.reserve_kwh, _UNBOUNDED)
         if stint.pit and stint.arrival_kwh:
-            index, option = stint.pit
-            before_stop = (race.used_slope * (np.arange(laps) <= index)).reshape(1, -1)
+            (index, option), (least_kwh, most_kwh) = stint.pit, stint.arrival_kwh
+            matrix[-2] = (race.used_slope * (np.arange(laps) <= index)).ravel()
+            matrix[-1] = -matrix[-2]
             arriving_kwh = race.energy_kwh[index] - option.kwh
-            rows += [before_stop, -before_stop]
-            room.append(np.array([1, -1]) * (arriving_kwh - stint.arrival_kwh))
-        matrix, limits = np.concatenate(rows), np.minimum(np.concatenate(room), _UNBOUNDED)
-        slope, curvature = race.time_slope.ravel(), curvature.ravel()
-        upper = (stint.highest - race.controls).ravel()
-        lower = (stint.lowest - race.controls).ravel()
-        found, multipliers = self._minimise(curvature, slope, matrix, limits, upper, lower)
+            room[-2:] = arriving_kwh - least_kwh, most_kwh - arriving_kwh
+        return self._step(race)
+
+    def solve_hotter(self, race: Linearised, more_c: Floats) -> Step:
+        """The last step again, had the temperature after each lap been this much higher."""
+        race.battery_c[:] += more_c
+        self._upper[len(self._hessian) :][: len(more_c)] -= more_c
+        return self._step(race)
+
+    def _step(self, race: Linearised) -> Step:
+        laps, slope = self._stint.laps, race.time_slope.ravel()
+        move, multipliers = self._minimise(
+            self._hessian, slope, self._matrix, self._upper, self._lower
+        )
         breach_s, status = 0.0, Status.SOLVED
-        if found is None:
-            # Slack for each lap's margin, then for the temperature limit, the energy and the stop.
-            slack = np.zeros((len(matrix), laps + 3))
-            slack[:laps, :laps] = np.eye(laps)
-            slack[:laps, laps] = slack[laps, laps + 1] = slack[laps + 1 :, laps + 2] = 1
-            slack_s = np.array([_MARGIN_S_PER_C] * laps + [_BREACH_S] * 2 + [_BREACH_S / 4])
-            found, multipliers = self._minimise(
-                np.append(curvature, np.ones(laps + 3)),
-                np.append(slope, slack_s),
-                np.hstack([matrix, -slack]),
-                limits,
-                np.append(upper, [stint.margin_c] * laps + [_UNBOUNDED] * 3),
-                np.append(lower, np.zeros(laps + 3)),
-            )
-            status = Status.FAILED if found is None else Status.GAVE_WAY
-            if found is None:  # head for the coolest, most frugal laps
-                found = np.concatenate([lower[:laps], upper[laps:], np.ones(laps + 3)])
-            breach_s = float(slack_s @ found[2 * laps :])
+        if move is None:
+            move, multipliers, breach_s, status = self._give_way(slope)
         heat_prices, energy_price = multipliers[:laps], float(multipliers[laps])
         prices = Prices(
             energy_price + heat_prices @ race.heat_of_used,
             heat_prices @ race.heat_of_rise,
             energy_price,
-            float(heat_prices.sum()),
+            sum(heat_prices.tolist()),
         )
-        return Step(found[: 2 * laps].reshape(2, laps), prices, breach_s, status)
+        return Step(move.reshape(2, laps), prices, breach_s, status)
+
+    def _give_way(self, slope: Floats) -> tuple[Floats, Floats, float, Status]:
+        """Buy slack for each lap's margin, then for the temperature limit, the energy and the stop."""
+        laps, size = self._stint.laps, len(slope)
+        slack = np.zeros((len(self._matrix), laps + 3))
+        slack[:laps, :laps] = np.eye(laps)
+        slack[:laps, laps] = slack[laps, laps + 1] = slack[laps + 1 :, laps + 2] = 1
+        slack_s = np.array([_MARGIN_S_PER_C] * laps + [_BREACH_S] * 2 + [_BREACH_S / 4])
+        found, multipliers = self._minimise(
+            np.diag(np.append(self._hessian.diagonal(), np.ones(laps + 3))),
+            np.append(slope, slack_s),
+            np.hstack([self._matrix, -slack]),
+            np.insert(self._upper, size, [self._stint.margin_c] * laps + [_UNBOUNDED] * 3),
+            np.insert(self._lower, size, np.zeros(laps + 3)),
+        )
+        if found is None:  # head for the coolest, most frugal laps
+            careful = np.concatenate([self._lower[:laps], self._upper[laps:size]])
+            return careful, multipliers, float(slack_s.sum()), Status.FAILED
+        return found[:size], multipliers, float(slack_s @ found[size:]), Status.GAVE_WAY
 
     def _minimise(
-        self,
-        curvature: Floats,
-        slope: Floats,
-        matrix: Floats,
-        limits: Floats,
-        upper: Floats,
-        lower: Floats,
+        self, hessian: Floats, slope: Floats, matrix: Floats, upper: Floats, lower: Floats
     ) -> tuple[Floats | None, Floats]:
         size = len(slope)
-        hessian = np.zeros((size, size))
-        hessian.ravel()[:: size + 1] = curvature
-        bounds = np.concatenate([upper, limits]), np.concatenate([lower, limits - 2 * _UNBOUNDED])
         warm = self._multipliers.pop(size, None)
         found, _, status, info = daqp.solve(
-            hessian, slope, matrix, *bounds, dual_start=warm, primal_tol=1e-7
+            hessian, slope, matrix, upper, lower, dual_start=warm, primal_tol=1e-7
         )
         if status > 0:
             self._multipliers[size] = info["lam"]
             return found, info["lam"][size:]
         if warm is not None:  # a stale active set can fail where a cold start does not
-            return self._minimise(curvature, slope, matrix, limits, upper, lower)
-        return None, np.zeros(len(limits))
+            return self._minimise(hessian, slope, matrix, upper, lower)
+        return None, np.zeros(len(matrix))
