@@ -39,21 +39,24 @@ def verified(
     """The laps that `trace` drove, judged only by what happened in it."""
     states, actions = trace
     before = RaceState(*(field[:-1] for field in states))
-    count, first = len(actions.epl_kwh), request.next_lap
-    rows = zip(
-        range(first, first + count),
-        actions.epl_kwh.tolist(),
-        actions.q_mode.tolist(),
-        map(int, power_mode(before, actions).tolist()),
-        (states.race_time_s[1:] - before.race_time_s).tolist(),
-        states.energy_kwh[1:].tolist(),
-        states.battery_c[1:].tolist(),
-        map(attack_s.get, range(count)),
-        [kwh or None for kwh in actions.boost_kwh.tolist()],
-        [None] * count,
-        strict=True,
+    figures = (
+        actions.epl_kwh,
+        actions.q_mode,
+        power_mode(before, actions),
+        states.race_time_s[1:] - before.race_time_s,
+        states.energy_kwh[1:],
+        states.battery_c[1:],
+        actions.boost_kwh,
     )
-    laps = tuple(map(PlannedLap._make, rows))
+    first, rows = request.next_lap, zip(*(column.tolist() for column in figures), strict=True)
+    laps = tuple(
+        [
+            PlannedLap(
+                first + n, epl, q, int(mode), time, left, heat, attack_s.get(n), boost or None
+            )
+            for n, (epl, q, mode, time, left, heat, boost) in enumerate(rows)
+        ]
+    )
     peak = max(laps, key=attrgetter("battery_c"), default=None)
     problems = tuple(_broken_rules(rules, request, trace, laps, peak))
     cautions: list[kinds.Caution] = []

@@ -49,7 +49,7 @@ def best_schedule(
     candidate = stint.with_attacks(schedules.attacks(row))
     while True:
         found = Solution(refine(candidate, path, prices, PATIENCE), request)
-        if not solved and _needs_no_search(found, schedules, risks_s[row] - risks_s[0]):
+        if not solved and _needs_no_search(found, schedules, row, risks_s):
             return found
         if (
             costs
@@ -122,19 +122,24 @@ def kept_row(schedules: Schedules, request: Request) -> int | None:
     return None
 
 
-def _needs_no_search(found: Solution, schedules: Schedules, more_risk_s: float) -> bool:
-    """With heat not binding, every lap prices energy alike, and attacks of one length all tie."""
-    stint, _, prices, _, status = found.refined
-    if status is Status.UNSETTLED:
+def _needs_no_search(found: Solution, schedules: Schedules, row: int, risks_s: Floats) -> bool:
+    """Whether the first schedule refined is known to be as good as any.
+
+    With heat not binding, every lap prices energy alike, and attacks of one length all tie. While
+    Q mode has room on most laps, heat is too cheap for the lowest EPL to pay, and is cheapest
+    early, when it has longest to leave: so the earliest schedule is the best.
+    """
+    stint, path, prices, _, status = found.refined
+    if status is not Status.SOLVED:
+        unsettled = status is Status.UNSETTLED
+        return not unsettled and found.refined.overshoot_c > stint.margin_c + _HOPELESS_C
+    if len(schedules.lengths) > 1 or not stint.attacks_end_by_flag:
         return False
-    if status is not Status.SOLVED and found.refined.overshoot_c > stint.margin_c + _HOPELESS_C:
-        return True
-    return (
-        prices.limit_s_per_c == 0
-        and len(schedules.lengths) < 2
-        and more_risk_s < KEEP_UNLESS_GAIN_S
-        and stint.attacks_end_by_flag
-    )
+    if not prices.limit_s_per_c:
+        return bool(risks_s[row] < risks_s[0] + KEEP_UNLESS_GAIN_S)
+    q_has_room = path.controls[1, stint.laps // 2] < stint.highest[1, stint.laps // 2] - 0.01
+    binds_only_at_the_flag = prices.s_per_c[-1] > 0.999 * prices.limit_s_per_c
+    return bool(row == 0 and stint.pit is None and q_has_room and binds_only_at_the_flag)
 
 
 def _in_best_valleys(found: Solution) -> Solution:

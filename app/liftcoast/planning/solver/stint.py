@@ -179,15 +179,16 @@ class Stint(NamedTuple):
 
     def even_path(self) -> Path:
         """The same energy on every lap, with a guess of the temperature: a start for refinement."""
-        start, share = self.start, np.arange(self.laps + 1) / self.laps
-        spare_kwh = start.energy_kwh - self.lowest[0].sum() - max(self.reserve_kwh, 0)
-        energy_kwh = np.zeros(self.laps + 1)
-        controls = self.lowest.copy()
+        start, controls = self.start, self.lowest.copy()
+        spare_kwh = start.energy_kwh - controls[0].sum() - max(self.reserve_kwh, 0)
         controls[0] += (spare_kwh + (self.pit.option.kwh if self.pit else 0)) / self.laps
         controls = self.within_bounds(controls)
-        energy_kwh[1:] = (self.fixed.boost_kwh - controls[0]).cumsum()
-        battery_c = start.battery_c + share * (self.rules.battery_limit_c - start.battery_c)
-        return Path(controls, start.energy_kwh + energy_kwh, battery_c)
+        changes = np.empty((2, self.laps + 1))
+        changes[:, 0] = start.energy_kwh, start.battery_c
+        changes[0, 1:] = self.fixed.boost_kwh - controls[0]
+        changes[1, 1:] = (self.rules.battery_limit_c - start.battery_c) / self.laps
+        states = changes.cumsum(axis=1)
+        return Path(controls, states[0], states[1])
 
     @property
     def attacks_end_by_flag(self) -> bool:
