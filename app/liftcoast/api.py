@@ -1,5 +1,6 @@
 """liftcoast from Python. Bad input raises `liftcoast.errors.InputError`."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -8,7 +9,7 @@ from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.facts.kinds import facts_from, grid_facts
-from liftcoast.pitwall.opening import open_race
+from liftcoast.pitwall.opening import open_race, team_cars
 from liftcoast.pitwall.replay import Replay, read_past_race
 from liftcoast.planning.request import grid_request, request_from
 from liftcoast.planning.setup import planner_with, with_settings
@@ -55,7 +56,8 @@ class Race:
         changes: Mapping[str, Any] | None = None,
         path: str | Path | None = None,
     ) -> None:
-        grid = grid_facts(cars, changes or {}, ambient_c=ambient_c, battery_c=battery_c)
+        cars = team_cars(cars)
+        grid = grid_facts(cars, changes, ambient_c=ambient_c, battery_c=battery_c)
         self._race = open_race(event, cars, Path(path) if path else None, grid)
 
     def tell(self, fact: Mapping[str, Any]) -> None:
@@ -64,18 +66,27 @@ class Race:
 
     def call(self, car: str | None = None, options: bool = True) -> dict[str, Any]:
         """The call for the coming lap, as `replay --json` prints it. It is logged as issued."""
-        self._race.catch_up()
+        watching = self.watching
         said = call_json(self._race.issue(car), options)
-        said["warnings"] += storage_warnings(self._race)
+        if not watching:
+            said["warnings"] += storage_warnings(self._race)
         return said
+
+    @property
+    def watching(self) -> bool:
+        """Whether another program is writing the race's file. Until it stops, `tell` is refused."""
+        self._race.catch_up()
+        return self._race.watching
 
     def undo(self) -> None:
         """Take back the last fact that was told."""
         self._race.undo()
 
     def close(self) -> None:
-        """Let another program write the race's file."""
+        """Let another program write the race's file. It warns if facts are still unsaved."""
         self._race.close()
+        if (log := self._race.log) and log.problem:
+            warnings.warn(f"Facts were left unsaved: {log.problem}", RuntimeWarning, stacklevel=2)
 
     def __enter__(self) -> Self:
         return self

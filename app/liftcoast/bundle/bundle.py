@@ -87,6 +87,12 @@ class Bundle:
     def _document(self, name: str, kind: type[T], newest_format: int) -> T:
         return parse_document(self.folder / name, self.files[name], kind, newest_format)
 
+    def goes_by(self, event: str | Path) -> bool:
+        """Whether this names the bundle, or the folder that it came from."""
+        return str(event) in (self.address, self.manifest.name) or (
+            Path(event).absolute() == self.folder
+        )
+
     @property
     def whole(self) -> dict[str, bytes]:
         """Every file with the manifest, as `stored` takes them."""

@@ -20,6 +20,10 @@ class Team(Fact, frozen=True, kw_only=True, tag="team"):
             raise ValueError(f"car {self.cars[0]} is named twice")
 
 
+class Opening(Fact, frozen=True, kw_only=True, tag="opening"):
+    """Marks the entry that the race started from, which no undo takes back."""
+
+
 class Change(Fact, frozen=True, kw_only=True, tag="change"):
     """A setting or a rule, by its dotted name, that holds from the end of this lap."""
 

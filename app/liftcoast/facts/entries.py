@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from liftcoast.facts.decisions import Call, Team, Undo
+from liftcoast.facts.decisions import Call, Opening, Team, Undo
 from liftcoast.facts.fact import Fact
 
 Entry = tuple[Fact, ...]
@@ -32,6 +32,6 @@ def last_undoable(entries: Sequence[Entry]) -> int | None:
     for number in reversed(range(len(entries))):
         facts = entries[number]
         made = any(f.source != "feed" and not isinstance(f, Call | Team | Undo) for f in facts)
-        if made and number not in undone:
+        if made and number not in undone and not any(isinstance(f, Opening) for f in facts):
             return number
     return None

@@ -1,8 +1,10 @@
 """Every kind of fact, and how a JSON object becomes facts."""
 
 import functools
+import json
 import operator
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -44,7 +46,10 @@ COLUMNS: dict[str, tuple[type[LapFact], str]] = {
     },
 }
 """Each column of a lap log, with the kind of fact and the field that hold it."""
-
+FILE_COLUMNS = ("event", "bundle", "format")
+"""The columns in which an exported lap log describes itself. They hold no fact."""
+AS_CALLED = "called"
+"""In a column where an empty cell means no, this stands for a lap that nobody reported on."""
 
 ANY_FACT: Any = functools.reduce(operator.or_, KINDS.values())
 """The type that stored facts are decoded as."""
@@ -55,7 +60,7 @@ def facts_from(told: Mapping[str, Any]) -> list[Fact]:
     if not isinstance(told, Mapping):
         raise InputError(f"a fact is {_shown(told)}; allowed is an object with a kind")
     fields = dict(told)
-    if (name := fields.pop("kind", None)) not in TOLD_KINDS:
+    if not isinstance(name := fields.pop("kind", None), str) or name not in TOLD_KINDS:
         raise InputError(f"kind is {_shown(name)}; allowed is one of {', '.join(TOLD_KINDS)}")
     if name == "reading":
         return row_facts(fields)
@@ -78,11 +83,14 @@ def row_facts(row: Mapping[str, Any]) -> list[Fact]:
     cells = dict(row)
     shared = {name: cells.pop(name) for name in ("lap", "source", "told_s") if name in cells}
     own = shared | {"car": cells.pop("car", None)}
-    changes = cells.pop("changes", None) or {}
+    if (changes := cells.pop("changes", None)) is None:
+        changes = {}
     if not isinstance(changes, Mapping):
         raise InputError(f"changes is {_shown(changes)}; allowed is an object of settings")
     parts: dict[type[LapFact], dict[str, Any]] = {LapDone: {}}
     for column, value in cells.items():
+        if column in FILE_COLUMNS or (isinstance(value, str) and value == AS_CALLED):
+            continue
         if column not in COLUMNS:
             raise InputError(
                 f"a reading has no field {_shown(column)}; allowed are the columns of a lap log"
@@ -99,7 +107,7 @@ def row_facts(row: Mapping[str, Any]) -> list[Fact]:
 
 
 def grid_facts(
-    cars: Sequence[str], changes: Mapping[str, Any], **readings: float | None
+    cars: Sequence[str], changes: Mapping[str, Any] | None, **readings: float | None
 ) -> list[Fact]:
     """The facts that these cars start a race from. A reading that is None was not taken."""
     given = {name: value for name, value in readings.items() if value is not None}
@@ -111,35 +119,46 @@ def grid_facts(
 
 def checked(kind: type[Fact], fields: Mapping[str, Any]) -> Fact:
     """A fact of this kind, or an error that names the field at fault and what it allows."""
+    plain = {str(name): _as_json_has_it(name, value) for name, value in fields.items()}
     try:
-        return msgspec.convert(msgspec.to_builtins(fields, enc_hook=_plain_number), kind)
-    except (TypeError, RecursionError) as error:
-        raise InputError(f"a fact holds only what JSON can: {error}") from error
+        return msgspec.convert(plain, kind)
     except msgspec.ValidationError as error:
-        if not (place := re.search(r" - at `\$\.(\w+)", str(error))):
-            raise InputError(
-                str(error)
-                .replace("Object missing", "the fact lacks the")
-                .replace("Object contains", "the fact has the")
-                .replace("`", "")
-            ) from error
         info = msgspec.inspect.type_info(kind)
         assert isinstance(info, msgspec.inspect.StructType)
-        field = next(field for field in info.fields if field.name == place[1])
-        raise InputError(
-            f"{field.name} is {_shown(fields[field.name])}; allowed is {_allowed(field.type)}"
-        ) from error
+        for field in info.fields:
+            if field.name in plain and re.search(rf" - at `\$\.{field.name}\b", str(error)):
+                shown, allowed = _shown(plain[field.name]), _allowed(field.type)
+                raise InputError(f"{field.name} is {shown}; allowed is {allowed}") from error
+        reason = str(error)[:200].replace("`", "").replace("Object missing", "the fact lacks the")
+        raise InputError(reason.replace("Object contains", "the fact has the")) from error
 
 
-def _plain_number(value: Any) -> Any:
-    """numpy's and pandas' numbers, as Python's own."""
-    if not hasattr(value, "tolist"):
+def _as_json_has_it(name: str, value: Any) -> Any:
+    """A copy that a log can store and read back. JSON does not tell 12.0 from 12."""
+    if type(value) is float:
+        return int(value) if value.is_integer() and abs(value) < 1e9 else value
+    if value is None or type(value) is bool or (type(value) is str and value.isascii()):
+        return value
+    if type(value) is int and abs(value) < 1e9:
+        return value
+    try:
+        plain = json.loads(json.dumps(value, default=_plain, ensure_ascii=False).encode())
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not what JSON can hold: {error}") from error
+    return _as_json_has_it(name, plain) if type(plain) is float else plain
+
+
+def _plain(value: Any) -> Any:
+    """numpy's and pandas' numbers, and any mapping, as Python's own."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, type) or not hasattr(value, "tolist"):
         raise TypeError(f"{type(value).__name__} is neither a number nor text")
     return value.tolist()
 
 
 def _shown(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else repr(value)[:40]
+    return f"{value:g}" if isinstance(value, float) else reprlib.repr(value)
 
 
 def _allowed(info: msgspec.inspect.Type) -> str:
@@ -153,8 +172,10 @@ def _allowed(info: msgspec.inspect.Type) -> str:
             return f"a whole number from {low} to {high}"
         case types.FloatType(ge=low, le=high) if high:
             return f"{low:g} to {high:g}"
-        case types.StrType():
-            return f"text of up to {info.max_length} characters"
+        case types.StrType(min_length=low, max_length=high):
+            return f"text of {low or 0} to {high} characters"
+        case types.IntType() | types.FloatType():
+            return "a number"
         case types.BoolType():
             return "true or false"
         case types.VarTupleType():

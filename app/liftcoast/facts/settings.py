@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from liftcoast.event.rules import LapNumber, Rules
-from liftcoast.event.schema import Positive, Record, validated
+from liftcoast.event.schema import NonNegative, Positive, Record, validated
 from liftcoast.simulation.car import CarOffsets
 
 MOST_SET_RESERVE_KWH, MOST_SET_MARGIN_C = 5, 10
@@ -19,7 +19,7 @@ class Settings(Record, frozen=True):
 
     reserve_kwh: Annotated[float, Meta(ge=0, le=MOST_SET_RESERVE_KWH)] = RESERVE_KWH
     margin_c: Annotated[float, Meta(ge=0, le=MOST_SET_MARGIN_C)] = MARGIN_C
-    q_positions: Annotated[tuple[float, ...], Meta(max_length=64)] = ()
+    q_positions: Annotated[tuple[NonNegative, ...], Meta(max_length=64)] = ()
     attack_on: tuple[LapNumber, ...] = ()
     no_attack_on: tuple[LapNumber, ...] = ()
     attack_s: Positive | None = None
@@ -32,7 +32,7 @@ class Settings(Record, frozen=True):
     wet: bool = False
     may_unlap: bool = True
     frozen: bool = False
-    resets: Annotated[int, Meta(ge=0)] = 0
+    resets: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
     """Changing it forgets what was learned, back to the four offsets below."""
     pace_s: Annotated[float, Meta(ge=-30, le=60)] = 0.0
     heat_scale: Annotated[float, Meta(ge=0.3, le=3)] = 1.0

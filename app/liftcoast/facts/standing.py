@@ -27,6 +27,8 @@ class StandingFacts:
         self._by_rank: dict[tuple[type[Fact], Hashable], dict[int, Fact]] = {}
         self._standing: dict[type[Fact], dict[Hashable, Fact]] = defaultdict(dict)
         self._revisions: dict[type[Fact], int] = defaultdict(int)
+        self.version = 0
+        """It grows whenever any fact is added."""
         self._rows: dict[str | None, dict[int, dict[str, Any]]] = defaultdict(dict)
         for fact in facts:
             self.add(fact)
@@ -75,6 +77,7 @@ class StandingFacts:
         if said:
             standing[subject] = said[max(said)]
         self._revisions[kind] += 1
+        self.version += 1
         if isinstance(fact, LapFact):
             row = self._rows[getattr(fact, "car", None)].setdefault(fact.lap, {})
             for column in getattr(replaced, "columns", ()):

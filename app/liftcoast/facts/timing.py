@@ -70,6 +70,10 @@ class Ruling(Fact, frozen=True, kw_only=True, tag="official"):
     neutralisations: Annotated[int, Meta(ge=0, le=1000)] | None = None
     """How many had ended when it was told. The race fills it in."""
 
+    def __post_init__(self) -> None:
+        if self.order and len(set(self.order)) < len(self.order):
+            raise ValueError("order names a car twice")
+
     @property
     def subject(self) -> tuple[str, ...]:
         """The names of the figures that it gives."""

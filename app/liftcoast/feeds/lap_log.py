@@ -10,13 +10,11 @@ from liftcoast.errors import InputError, require_count, require_readable
 from liftcoast.event.rules import MAX_LAPS
 from liftcoast.facts.decisions import Change
 from liftcoast.facts.fact import Fact, FlagName, Source
-from liftcoast.facts.kinds import ANY_FACT, COLUMNS, row_facts
+from liftcoast.facts.kinds import ANY_FACT, AS_CALLED, COLUMNS, FILE_COLUMNS, row_facts
 from liftcoast.feeds.table import Layout, Row, read_table
 from liftcoast.feeds.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 
 LAP_LOG_FORMAT = 2
-AS_CALLED = "called"
-"""In a column where an empty cell means no, this stands for a lap that nobody reported on."""
 _FLAGS: dict[str, FlagName] = {
     **{flag: flag for flag in ("green", "sc", "fcy", "red")},
     "safety car": "sc",
@@ -62,7 +60,7 @@ _parse_facts = _json_parser(list[ANY_FACT], "the list of facts that an export wr
 _LAYOUT = Layout(
     "lap log",
     {
-        **dict.fromkeys([*PARSERS, "facts", "event", "bundle", "format"], ()),
+        **dict.fromkeys([*PARSERS, "facts", *FILE_COLUMNS], ()),
         "lap_time": ("lap_time_s",),
         "leader_clock": ("leader_clock_s",),
         "time_remaining": ("time_remaining_s", "time_left"),
@@ -88,7 +86,8 @@ class LapLog(NamedTuple):
     laps: list[LoggedLap]
     event: str
     bundle_identity: str | None
-    exported: bool
+    format: int
+    """That of the export that wrote it, or 0 if none did."""
     warnings: tuple[str, ...]
 
 
@@ -110,7 +109,7 @@ def read_lap_log(path: Path) -> LapLog:
         sorted(laps, key=lambda logged: logged.lap > 0),
         first.get("event", ""),
         first.get("bundle") or None,
-        bool(first.get("format")),
+        parse_count(first.get("format") or "0", "format"),
         table.warnings,
     )
 

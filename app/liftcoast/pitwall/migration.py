@@ -11,9 +11,11 @@ import msgspec
 
 from liftcoast.bundle.bundle import Bundle, bundle_as_raced
 from liftcoast.errors import InputError
-from liftcoast.facts.decisions import ReferencePlan
+from liftcoast.facts.decisions import Opening, ReferencePlan
 from liftcoast.facts.entries import Entry
 from liftcoast.feeds.lap_log import facts_of_rows
+
+_Object = dict[str, Any]
 
 
 def read_format_1(
@@ -21,6 +23,8 @@ def read_format_1(
 ) -> tuple[Bundle, list[Entry], str | None]:
     """The bundle, the entries, and a notice if the bundle is no longer the one that was raced on."""
     notes = dict(database.execute("SELECT name, value FROM notes"))
+    if not {"event", "bundle"} <= notes.keys():
+        raise sqlite3.DatabaseError("it names no event")
     try:
         bundle = bundle_as_raced(event or notes["event"], notes["bundle"])
     except InputError as error:
@@ -33,11 +37,13 @@ def read_format_1(
     for number, text, crc32 in database.execute(revisions):
         if zlib.crc32(text or b"") != crc32:
             raise sqlite3.DatabaseError(f"revision {number} is damaged")
-        rows.append(msgspec.json.decode(text, type=dict[str, Any]))
+        rows.append(msgspec.json.decode(text, type=_Object))
     entries: list[Entry] = list(map(tuple, facts_of_rows(rows, "typed")))
+    opening: Entry = (Opening(),)
     if reference := notes.get("reference scenario"):
-        scenario, changes = msgspec.json.decode(reference)
-        entries.insert(0, (ReferencePlan(scenario=scenario, changes=changes),))
+        scenario, changes = msgspec.json.decode(reference, type=tuple[_Object, _Object])
+        opening += (ReferencePlan(scenario=scenario, changes=changes),)
+    entries[:1] = [(*opening, *(entries[0] if entries else ()))]
 
     retrained = bundle.identity != notes["bundle"]
     notice = "The bundle has changed since this race began, so its calls are recomputed."

@@ -10,22 +10,22 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.estimation.crossings import Crossings
 from liftcoast.estimation.situation import Situation
-from liftcoast.estimation.timeline import Present, changes_by_lap, laps_done, timeline
+from liftcoast.estimation.timeline import Present, laps_done, timeline
 from liftcoast.event.rules import Rules
 from liftcoast.facts.decisions import Call, Change, Team, Undo
 from liftcoast.facts.entries import Entry, in_force, last_undoable
 from liftcoast.facts.fact import NEUTRAL_FLAGS, Fact
 from liftcoast.facts.kinds import checked
 from liftcoast.facts.laps import Energy
-from liftcoast.facts.settings import Settings, changed
 from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import MOST_CARS, Crossing, Ruling
-from liftcoast.pitwall.admission import addressed, require_possible
+from liftcoast.pitwall.admission import RulesByLap, addressed, require_possible
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.car_history import CarHistory
 from liftcoast.pitwall.log import RaceLog
 
 MOST_FACTS = 500_000
+_Followed = tuple[list[Situation], Call | None, Present]
 
 
 class Race:
@@ -50,7 +50,8 @@ class Race:
         self._count = sum(map(len, self.entries))
         self._cars = {fact.car for fact in self.facts.of(Crossing)}
         self._crossings: tuple[int, Crossings] | None = None
-        self._rules: tuple[int, Rules] | None = None
+        self._rules: RulesByLap | None = None
+        self._followed: dict[str, tuple[int, _Followed]] = {}
 
     @property
     def watching(self) -> bool:
@@ -60,15 +61,12 @@ class Race:
     @property
     def rules(self) -> Rules:
         """With every change that has been told."""
-        revision = self.facts.revision(Change)
-        if not self._rules or self._rules[0] != revision:
-            for car in self.facts.team:  # each car's settings are checked on the way
-                rules, settings = self.bundle.event.rules, Settings()
-                for changes in changes_by_lap(self.facts, car).values():
-                    rules, settings = changed(rules, settings, changes)
-                self._rules = revision, rules
-        assert self._rules
-        return self._rules[1]
+        return self._rules_by_lap().after()
+
+    def _rules_by_lap(self) -> RulesByLap:
+        if not self._rules or self._rules.revision != self.facts.revision(Change):
+            self._rules = RulesByLap(self.bundle, self.facts)
+        return self._rules
 
     @property
     def crossings(self) -> Crossings:
@@ -81,7 +79,7 @@ class Race:
         team = self.facts.team
         if car is None and len(team) == 1:
             return team[0]
-        if car not in team:
+        if not isinstance(car, str) or car not in team:
             allowed = " or ".join(map(repr, team)) if team[0] else "none, as no car was named"
             raise InputError(f"car is {car!r}; allowed is {allowed}")
         return car
@@ -111,7 +109,7 @@ class Race:
 
     def history(self, car: str | None = None) -> list[Situation]:
         """A car's situation on the grid and after each lap."""
-        return self._follow(self.team_car(car))[0]
+        return list(self._follow(self.team_car(car))[0])
 
     def advice(self, car: str | None = None) -> Advice:
         """The call as it stands now. Asking for it leaves no trace."""
@@ -135,9 +133,7 @@ class Race:
             self.log.save()
             return False
         self.log.try_to_write()
-        if written := self.log.read_on():
-            self.entries += written
-            self._take_stock()
+        self._take_in(written := self.log.read_on())
         return bool(written) or self.log.writing
 
     def close(self) -> None:
@@ -147,6 +143,8 @@ class Race:
     def _require_writing(self) -> None:
         if self.watching:
             self.catch_up()
+        if self.log and self.log.closed:
+            raise InputError(f"{self.log.path} was closed; open it again to add to it")
         if self.log and self.watching:
             raise InputError(
                 f"{self.log.path} is open in another window, so this one can only watch"
@@ -159,10 +157,13 @@ class Race:
                 issued[call.lap] += (call,)
         return issued
 
-    def _follow(self, car: str) -> tuple[list[Situation], Call | None, Present]:
-        reports, present = timeline(self.facts, car, self.rules, self.crossings, self.now_s)
-        history = self._histories[self.facts.team.index(car)]
-        return *history.follow(reports, self._issued(car)), present
+    def _follow(self, car: str) -> _Followed:
+        if car not in self._followed or self._followed[car][0] != self.facts.version:
+            reports, present = timeline(self.facts, car, self.rules, self.crossings, self.now_s)
+            history = self._histories[self.facts.team.index(car)]
+            followed = *history.follow(reports, self._issued(car)), present
+            self._followed[car] = self.facts.version, followed
+        return self._followed[car][1]
 
     def _admitted(self, facts: Sequence[Fact]) -> list[Fact]:
         """Those that are news, each with the time at which it was told."""
@@ -172,7 +173,7 @@ class Race:
             raise InputError(f"this race has reached its limit of {MOST_CARS} cars")
         facts = addressed(facts, self.facts.team)
         with self.facts.supposing(fact for fact in facts if isinstance(fact, Change)):
-            rules = self.rules
+            rules = self._rules_by_lap()
         now_s, news, subjects = _latest_s(facts, self.now_s) or None, [], set()
         for fact in facts:
             try:
@@ -200,7 +201,7 @@ class Race:
         if ruling.order is not None or ruling.neutralisations is not None:
             return ruling
         standing = self.facts.get(Ruling, *ruling.subject)
-        if standing and ruling.source == "feed":  # a feed repeats its totals without meaning more
+        if standing:  # a repeat changes nothing
             again = replace(ruling, neutralisations=standing.neutralisations)
             if not self.facts.is_news(again):
                 return again
@@ -210,9 +211,13 @@ class Race:
         return replace(ruling, neutralisations=len(outlook.expected.ended) - still_out)
 
     def _append(self, facts: Sequence[Fact]) -> None:
-        self.entries.append(tuple(facts))
         if self.log:
-            self.log.append(self.entries[-1])
+            self.log.append(tuple(facts))
+        self._take_in([tuple(facts)])
+
+    def _take_in(self, entries: Sequence[Entry]) -> None:
+        self.entries += entries
+        facts = [fact for entry in entries for fact in entry]
         if any(isinstance(fact, Undo | Team) for fact in facts):
             self._take_stock()
             return

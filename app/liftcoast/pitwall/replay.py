@@ -14,12 +14,13 @@ from liftcoast.facts.entries import Entry, entries_in_force
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.kinds import grid_facts
 from liftcoast.facts.laps import LapDone
+from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import Crossing
-from liftcoast.feeds.lap_log import LoggedLap, read_lap_log
+from liftcoast.feeds.lap_log import LAP_LOG_FORMAT, LoggedLap, read_lap_log
 from liftcoast.feeds.timing import Timing
 from liftcoast.feeds.values import parse_car
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.log import LOG_SUFFIX, RaceLog
+from liftcoast.pitwall.log import RaceLog, is_race_log
 from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.refusal import lap_of_the_flag
 
@@ -32,6 +33,7 @@ class PastRace(NamedTuple):
     cars: tuple[str, ...] = ()
     """The team's. The steps are those of the first."""
     from_race_log: bool = False
+    """Whether it is a race log or the export of one, and so holds the calls that were issued."""
     warnings: tuple[str, ...] = ()
 
     def entries_until(self, calls: int) -> list[Entry]:
@@ -66,39 +68,32 @@ def read_past_race(
     path: Path, event: str | None = None, default_event: str | None = None, car: str | None = None
 ) -> PastRace:
     """On the bundle that it was raced on, unless `event` names another."""
-    if path.suffix == LOG_SUFFIX:
+    if is_race_log(path):
         return _from_race_log(path, event, car)
     log = read_lap_log(path)
     if not (chosen := event or log.event or default_event):
         raise InputError(f"{path} does not name its event; give one with --event")
-    as_raced = log.exported and chosen == log.event
+    as_raced = log.format and chosen == log.event
     bundle = bundle_as_raced(chosen, log.bundle_identity) if as_raced else Bundle(chosen)
     warnings = log.warnings
     if as_raced and log.bundle_identity not in (None, bundle.identity):
         warnings += (f"{path} was raced on bundle {log.bundle_identity}, which has changed since",)
-    return PastRace(bundle, log.laps, warnings=warnings)
+    return PastRace(bundle, log.laps, (), log.format == LAP_LOG_FORMAT, warnings)
 
 
 def _from_race_log(path: Path, event: str | None, car: str | None) -> PastRace:
     log = RaceLog.open(path, write=False, event=event)
     told = [fact for entry in entries_in_force(log.read_on()) for fact in entry]
     log.close()
-    cars = next((fact.cars for fact in reversed(told) if isinstance(fact, Team)), ())
-    first = cars[0] if cars else None
+    named = cars = next((fact.cars for fact in reversed(told) if isinstance(fact, Team)), ())
     if car and parse_car(car) in cars:
         cars = tuple(sorted(cars, key=lambda number: number != parse_car(car)))
-    told = [
-        _with_car(fact, first) if cars[1:] else fact for fact in told if not isinstance(fact, Team)
-    ]
-    bundle = log.bundle if event in (None, log.bundle.address) else Bundle(event or "")
+    told = [fact for fact in told if not isinstance(fact, Team)]
+    if cars[1:]:  # a fact from before the cars were named is about the first
+        told = list(map(StandingFacts([Team(cars=named)]).with_car, told))
+    bundle = Bundle(event) if event and not log.bundle.goes_by(event) else log.bundle
     steps = list(_laps_as_called(told, cars[0] if cars else None))
     return PastRace(bundle, steps, cars, True, tuple(filter(None, [log.notice])))
-
-
-def _with_car(fact: Fact, first: str | None) -> Fact:
-    """A fact from before the cars were named is about the first."""
-    unnamed = "car" in fact.about and "name" not in fact.about and not getattr(fact, "car", None)
-    return replace(fact, car=first) if unnamed else fact
 
 
 def _laps_as_called(told: Sequence[Fact], car: str | None) -> Iterator[LoggedLap]:

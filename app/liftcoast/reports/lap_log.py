@@ -12,8 +12,9 @@ from liftcoast.estimation.lap_report import LapReport
 from liftcoast.estimation.situation import Situation
 from liftcoast.facts.decisions import Call
 from liftcoast.facts.fact import Fact
+from liftcoast.facts.kinds import AS_CALLED, FILE_COLUMNS
 from liftcoast.facts.timing import AirTemperature, ClockShown, Crossing, FlagShown, Ruling
-from liftcoast.feeds.lap_log import AS_CALLED, LAP_LOG_FORMAT
+from liftcoast.feeds.lap_log import LAP_LOG_FORMAT
 from liftcoast.files import replace_file
 from liftcoast.pitwall.race import Race
 
@@ -28,7 +29,7 @@ def write_lap_log(path: Path, race: Race, car: str | None = None) -> None:
     rows[0] |= {"event": race.bundle.address, "bundle": race.bundle.identity}
 
     used = {"energy_kwh", *(name for row in rows for name in row)}
-    known = (*LapReport.__struct_fields__, "event", "bundle", "format", "facts")
+    known = (*LapReport.__struct_fields__, *FILE_COLUMNS, "facts")
     text = io.StringIO()
     writer = csv.DictWriter(text, [name for name in known if name in used])
     writer.writeheader()

@@ -1,0 +1,92 @@
+"""The tables of a race log's SQLite file: how they are made, checked, read and added to."""
+
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.errors import InputError, require_readable
+from liftcoast.facts.entries import Entry
+from liftcoast.facts.kinds import ANY_FACT
+
+LOG_FORMAT = 2
+_APPLICATION_ID = 0x4C434F41
+_BUSY_S = 1.0
+_SCHEMA = (
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {LOG_FORMAT}",
+    "CREATE TABLE event (address TEXT NOT NULL)",
+    "CREATE TABLE bundle (name TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    "CREATE TABLE entries (number INTEGER PRIMARY KEY, facts TEXT NOT NULL, crc32 INTEGER NOT NULL)",
+)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A commit on this connection returns only once it is on the disk."""
+    database = sqlite3.connect(path, _BUSY_S, isolation_level=None, check_same_thread=False)
+    try:
+        database.execute("PRAGMA synchronous = EXTRA")
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+def format_of(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def require_sound(database: sqlite3.Connection, path: Path) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise InputError(f"{path} is not a race log")
+    require_readable(path, format_of(database), LOG_FORMAT)
+    if (verdict := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+
+
+def read_bundle(database: sqlite3.Connection) -> Bundle:
+    address = database.execute("SELECT CAST(address AS TEXT) FROM event").fetchone()
+    files = dict(database.execute("SELECT name, CAST(content AS BLOB) FROM bundle"))
+    try:
+        return Bundle(address[0] if address else "", files)
+    except InputError as error:
+        raise sqlite3.DatabaseError(f"its bundle cannot be used: {error}") from error
+
+
+def read_entries(database: sqlite3.Connection, first: int) -> list[Entry]:
+    """The entries from this number on."""
+    rows = database.execute(
+        "SELECT number, CAST(facts AS BLOB), crc32 FROM entries WHERE number >= ? ORDER BY number",
+        [first],
+    ).fetchall()
+    for expected, (number, facts, crc32) in enumerate(rows, first):
+        if number != expected or zlib.crc32(facts or b"") != crc32:
+            raise sqlite3.DatabaseError(f"entry {expected} is damaged")
+    decoder = msgspec.json.Decoder(tuple[ANY_FACT, ...])
+    return [decoder.decode(facts) for _, facts, _ in rows]
+
+
+def add_tables(database: sqlite3.Connection, bundle: Bundle) -> None:
+    for statement in _SCHEMA:
+        database.execute(statement)
+    database.execute("INSERT INTO event VALUES (?)", [bundle.address])
+    database.executemany("INSERT INTO bundle VALUES (?, ?)", bundle.whole.items())
+
+
+def add_entries(database: sqlite3.Connection, entries: Sequence[Entry], first: int) -> None:
+    """The entries from this number on. One that is there already is an error, never overwritten."""
+    encoded = enumerate(map(msgspec.json.encode, entries[first:]), first)
+    rows = ((number, facts.decode(), zlib.crc32(facts)) for number, facts in encoded)
+    database.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
+
+
+def whole_file(bundle: Bundle, entries: Sequence[Entry]) -> bytes:
+    """A new log, built in memory so that a crash cannot leave half of one on the disk."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        add_tables(database, bundle)
+        add_entries(database, entries, 0)
+        return database.serialize()
