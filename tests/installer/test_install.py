@@ -49,6 +49,10 @@ def test_the_wheel_plans_and_exports_by_itself_offline(root, tmp_path):
             path.relative_to(source / folder).as_posix() for path in (source / folder).rglob("*.py")
         } <= names
     assert "liftcoast_resources/templates/gen4.toml" in names
+    earlier = root / "models/earlier/0.2.0/monaco-gen4"
+    assert {
+        f"liftcoast_models/earlier/0.2.0/monaco-gen4/{p.name}" for p in earlier.iterdir()
+    } <= names
     assert all(name.startswith("liftcoast") for name in names)
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output(

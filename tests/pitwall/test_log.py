@@ -1,12 +1,25 @@
 """A stored race: it reopens as it was, has one writer, and survives faults of the disk."""
 
+import multiprocessing
+import os
+import random
+import shutil
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
 from liftcoast import api
 from liftcoast.errors import InputError
+from liftcoast.facts.timing import Crossing
+from liftcoast.pitwall.log import RaceLog, earlier_copy
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it forks, or upsets open files")
 
 
 def reading(lap, **fields):
@@ -33,10 +46,198 @@ def race(bundles, path):
         yield race
 
 
-def test_a_closed_race_reopens_to_the_same_call(race, path):
+@pytest.fixture
+def old_log(root, tmp_path):
+    """A copy of a log that 0.2.0 wrote, after lap 22."""
+    original = root / "tests/released/0.2.0/marrakesh-2020.sqlite"
+    return shutil.copyfile(original, tmp_path / "old.sqlite")
+
+
+def unsaved(race):
+    return any(warning.startswith("UNSAVED") for warning in race.call()["warnings"])
+
+
+def test_a_closed_race_reopens_to_the_same_call_and_leaves_one_file(race, path):
     before = race.call()
     race.close()
-    assert api.Race(path=path).call() == before
+    assert list(path.parent.iterdir()) == [path]
+    with pytest.raises(InputError, match="was closed"):
+        race.tell(reading(18))
+    assert api.Race(path=path).call() == before == race.call()
+
+
+def test_a_race_that_is_dropped_reopens_with_its_cars_and_its_grid(paper, path):
+    race = api.Race(paper, ["8", "007"], ambient_c=33, changes={"reserve_kwh": 1}, path=path)
+    race.tell(reading(1, car="007"))
+    before = race.call("8"), race.call("007")
+    del race
+    with pytest.raises(InputError, match="car 8 and 007, and not of 8 and 7"):
+        api.Race(cars=["8", "7"], path=path)
+    with pytest.raises(InputError, match="not on berlin-2024"):
+        api.Race("berlin-2024", path=path)
+    race = api.Race("marrakesh-paper", ["007", "8"], path=path)
+    assert not race.watching and (race.call("8"), race.call("007")) == before
+
+
+@pytest.mark.parametrize("name", ["a b/100% #1 &é' ไทย.sqlite", "race.db", "race"])
+def test_a_log_may_have_any_name(paper, tmp_path, name):
+    with api.Race(paper, path=str(tmp_path / name)) as race:
+        race.tell(reading(1))
+        before = race.call()
+    assert api.Race(path=tmp_path / name).call() == before == api.replay(tmp_path / name)[-1]
+
+
+@pytest.mark.parametrize("name", ["folder", "file/race.sqlite", "x" * 300, "a\0b"])
+def test_a_path_that_can_never_hold_a_log_is_refused(paper, tmp_path, name):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError):
+        api.Race(paper, path=tmp_path / name)
+
+
+def test_the_second_to_open_a_race_watches_and_later_takes_over(race, path):
+    second = api.Race(path=path)
+    for change in (second.undo, lambda: second.tell(reading(18, energy_kwh=20))):
+        with pytest.raises(InputError, match="can only watch"):
+            change()
+    race.tell(reading(18))
+    race.tell(reading(19))
+    race.undo()
+    assert second.watching and second.call() == race.call()
+    race.tell(reading(19))
+    race.close()
+    second.tell(reading(20))
+    assert not second.watching
+    assert [call["lap"] for call in api.replay(path)] == list(range(1, 21))
+
+
+def test_another_program_can_only_watch(race, path):
+    path.read_bytes()  # on POSIX, this drops any lock that the process has on the log itself
+    code = "import sys; from liftcoast import api; race = api.Race(path=sys.argv[1]); "
+    code += "print(race.watching, race.call()['lap'])"
+    assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"True", b"17"]
+
+
+def watch_for_a_chance(path, ready, told, took_over):
+    ready.wait()
+    log = RaceLog.open(path)
+    while not (log.writing or told.is_set()):
+        log.try_to_write()
+    took_over.value = log.writing
+
+
+@linux_only
+def test_a_watcher_cannot_slip_in_between_two_writes(paper, path):
+    context = multiprocessing.get_context("fork")
+    ready, told, took_over = context.Event(), context.Event(), context.RawValue("i", -1)
+    watcher = context.Process(
+        target=watch_for_a_chance, args=(path, ready, told, took_over), daemon=True
+    )
+    watcher.start()
+    with api.Race(paper, path=path) as race:
+        ready.set()
+        for lap in range(1, 200):
+            race.tell({"kind": "crossing", "car": "94", "lap": lap, "at_s": 83 * lap})
+        told.set()
+        watcher.join()
+        assert not (took_over.value or unsaved(race))
+
+
+def test_a_race_keeps_its_bundle_when_the_folder_is_retrained_or_gone(bundles, tmp_path, path):
+    folder = shutil.copytree(bundles("marrakesh-2020").folder, tmp_path / "my-race")
+    with api.Race(folder, path=path) as race:
+        race.tell(reading(1))
+        before = race.call()
+    shutil.copytree(bundles("berlin-2024").folder, folder, dirs_exist_ok=True)
+    for _ in ("retrained", "gone"):
+        assert api.Race(folder, path=path).call() == api.Race(path=path).call() == before
+        assert api.replay(path) == api.replay(path, str(folder)) == [before]
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def test_issued_calls_stay_when_an_old_lap_is_edited(bundles, path):
+    """Had the edit been there from the start, no attack would have been called."""
+    edit = reading(1, energy_kwh=50.9, changes={"no_attack_on": list(range(1, 20))})
+    race, issued = api.Race(bundles("marrakesh-2020"), path=path), []
+    for lap in range(1, 13):
+        race.tell(reading(lap))
+        issued.append(race.call())
+    called_on = [call["lap"] + 1 for call in issued if call["call"]["attack"]]
+    race.tell(edit)
+    race.tell(reading(13))
+    issued.append(race.call())
+    assert called_on and [attack["lap"] for attack in issued[-1]["attacks"]] == called_on
+    assert api.replay(path) == issued
+
+
+@contextmanager
+def disk_full():
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@linux_only
+@pytest.mark.parametrize("stage", ["racing", "starting", "migrating"])
+def test_on_a_full_disk_calls_go_on_and_are_saved_later(bundles, path, old_log, stage):
+    bundle = bundles("marrakesh-2020")
+    if stage == "racing":
+        api.Race(bundle, path=path).tell(reading(1))
+    path = old_log if stage == "migrating" else path
+    before = path.read_bytes() if path.exists() else None
+    with disk_full():
+        race = api.Race(bundle, ambient_c=31, path=path)
+        race.tell(reading(23))
+        assert race.call()["lap"] == 23 and unsaved(race)
+    assert (path.read_bytes() if path.exists() else None) == before
+    assert not unsaved(race)
+    assert api.Race(path=path).call() == race.call()
+
+
+@linux_only
+def test_closing_with_unsaved_facts_is_not_silent(paper, path):
+    race = api.Race(paper, path=path)
+    with disk_full(), pytest.warns(RuntimeWarning, match="unsaved"):
+        race.tell(reading(18))
+        race.close()
+
+
+@linux_only
+def test_a_log_that_is_removed_during_the_race_is_written_again(race, path):
+    path.unlink()
+    race.tell(reading(18))
+    assert api.Race(path=path).call() == race.call()
+
+
+def race_as_a_plain_user(path, said):
+    if os.geteuid() == 0:  # root may write anything
+        os.setuid(65534)
+    race = api.Race(path=path)
+    race.tell(reading(23))
+    said.put((race.call()["lap"], unsaved(race)))
+
+
+@linux_only
+@pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555)])
+def test_a_read_only_log_gives_calls_that_are_marked_unsaved(race, path, file_mode, folder_mode):
+    race.call()
+    race.close()
+    context = multiprocessing.get_context("fork")
+    said = context.SimpleQueue()
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own are closed to other users
+        copy = shutil.copyfile(path, Path(folder, path.name))
+        copy.chmod(file_mode)
+        copy.parent.chmod(folder_mode)
+        process = context.Process(target=race_as_a_plain_user, args=(copy, said))
+        process.start()
+        process.join()
+        assert process.exitcode == 0 and said.get() == (23, True)
+        assert copy.read_bytes() == path.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -46,6 +247,7 @@ def test_a_closed_race_reopens_to_the_same_call(race, path):
         lambda data: b"x" * 900,
         lambda data: data.replace(b"26.33", b"28.33"),
         lambda data: b"",
+        lambda data: data.replace(b"battery_limit_c", b"battery_limit_f"),
     ],
 )
 def test_a_damaged_log_is_reported_and_left_alone(race, path, damage):
@@ -60,5 +262,51 @@ def test_a_newer_log_asks_for_an_upgrade(race, path):
     race.close()
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 3")
+    before = path.read_bytes()
     with pytest.raises(InputError, match="upgrade"):
         api.Race(path=path)
+    assert path.read_bytes() == before
+
+
+def record_until_killed(path, confirmed):
+    log = RaceLog.open(path)
+    while log.writing and not log.problem:
+        log.append((Crossing(car="94", lap=1, at_s=confirmed.value + 1),))
+        confirmed.value += not log.problem
+
+
+@linux_only
+def test_a_hundred_kills_lose_nothing_that_was_confirmed_even_in_a_migration(old_log):
+    """Every other kill falls in a migration, once it has begun to write."""
+    context, rng, original = (
+        multiprocessing.get_context("fork"),
+        random.Random(0),
+        old_log.read_bytes(),
+    )
+    confirmed, lock = context.RawValue("i"), old_log.with_name("old.sqlite.lock")
+    with closing(RaceLog.open(old_log, write=False)) as log:
+        old_entries, outcomes = log.read_on(), set()
+    for kill in range(100):
+        if kill % 2 == 0:
+            for file in old_log.parent.glob("old.*"):
+                file.unlink()
+            old_log.write_bytes(original)
+            confirmed.value = 0
+        started = confirmed.value
+        process = context.Process(target=record_until_killed, args=(old_log, confirmed))
+        process.start()
+        while process.is_alive() and not (confirmed.value > started if kill % 2 else lock.exists()):
+            time.sleep(0.0002)
+        time.sleep(rng.uniform(0, 0.1) ** 2)
+        process.kill()
+        process.join()
+        assert process.exitcode == -9
+
+        with closing(RaceLog.open(old_log, write=False)) as log:
+            entries = log.read_on()
+        assert entries[: len(old_entries)] == old_entries
+        saved = {fact.at_s for (fact,) in entries[len(old_entries) :]}
+        assert saved >= set(range(1, confirmed.value + 1))
+        outcomes.add(migrated := old_log.read_bytes() != original)
+        assert (earlier_copy(old_log) if migrated else old_log).read_bytes() == original
+    assert outcomes == {False, True}

@@ -45,6 +45,8 @@ class Bundle:
 
         `stored` is a copy of the folder's files, which are then not looked for on the disk.
         """
+        if not isinstance(event, str | Path):
+            raise InputError(f"event is {event!r}; allowed is a shipped name or a bundle's folder")
         shipped = event in shipped_events()
         self.folder = _SHIPPED / event if shipped else Path(event).absolute()
         self.address = str(event if shipped else self.folder)

@@ -96,6 +96,8 @@ def row_facts(row: Mapping[str, Any]) -> list[Fact]:
                 f"a reading has no field {_shown(column)}; allowed are the columns of a lap log"
             )
         kind, field = COLUMNS[column]
+        if field != column and not isinstance(_as_json_has_it(column, value), bool | None):
+            raise InputError(f"{column} is {_shown(value)}; allowed is true or false")
         parts.setdefault(kind, {})[field] = value
     return [
         *(
@@ -158,6 +160,8 @@ def _plain(value: Any) -> Any:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, int) and abs(value) > 1e30:  # Python will not spell out the longest
+        return "a huge number"
     return f"{value:g}" if isinstance(value, float) else reprlib.repr(value)
 
 
