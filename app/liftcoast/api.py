@@ -1,4 +1,7 @@
-"""liftcoast from Python. Bad input raises `liftcoast.errors.InputError`."""
+"""liftcoast from Python. Bad input raises `liftcoast.errors.InputError`.
+
+The live race and pandas are imported when first used, so that a program that only plans starts sooner.
+"""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +12,9 @@ from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.facts.kinds import facts_from, grid_facts
-from liftcoast.pitwall.opening import open_race, team_cars
-from liftcoast.pitwall.replay import Replay, read_past_race
 from liftcoast.planning.request import grid_request, request_from
 from liftcoast.planning.setup import planner_with, with_settings
 from liftcoast.reports import export as sheets
-from liftcoast.reports.call import call_json, replay_json, storage_warnings
 from liftcoast.reports.problems import WordedPlan
 from liftcoast.reports.strategies import summary_table
 
@@ -56,6 +56,8 @@ class Race:
         changes: Mapping[str, Any] | None = None,
         path: str | Path | None = None,
     ) -> None:
+        from liftcoast.pitwall.opening import open_race, team_cars
+
         cars = team_cars(cars)
         grid = grid_facts(cars, changes, ambient_c=ambient_c, battery_c=battery_c)
         self._race = open_race(event, cars, Path(path) if path else None, grid)
@@ -66,6 +68,8 @@ class Race:
 
     def call(self, car: str | None = None, options: bool = True) -> dict[str, Any]:
         """The call for the coming lap, as `replay --json` prints it. It is logged as issued."""
+        from liftcoast.reports.call import call_json, storage_warnings
+
         watching = self.watching
         said = call_json(self._race.issue(car), options)
         if not watching:
@@ -151,5 +155,8 @@ def replay(
     log: str | Path, event: str | None = None, ambient_c: float | None = None
 ) -> list[dict[str, Any]]:
     """What `liftcoast replay --json` prints."""
+    from liftcoast.pitwall.replay import Replay, read_past_race
+    from liftcoast.reports.call import replay_json
+
     past = read_past_race(Path(log), event).with_grid({}, ambient_c=ambient_c)
     return replay_json(Replay(past))

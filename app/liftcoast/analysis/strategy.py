@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.bundle.bundle import Bundle
@@ -12,8 +12,6 @@ from liftcoast.errors import InputError, require_count
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.kinds import grid_facts, row_facts
 from liftcoast.facts.timing import Ruling
-from liftcoast.pitwall.advice import Advice, issued_call
-from liftcoast.pitwall.race import Race
 from liftcoast.planning.explain import with_other_length
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
@@ -21,6 +19,9 @@ from liftcoast.planning.request import grid_request
 from liftcoast.planning.rounding import lap_action, rounded
 from liftcoast.planning.setup import planner_with, with_settings
 from liftcoast.simulation.lap import Action, step
+
+if TYPE_CHECKING:
+    from liftcoast.pitwall.advice import Advice
 
 Progress = Callable[[float], None]
 """Told the share that is done. It may raise to cancel the work."""
@@ -44,7 +45,7 @@ class Strategy:
     bias_kwh: float = 0.0
     scenario: Scenario | None = None
     neutral_laps: tuple[PlannedLap, ...] = ()
-    restart: Advice | None = None
+    restart: "Advice | None" = None
 
     def _joined(self, opening: Plan, rest: Plan | None) -> Plan:
         if rest is None:
@@ -81,7 +82,7 @@ class Strategy:
         return float(self.opening.request.state.ambient_c)
 
 
-def from_advice(advice: Advice) -> Strategy:
+def from_advice(advice: "Advice") -> Strategy:
     return Strategy(
         f"From lap {advice.lap + 1}", advice.planner, advice.plan, advice.situation.learned.bias_kwh
     )
@@ -115,6 +116,9 @@ def plan_scenario(bundle: Bundle, scenario: Scenario, changes: dict[str, Any]) -
 
 def _with_safety_car(strategy: Strategy, scenario: Scenario, grid: list[Fact]) -> Strategy:
     """Follow the plan up to the safety car, sit behind it, and plan again as the Live tab would."""
+    from liftcoast.pitwall.advice import issued_call  # slow to import, and seldom needed
+    from liftcoast.pitwall.race import Race
+
     assert scenario.safety_car_lap
     planner, rule = strategy.planner, strategy.planner.rules.neutralisation
     race, state = Race(planner.bundle), strategy.opening.request.state

@@ -1,12 +1,19 @@
 """`liftcoast`: the window, or a subcommand that needs no display."""
 
+import atexit
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from liftcoast.cli.parser import Parser, run
 from liftcoast.fault_log import report_fault, start_fault_log
+
+_RUN_FROM_SCRIPTS = ("plan", "compare", "replay", "practice")
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _window(options: Namespace) -> int:
@@ -15,14 +22,21 @@ def _window(options: Namespace) -> int:
     return run_window(options.event, options.race)
 
 
+def _commands(first_word: str) -> list[ModuleType]:
+    """The subcommands' modules, which take longer to import than most commands take to run."""
+    if first_word in _RUN_FROM_SCRIPTS:
+        return [import_module(f"{__name__}.{first_word}")]
+    from liftcoast.cli import compare, live, plan, practice, replay
+
+    return [plan, compare, live, replay, practice]
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    from liftcoast.cli import (  # training shares only the parser
-        compare,
-        live,
-        plan,
-        practice,
-        replay,
-    )
+    first_word = next(iter(sys.argv[1:] if arguments is None else arguments), "")
+    if arguments is None and first_word in _RUN_FROM_SCRIPTS:
+        # The process is ours and will soon end, so searching its modules for garbage is a waste.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     from liftcoast.cli.options import add_common
 
     parser = Parser(
@@ -35,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.set_defaults(run=_window)
     commands = parser.add_subparsers(metavar="COMMAND")
-    for module in (plan, compare, live, replay, practice):
+    for module in _commands(first_word):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

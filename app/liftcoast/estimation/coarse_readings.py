@@ -1,10 +1,12 @@
 """Readings that come in steps: how coarse they are, and what one of them says."""
 
 import math
+from functools import lru_cache
 
 RECENT_READINGS = 8
 
 
+@lru_cache(maxsize=1024)
 def reading_step(readings: tuple[float, ...], steps: tuple[float, ...]) -> float:
     """The coarsest of `steps` that all these readings fall on, or 0."""
     for step in steps if readings else ():

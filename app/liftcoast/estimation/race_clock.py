@@ -3,11 +3,13 @@
 Race time keeps counting under a red flag, as timing screens do. Race control's clock may not.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from liftcoast.estimation.lap_report import LapReport
 from liftcoast.event.rules import Rules
@@ -58,6 +60,9 @@ class RaceClock:
     own_timed: bool = True
     """Whether all of our laps since the leader's last measured crossing have a time."""
     reading: ClockReading | None = None
+    _last: list[tuple[object, "RaceClock"]] = field(
+        default_factory=list, init=False, repr=False, compare=False
+    )
 
     @property
     def now_s(self) -> float:
@@ -81,6 +86,15 @@ class RaceClock:
         return report.leader_clock is not None and report.leader_clock <= last_s
 
     def after(self, rules: Rules, report: LapReport, expected_lap_s: float) -> "RaceClock":
+        """The last answer is kept, since an edit of a reading leaves every later clock as it was."""
+        unread = replace(report, energy_kwh=None, energy_pct=None, battery_c=None)
+        if not self._last or self._last[0][0] != (rules, unread, expected_lap_s):
+            self._last[:] = [
+                ((rules, unread, expected_lap_s), self._after(rules, unread, expected_lap_s))
+            ]
+        return self._last[0][1]
+
+    def _after(self, rules: Rules, report: LapReport, expected_lap_s: float) -> "RaceClock":
         lap_s = report.lap_time or expected_lap_s + (report.stopped_s or 0.0)
         at_s, red = self.now_s + lap_s, report.flag == "red"
         if report.crossed_at_s is not None:
@@ -169,6 +183,10 @@ class RaceClock:
         laps = _FLAGGED_STOPPAGE_LAPS if flagged else _STOPPAGE_LAPS
         return self.laps[lap].red or self.lap_times_s[lap] > laps * self.rules.neutralisation.lap_s
 
+    @cached_property
+    def _stoppages(self) -> list[int]:
+        return list(filter(self.is_stoppage, range(1, len(self.laps))))
+
     def stopped_s(self) -> tuple[float, float]:
         """The likeliest and the most time for which the clock has stood since it was last read.
 
@@ -180,7 +198,7 @@ class RaceClock:
             return 0.0, 0.0
         first, slow_s = self.reading.lap + 1 if self.reading else 1, rules.neutralisation.lap_s
         likeliest_s, suspect = 0.0, set()
-        for lap in filter(self.is_stoppage, range(first, len(times_s))):
+        for lap in (lap for lap in self._stoppages if lap >= first):
             if times_s[lap] > _FLAGGED_STOPPAGE_LAPS * slow_s:
                 told_s = self.laps[lap].stopped_s or times_s[lap] - slow_s
                 likeliest_s += min(told_s, times_s[lap] - self.pace_s)

@@ -110,7 +110,7 @@ def read_lap_log(path: Path) -> LapLog:
         first.get("event", ""),
         first.get("bundle") or None,
         parse_count(first.get("format") or "0", "format"),
-        table.warnings,
+        table.warnings if rows else (f"{path} has no laps", *table.warnings),
     )
 
 

@@ -1,6 +1,7 @@
 """The bundle's lap model, corrected towards the car that is actually racing."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class CarOffsets:
     """The share of a lap's energy that slipstream saves at the same pace."""
 
 
+@lru_cache(maxsize=16)
 def cooling_per_lap(model: LapModel, ranges: Ranges) -> float:
     """The share of its excess over ambient that the battery sheds in an ordinary lap."""
     low_c, high_c = ranges.ambient_c
