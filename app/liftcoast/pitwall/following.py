@@ -14,6 +14,7 @@ from liftcoast.facts.timing import Crossing
 from liftcoast.fault_log import data_folder
 from liftcoast.feeds.live.address import is_server
 from liftcoast.feeds.live.link import Link, LinkStatus
+from liftcoast.feeds.live.named_feeds import named_feeds, remember_feed
 from liftcoast.feeds.live.opening import open_link, stored_address
 from liftcoast.feeds.live.recording import RECORDING_SUFFIX
 from liftcoast.feeds.live.scoreboard import REMEMBERED_KINDS
@@ -38,9 +39,10 @@ class Following:
 
     @property
     def address(self) -> str | None:
-        """The feed that the user named for this race, now or before it was reopened."""
-        named = self.race.facts.get(FollowedFeed)
-        return named.address if named else None
+        """This race's feed, if the user of this computer has named it, now or before."""
+        followed = self.race.facts.get(FollowedFeed)
+        address = followed.address if followed else None
+        return address if self.link or address in named_feeds(data_folder()) else None
 
     def start(self, address: str, speed: float = 1.0) -> None:
         """Follow a server's address, a file or `DEMO_FEED`, in place of any other feed."""
@@ -49,6 +51,7 @@ class Following:
         known = [fact for kind in REMEMBERED_KINDS for fact in self.race.facts.of(kind)]
         link = open_link(address, data_folder(), self._recording(), known, speed)
         self.race.tell(checked(FollowedFeed, {"address": address, "source": "feed"}))
+        remember_feed(data_folder(), address)
         self.close()
         self.link, self._refused = link, 0
         link.start(self._wake)

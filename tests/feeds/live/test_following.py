@@ -16,12 +16,14 @@ from liftcoast.cli import main
 from liftcoast.cli.live_input import log_in
 from liftcoast.errors import InputError
 from liftcoast.estimation.rejoin import after_attack
+from liftcoast.facts.field import FollowedFeed
 from liftcoast.facts.kinds import facts_from
 from liftcoast.facts.timing import Crossing
 from liftcoast.feeds.live.opening import DEMO_FILE
 from liftcoast.feeds.live.rmonitor import RMonitor
 from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.opening import open_race
+from liftcoast.pitwall.race import Race
 
 
 class Terminal(io.StringIO):
@@ -291,3 +293,11 @@ def test_without_a_named_server_no_socket_opens(server, write):
     assert socket_events() == socket_events(f"--feed={opening}", "--speed=1e6") == set()
     named = socket_events(f"--feed={server.address}")
     assert "socket.connect" in named and "socket.bind" not in named
+
+
+def test_a_log_from_another_computer_connects_to_nothing(bundles):
+    race = Race(bundles("berlin-2024"))
+    race.tell(FollowedFeed(address="rmonitor://127.0.0.1:9", source="feed"))
+    following = Following(race)
+    following.resume()
+    assert following.link is None and following.address is None
