@@ -77,6 +77,15 @@ def test_the_split_and_attacks_back_to_back_are_read_from_timing(driver, attack_
     assert sum(seconds for _, seconds in found) == 480 and found == (read or found)
 
 
+@pytest.mark.parametrize("typed_s", [None, 240])
+def test_no_third_attack_is_called_while_two_back_to_back_still_look_like_one(driver, typed_s):
+    log = driver("monaco-gen4").tell("attack", lap=3, taken=True, attack_s=typed_s)
+    for laps in (7, 8):
+        found = timing(log, range(3, 9), laps)
+        assert not log.said["call"]["attack"]
+    assert sum(seconds for _, seconds in found) == 480 and found[0][1] == (typed_s or found[0][1])
+
+
 def test_attacks_counted_in_laps_are_read_back_to_back(driver):
     assert timing(driver("marrakesh-paper"), [3, 4, 5, 6], 8, 80) == [(3, None), (5, None)]
 

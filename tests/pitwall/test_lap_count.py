@@ -162,3 +162,13 @@ def test_an_unknown_flag_is_not_taken_for_green(timed):
     assert log.said["call"]["attack"]
     log.tell("flag", flag="unknown", spelled="CODE 60", at_s=170)
     assert log.said["flag"] == "CODE 60" and not log.said["call"]["attack"]
+
+
+def test_the_chequered_flag_ends_our_race_at_our_next_crossing(timed):
+    log = timed()
+    for lap in range(1, 11):
+        log.tell("crossing", car="1", lap=lap, at_s=82.0 * lap)
+        if lap < 10:
+            log.tell("crossing", lap=lap, at_s=83.0 * lap)
+    assert log.tell("flag", flag="chequered", at_s=815).counts == (10, 10) and log.said["call"]
+    assert log.tell("crossing", lap=10, at_s=830).said["call"] is None

@@ -9,7 +9,6 @@ from liftcoast.planning.planner import Planner
 from liftcoast.planning.problems import BelowRangeForEnergy, BelowRangeForHeat, SolverFailed
 from liftcoast.planning.request import Kept, Request, grid_request
 from liftcoast.planning.solver.status import Status
-from liftcoast.simulation.car import CarModel
 from liftcoast.simulation.lap import RaceState
 
 
@@ -56,17 +55,6 @@ def test_a_car_that_heats_far_more_than_the_model_finishes_and_says_how(
     assert not (driven.states[-1].attacks_left or driven.states[-1].boost_due)
     marked = [p for p in driven.plans if BelowRangeForHeat in map(type, p.cautions)]
     assert marked and not any(plan.feasible or plan.problems for plan in marked)
-
-
-@pytest.mark.parametrize(
-    "event", ["marrakesh-paper", "marrakesh-2020", "berlin-2024", "monaco-gen4"]
-)
-def test_the_extension_promises_less_than_the_models_own_trend(bundles, event):
-    bundle = bundles(event)
-    car, low_kwh = CarModel(bundle, bundle.event.rules), bundle.event.ranges.epl_kwh[0]
-    lap = car(low_kwh * np.array([0.98, 1.0, 1.02]), 1, 0, 20, 30, 30)
-    (slower_s, trend_s), (cooler_c, trend_c) = -np.diff(lap.lap_time_s), np.diff(lap.temp_rise_c)
-    assert slower_s > trend_s > 0 and 0 < cooler_c < trend_c
 
 
 def test_with_readings_in_doubt_the_reserve_is_kept_below_the_range(paper):

@@ -167,7 +167,9 @@ def test_heat_that_the_lowest_target_cannot_hold_is_planned_below_the_range(pape
 
 
 def test_unavoidable_overheating_is_named_and_kept_least(paper):
-    plan = mid_race(paper, 10, 15, 57.9, changes={"heat_scale": 2}, ambient_c=38)
+    plan = mid_race(
+        paper, 10, 15, 57.9, changes={"heat_scale": 3, "cooling_scale": 0.3}, ambient_c=38
+    )
     assert "58 °C limit on lap 25" in plan.problem
     assert plan.column("epl_kwh") == pytest.approx(0.35 * 1.2)
 

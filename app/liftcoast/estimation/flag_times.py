@@ -30,6 +30,7 @@ class FlagTimes:
             ordered[-1].spelled or "?" if ordered and ordered[-1].flag == "unknown" else ""
         )
         """How the feed spelled the flag that is out now, if it is not one of ours."""
+        self.chequered_s = next((fact.at_s for fact in ordered if fact.flag == "chequered"), None)
         self._spells = [_Spell("green", 0.0, math.inf, 0.0, True)]
         for fact in ordered:
             flag, last = "green" if fact.flag == "chequered" else fact.flag, self._spells[-1]

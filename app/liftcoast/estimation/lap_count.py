@@ -37,7 +37,12 @@ class LapCount(NamedTuple):
     basis: Basis = "inferred"
 
 
-def count_laps(situation: Situation, outlook: Outlook) -> LapCount:
+def count_laps(situation: Situation, outlook: Outlook, last_lap: int | None = None) -> LapCount:
+    """`last_lap` is ours, once the leader has been seen to take the chequered flag."""
+    if last_lap is not None:
+        return LapCount(
+            max(last_lap, situation.lap), max(last_lap, situation.lap), basis="measured"
+        )
     leader = _leaders_laps(situation, outlook)
     done, clock = situation.report.lap, situation.clock
     lost, surely_lost = _laps_lost(situation, leader.likeliest)

@@ -62,7 +62,7 @@ def field_laps(cars: Sequence[CarLaps]) -> dict[int, FieldLap]:
 
 def read_attacks(rules: Rules, laps: CarLaps, typed: Mapping[int, Activation]) -> CarAttacks:
     """Typed activations overrule the timing's. With nothing else, they are assumed to be all."""
-    timed = activations(rules, laps.crossings)
+    timed = activations(rules, laps.crossings, {n: a.attack_s for n, a in typed.items() if a.taken})
     taken_s = {lap: times_s[0] for lap, times_s in timed.items() if times_s}
     for lap, activation in typed.items():
         if activation.taken is False:

@@ -21,10 +21,13 @@ class _Reading(NamedTuple):
     activations: tuple[tuple[int, float], ...]
 
 
-def activations(rules: Rules, crossings: Mapping[int, Crossing]) -> dict[int, tuple[float, ...]]:
+def activations(
+    rules: Rules, crossings: Mapping[int, Crossing], typed_s: Mapping[int, float | None]
+) -> dict[int, tuple[float, ...]]:
     """For each lap that shows attack mode on or off, the times that an activation may have had.
 
     A lap without an activation has none. An attack that is counted in laps has the time 0.
+    `typed_s` has the activations that the engineer gave, and their times where given.
     """
     laps = sorted(lap for lap, crossing in crossings.items() if crossing.attack is not None)
     found: dict[int, tuple[float, ...]] = dict.fromkeys(laps, ())
@@ -37,6 +40,7 @@ def activations(rules: Rules, crossings: Mapping[int, Crossing]) -> dict[int, tu
             continue
         timer_s = [_timer_s(rules, crossings, lap) for lap in run]
         readings = sorted(_readings(rules, run, timer_s, run[-1] + 1 not in found, taken_s))
+        readings = [reading for reading in readings if _agrees(reading, run, typed_s)] or readings
         best = readings[0] if readings else _Reading(0.0, ((run[0], rules.usual_attack_s or 0.0),))
         for index, (lap, seconds) in enumerate(best.activations):
             alike = (
@@ -47,6 +51,13 @@ def activations(rules: Rules, crossings: Mapping[int, Crossing]) -> dict[int, tu
             )
             found[lap], taken_s = tuple(dict.fromkeys((seconds, *alike))), (*taken_s, seconds)
     return found
+
+
+def _agrees(reading: _Reading, run: Sequence[int], typed_s: Mapping[int, float | None]) -> bool:
+    read_s = dict(reading.activations)
+    return all(
+        lap in read_s and typed_s[lap] in (None, read_s[lap]) for lap in run if lap in typed_s
+    )
 
 
 def _timer_s(rules: Rules, crossings: Mapping[int, Crossing], lap: int) -> float:
@@ -72,8 +83,9 @@ def _readings(
         split[0] for split in remaining_splits_s(rules, max(owed, 0), taken_s) if split
     }:
         ends = _laps_covered(seconds + rules.attack.zone * timer_s[0], timer_s, rules.typical_lap_s)
+        unusual = 0.01 * (seconds != rules.usual_attack_s)  # only to settle a tie
         early, late = len(run) - 1 - ends, 0.0 if running else ends - len(run)
-        yield _Reading(max(early, late, 0.0), ((run[0], seconds),))
+        yield _Reading(max(early, late, 0.0) + unusual, ((run[0], seconds),))
         again = max(int(ends + 1 - rules.attack.zone - _SAME_FIT_LAPS), 1)
         if again < len(run):
             rest = _readings(rules, run[again:], timer_s[again:], running, (*taken_s, seconds))

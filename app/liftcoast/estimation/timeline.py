@@ -16,6 +16,8 @@ from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import AirTemperature, ClockShown, FlagShown, Ruling
 
 _Row = dict[str, Any]
+_FLAG_DELAY_S = 10.0
+"""A feed may show the chequered flag this long after the leader has taken it."""
 _HOLD_FOR_BOTH_CARS = (
     *("flag_now", "neutral_so_far", "neutral_expected"),
     *("official_laps", "official_deduction_kwh", "official_added_time"),
@@ -30,6 +32,10 @@ class Present(NamedTuple):
     attack: bool | None = None
     """What has been told of the lap that is being driven, as for `pit`."""
     pit: bool | None = None
+    attack_may_run_on: bool = False
+    """Timing showed attack mode on the last lap, and nobody has said how long it lasts."""
+    last_lap: int | None = None
+    """Ours, once the leader has taken the chequered flag."""
 
 
 class Timeline(NamedTuple):
@@ -80,11 +86,29 @@ def timeline(
         row = rows[min(lap, done)]
         row["changes"] = row.get("changes", {}) | changes
 
-    coming = own.get(done + 1, {})
-    return Timeline(
-        [LapReport(lap=lap, entered=lap in entered, **row) for lap, row in enumerate(rows)],
-        Present(tuple(facts.of(Ruling)), flags.unknown, coming.get("attack"), coming.get("pit")),
+    coming, crossed = own.get(done + 1, {}), crossings.of(car).get(done)
+    attacks = [row for row in rows if row.get("attack") or row.get("timed_attack_s")]
+    present = Present(
+        tuple(facts.of(Ruling)),
+        flags.unknown,
+        coming.get("attack"),
+        coming.get("pit"),
+        bool(crossed and crossed.attack and attacks and not attacks[-1].get("attack_s")),
+        _last_lap(flags, crossings, car, done),
     )
+    reports = [LapReport(lap=lap, entered=lap in entered, **row) for lap, row in enumerate(rows)]
+    return Timeline(reports, present)
+
+
+def _last_lap(flags: FlagTimes, crossings: Crossings, car: str, done: int) -> int | None:
+    """The chequered flag falls on the leader's next crossing, and then on each car's."""
+    if flags.chequered_s is None:
+        return None
+    after_s = flags.chequered_s - _FLAG_DELAY_S
+    finish_s = min((s for s in crossings.leader_s.values() if s >= after_s), default=None)
+    if finish_s is None or not (own := crossings.of(car)):
+        return None
+    return min((lap for lap in own if own[lap].at_s >= finish_s), default=min(done + 1, MAX_LAPS))
 
 
 def _timed(crossings: Crossings, car: str, rules: Rules, told: list[_Row]) -> list[_Row]:
@@ -92,7 +116,9 @@ def _timed(crossings: Crossings, car: str, rules: Rules, told: list[_Row]) -> li
     rows: list[_Row] = [{} for _ in told]
     own = crossings.of(car)
     others_timed = len(crossings.by_car) > bool(own)
-    attacks_s = activations(rules, own)
+    attacks_s = activations(
+        rules, own, {n: row.get("attack_s") for n, row in enumerate(told) if row.get("attack")}
+    )
     typed_attacks = {lap for lap, row in enumerate(told) if row.get("attack")}
     for lap, row in enumerate(rows):
         if lap in crossings.leader_s:

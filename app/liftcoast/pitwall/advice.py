@@ -1,6 +1,6 @@
 """The call for the coming lap, from the situation after the last one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -77,7 +77,7 @@ class Advice:
         """In terms of the energy to be used; the call allows for the driver's bias."""
         plan, rule = self.planned.plan, self.situation.rules.neutralisation
         overspent_kwh = self.outlook.expected.deducted_kwh(rule) - self.situation.energy.left_kwh
-        if overspent_kwh <= 0:
+        if overspent_kwh <= 0 or self.situation.energy.reading_kwh is None:
             return plan
         return replace(plan, problems=(Overspent(overspent_kwh), *plan.problems))
 
@@ -136,17 +136,32 @@ def advise(
     """`last_call` was in force on the last lap. Its decisions stay unless others gain enough."""
     now = history[-1]
     outlook = now.outlook(present.rulings)
-    count = count_laps(now, outlook)
+    count = count_laps(now, outlook, present.last_lap)
     request = live_request(now, present, outlook, count, last_call)
     rules, offsets = now.settings.in_weather(now.rules), plannable_offsets(now)
     planned = _solve(bundle, rules, offsets, request)
-    if now.stop.in_question and planned.plan.call and planned.plan.call.boost_kwh:
-        # The driver may have stopped already, so wait for the next reading if the window allows it.
-        waiting = replace(request, no_boost_on=(*request.no_boost_on, now.lap + 1))
+    for waiting in _waits(now, present, request, planned.plan):
         later = _solve(bundle, rules, offsets, waiting)
-        if later.plan.boost_lap and _faults(later.plan) <= _faults(planned.plan):
+        if _faults(later.plan) <= _faults(planned.plan):
             planned = later
     return Advice(car, tuple(history), present, outlook, count, planned)
+
+
+def _waits(now: Situation, present: Present, request: Request, plan: Plan) -> Iterator[Request]:
+    """Requests that put the call's stop or attack off, because it may have been taken already.
+
+    The next reading or crossing will tell, so the call waits for it if that breaks no rule.
+    """
+    coming = now.lap + 1
+    if plan.call and plan.call.boost_kwh and now.stop.in_question:
+        yield replace(request, no_boost_on=(*request.no_boost_on, coming))
+    if (
+        plan.call
+        and plan.call.attack_s
+        and present.attack_may_run_on
+        and coming not in request.attack_on
+    ):
+        yield replace(request, no_attack_on=(*request.no_attack_on, coming))
 
 
 def _faults(plan: Plan) -> set[type]:

@@ -15,9 +15,10 @@ from liftcoast.simulation.car import CarOffsets
 from liftcoast.simulation.lap import RaceState
 
 _UNREAD_C_A_LAP = 0.05
+_HEAT_C_A_KWH = 2.0
+"""About what more energy on one lap adds to the battery's temperature."""
 _UNMEASURED_AFTER_LAPS = 3
-_COARSE_MARGIN = 0.35
-"""The share of a coarse reading's step that the filtered temperature may still be out by."""
+_COARSE_SIGMAS = 2.2
 
 
 def live_request(
@@ -99,17 +100,23 @@ def _state(now: Situation, outlook: Outlook, count: LapCount) -> RaceState:
 
 
 def _margins(now: Situation, laps_left: int) -> Margins:
-    settings, thermometer, learned = now.settings, now.thermometer, now.learned
+    # A bias that the call does not allow for is made good lap by lap, except on the last one.
+    unallowed_kwh = max(now.learned.bias.kwh - now.learned.bias_kwh, 0.0)
+    reserve_kwh = now.energy.widened_kwh(now.settings.reserve_kwh) + unallowed_kwh
+    margin_c = _heat_margin_c(now, laps_left) + _HEAT_C_A_KWH * unallowed_kwh
+    return Margins(min(round(reserve_kwh, 3), MOST_RESERVE_KWH), round(margin_c, 2))
+
+
+def _heat_margin_c(now: Situation, laps_left: int) -> float:
+    thermometer, margin_c, sigma_c = (
+        now.thermometer,
+        now.settings.margin_c,
+        now.learned.heat.sigma_c,
+    )
     unread_laps = thermometer.unread_laps
     if unread_laps >= _UNMEASURED_AFTER_LAPS:  # so the laps to come will not be read either
         unread_laps += laps_left
-    # A bias that the call does not allow for is made good lap by lap, except on the last one.
-    unallowed_kwh = max(learned.bias.kwh - learned.bias_kwh, 0.0)
-    reserve_kwh = now.energy.widened_kwh(settings.reserve_kwh) + unallowed_kwh
-    margin_c = math.hypot(
-        settings.margin_c, thermometer.coarse * _COARSE_MARGIN * thermometer.step_c
-    )
-    return Margins(
-        min(round(reserve_kwh, 3), MOST_RESERVE_KWH),
-        round(margin_c + _UNREAD_C_A_LAP * unread_laps, 2),
-    )
+    # Holding Q mode still may use up a little of the margin, so that much is put back.
+    held_c = min(sigma_c, margin_c / 4) if thermometer.readings_c and now.lap else 0.0
+    coarse_c = min(_COARSE_SIGMAS * sigma_c, thermometer.step_c / 2) * thermometer.coarse
+    return math.hypot(margin_c, coarse_c) + held_c + _UNREAD_C_A_LAP * unread_laps

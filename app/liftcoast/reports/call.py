@@ -151,6 +151,9 @@ def _flag_cautions(advice: Advice) -> list[str]:
 def _reading_cautions(advice: Advice) -> list[str]:
     """What the call rests on that was projected and not read."""
     now, request, cautions = advice.situation, advice.plan.request, []
+    just_crossed = now.report.crossed_at_s is not None and not now.report.entered
+    if just_crossed and advice.history[-2].energy.reading_kwh is not None:
+        return []  # the radio call is still to come
     if now.energy.reading_kwh is None:
         cautions.append(
             f"No energy reading: it is projected, and the reserve is {request.margins.reserve_kwh:.2f} kWh."

@@ -11,8 +11,8 @@ from liftcoast.bundle.lap_model import RACE_MODE, Lap, LapModel
 from liftcoast.event.event import Ranges
 from liftcoast.event.rules import Rules
 
-_SAVING_ELASTICITY = 0.35
-"""Below the model's range, lap time is taken to grow as energy to the minus this power."""
+_EXTRA_SLOWING, _SLOWING_GROWTH = 0.015, 0.3
+_HEATING_POWER = 1.8
 LEAST_SHARE_OF_RANGE = 0.35
 """To keep the battery cool, a plan may go down to this share of the model's lowest target."""
 
@@ -37,17 +37,27 @@ def cooling_per_lap(model: LapModel, ranges: Ranges) -> float:
     return float(rise_c[1] - rise_c[0]) / (high_c - low_c)
 
 
+@lru_cache(maxsize=16)
+def _low_end(bundle: Bundle) -> tuple[float, float]:
+    """The model's cooling, and the power of energy that lap time falls with at its lowest target."""
+    ranges = bundle.event.ranges
+    epl_kwh = ranges.epl_kwh[0] * np.array([1.0, 1.05])
+    times_s = bundle.surrogate(epl_kwh, RACE_MODE, 0.0, 15 * epl_kwh, *ranges.ambient_c).lap_time_s
+    slowing = max(float(np.log(times_s[0] / times_s[1]) / np.log(1.05)), 0.0) + _EXTRA_SLOWING
+    return cooling_per_lap(bundle.surrogate, ranges), slowing
+
+
 class CarModel:
     """A lap model over any EPL.
 
-    Below `epl_range_kwh` it extends the model cautiously. Time grows a little faster, and heating
-    falls more slowly, than they do at the low end of any shipped model: only in step with energy.
+    Below `epl_range_kwh` it extends the model cautiously. On every shipped circuit, time grows a
+    little faster and heating falls more slowly than they do in the lap simulator.
     """
 
     def __init__(self, bundle: Bundle, rules: Rules, offsets: CarOffsets | None = None) -> None:
         self._surrogate, self.ranges = bundle.surrogate, bundle.event.ranges
         self.offsets = offsets or CarOffsets()
-        self.cooling_per_lap = cooling_per_lap(bundle.surrogate, self.ranges)
+        self.cooling_per_lap, self._slowing = _low_end(bundle)
         self.cooling_share = self.offsets.cooling_scale * self.cooling_per_lap
         """As `cooling_per_lap`, for this car and not the model's."""
         self._untowed = 1 - self.offsets.tow
@@ -73,12 +83,12 @@ class CarModel:
         modelled_kwh = np.minimum(np.maximum(epl_kwh, low_kwh), high_kwh)
         lap = self.in_range(modelled_kwh, power_mode, q_mode, energy_kwh, battery_c, ambient_c)
         share = np.minimum(np.maximum(epl_kwh / modelled_kwh, 0.0), 1.0)
-        slowing = np.maximum(share, 0.05) ** -_SAVING_ELASTICITY
+        slowing = np.maximum(share, 0.05) ** -(self._slowing + _SLOWING_GROWTH * (1 - share))
         heating_c = np.maximum(lap.temp_rise_c + self.cooling_share * (battery_c - ambient_c), 0)
         return Lap(
             lap.energy_kwh * share,
             lap.lap_time_s * slowing,
-            lap.temp_rise_c - (1 - share) * heating_c,
+            lap.temp_rise_c - (1 - share**_HEATING_POWER) * heating_c,
         )
 
     def _corrected(

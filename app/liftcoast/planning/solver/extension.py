@@ -9,8 +9,41 @@ from liftcoast.planning.solver.stint import GUARD_C
 from liftcoast.simulation.car import LEAST_SHARE_OF_RANGE, CarModel
 from liftcoast.simulation.lap import start_extra_kwh
 
+_WORTH_LEAVING_RANGE_S = 0.2
+_STAY_HIGH_SHARE, _FIRST_GUESS_SHARE = 0.4, 0.92
+
 
 def cool_enough(refined: Refined, car: CarModel, request: Request) -> Refined:
+    """The plan, with targets below the model's range where heat calls for them."""
+    return _slowed(_saving_late(refined, car, request), car, request)
+
+
+def _saving_late(refined: Refined, car: CarModel, request: Request) -> Refined:
+    """In a race that heat holds at the lowest target, a few slower laps beat many laps there.
+
+    The lap has a corner at that target, so the search starts with laps on either side of it.
+    """
+    stint, (low_kwh, high_kwh) = refined.stint, car.epl_range_kwh
+    held = np.flatnonzero(refined.path.controls[0] < low_kwh + 1e-3)
+    limited_by_heat = refined.prices.limit_s_per_c and stint.reserve_kwh > -np.inf
+    if not (request.firm_margins and limited_by_heat and len(held)):
+        return refined
+    lowest, highest, controls = (
+        stint.lowest.copy(),
+        stint.highest.copy(),
+        refined.path.controls.copy(),
+    )
+    lowest[0, lowest[0] <= low_kwh] = LEAST_SHARE_OF_RANGE * low_kwh
+    highest[1] = highest[1, 0]  # no Q mode is kept in hand now
+    early, late = np.split(held, [int(_STAY_HIGH_SHARE * len(held))])
+    controls[0, early] = np.delete(controls[0], held).min(initial=(low_kwh + high_kwh) / 2)
+    controls[0, late] = _FIRST_GUESS_SHARE * low_kwh
+    wider = stint._replace(model=car, lowest=lowest, highest=highest)
+    found = refine(wider, refined.path.with_controls(controls), refined.prices)
+    return found if found.cost_s < refined.cost_s - _WORTH_LEAVING_RANGE_S else refined
+
+
+def _slowed(refined: Refined, car: CarModel, request: Request) -> Refined:
     """The plan, slowed further if it overheats, or if it uses up a margin that is firm.
 
     It first goes below a minimum that a lap is charged anyway, and then below the model's range.
