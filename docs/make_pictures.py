@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QCoreApplication, QThread
 from PySide6.QtWidgets import QApplication
 
+from liftcoast.analysis.launch import Launch
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.window import MainWindow
@@ -29,7 +30,7 @@ def drive_laps(window: MainWindow, laps: int) -> None:
     live, energy_kwh, battery_c = window.live, 52.0, 20.0
     for lap in range(laps):
         assert live.view
-        advice = live.view.briefing.advice
+        advice = live.view.advice
         call = advice.printed.laps[0]
         used_kwh = call.epl_kwh + (0.02, -0.01, 0.0, 0.01)[lap % 4]
         driven = advice.planner.bundle.surrogate(
@@ -56,9 +57,9 @@ def draw(folder: Path) -> None:
         settle(window)
         window.grab().save(str(folder / f"{name}.png"))
 
-    window.start("marrakesh-paper")
+    window.start(Launch("marrakesh-paper"))
     settle(window)
-    window.live.act(lambda desk: desk.amend(ambient_c=28.0))
+    window.live.act(lambda keys: keys.amend(ambient_c=28.0))
     settle(window)
     drive_laps(window, 16)
     save("live")

@@ -3,41 +3,24 @@
 These print figures; they assert only that the timed work was really done.
 """
 
-import gc
-import os
 import subprocess
 import sys
 import time
 import tracemalloc
 
 import numpy as np
-import psutil
 import pytest
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QTimer
 
 from liftcoast import api
+from liftcoast.analysis.launch import Launch
 from liftcoast.analysis.risk import Assumptions, batch_risk, live_risk
 from liftcoast.analysis.wrong_weather import wrong_weather
 from liftcoast.bundle.bundle import shipped_events
 from liftcoast.errors import InputError
 from liftcoast.feeds.lap_log import read_lap_log
 from liftcoast.feeds.timing import read_timing
-from liftcoast.gui.window import MainWindow
-from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.planning.attack_timing import attack_timing_costs_s
-
-LAUNCH = """
-import sys
-from PySide6.QtWidgets import QApplication
-from liftcoast.cli import main
-from liftcoast.gui.live.tab import LiveTab
-show = LiveTab._show
-def announce(self, view):
-    show(self, view); self.repaint(); print("call", flush=True)
-LiveTab._show = announce
-main(sys.argv[1:])
-"""
 
 
 def timed(label, work, repeats=1):
@@ -48,21 +31,6 @@ def timed(label, work, repeats=1):
         times_s.append(time.perf_counter() - began)
     print(f"\n{label}: {1e3 * np.median(times_s):,.1f} ms", end="")
     return result
-
-
-def spin_until(done):
-    while not done():
-        QApplication.processEvents()
-        time.sleep(0.0005)
-
-
-@pytest.fixture
-def window(qtbot):
-    qtbot.addWidget(window := MainWindow(DataFolder()))
-    window.resize(1366, 768)
-    window.show()
-    gc.freeze()  # as the app does
-    return window
 
 
 def test_commands(root, write, tmp_path):
@@ -90,48 +58,8 @@ def test_commands(root, write, tmp_path):
         )
 
 
-@pytest.mark.parametrize("event", shipped_events())
-def test_enter_to_repainted_screen_and_relaunch(window, qtbot, event):
-    live, times_s = window.live, []
-    window.start(event)
-    spin_until(lambda: live.view and not live.worker.pending)
-    while call := live.view.briefing.advice.printed.call:
-        for name, value in (
-            ("energy", f"{call.energy_kwh:.2f}"),
-            ("battery_c", f"{call.battery_c:.1f}"),
-            ("lap_time", f"{call.lap_time_s:.1f}"),
-        ):
-            live.entry.boxes[name].setText(value)
-        began = time.perf_counter()
-        qtbot.keyClick(live.entry.boxes["energy"], Qt.Key.Key_Return)
-        spin_until(lambda: not live.worker.pending)
-        window.repaint()
-        times_s.append(time.perf_counter() - began)
-        assert live.view.briefing.advice.lap == call.lap
-    print(
-        f"\nEnter to repaint, {event}: {1e3 * np.median(times_s):.0f} ms at the median, "
-        f"{1e3 * max(times_s):.0f} ms at worst",
-        end="",
-    )
-
-    for label, arguments in (("finished race", []), ("new race", ["--event", event])):
-        began = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, "-c", LAUNCH, *arguments],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        ) as launch:
-            assert launch.stdout.readline() == b"call" + os.linesep.encode()
-            print(
-                f"\n  launch to first call, {label}: {time.perf_counter() - began:.2f} s, "
-                f"{psutil.Process(launch.pid).memory_info().rss / 1e6:.0f} MB",
-                end="",
-            )
-            launch.kill()
-
-
-def test_the_compare_tab(window, tmp_path):
-    window.start("marrakesh-paper")
+def test_the_compare_tab(window, spin_until, tmp_path):
+    window.start(Launch("marrakesh-paper"))
     spin_until(lambda: window.live.view)
     beats, heartbeat = [], QTimer(interval=1)
     heartbeat.timeout.connect(lambda: beats.append(time.perf_counter()))

@@ -1,31 +1,60 @@
 import threading
+import time
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from liftcoast.analysis.launch import Launch
 from liftcoast.gui.jobs import Worker
+from liftcoast.gui.live.entry_bar import BOUNCE_S
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.data_folder import DataFolder
+from liftcoast.reports.call import call_json
 
 
 class Engineer:
     """Works the real window. Keys go to whichever widget has the focus."""
 
-    def __init__(self, qtbot, event, size=(1366, 768)):
+    def __init__(self, qtbot, event, size=(1366, 768), **launch):
         self.qtbot, self.window = qtbot, MainWindow(DataFolder())
         self.live = self.window.live
         self.window.resize(*size)
-        with qtbot.waitActive(self.window):
-            self.window.show()
-            self.window.activateWindow()
-        self.window.start(event)
+        self.activate()
+        self.window.start(Launch(event, **launch))
         self.wait()
 
+    def activate(self):
+        with self.qtbot.waitActive(self.window):
+            self.window.show()
+            self.window.activateWindow()
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            QApplication.processEvents()
+            time.sleep(0.001)
+
     def wait(self):
-        self.qtbot.waitUntil(
-            lambda: not any(w.pending for w in self.window.findChildren(Worker)), timeout=60_000
-        )
+        workers = self.window.findChildren(Worker)
+        self.until(lambda: not any(worker.pending for worker in workers))
+
+    def type(self, text):
+        """Without waiting for the window, as quick fingers do."""
+        for character in text:
+            keys = {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}
+            self.qtbot.keyClick(QApplication.focusWidget(), keys.get(character, character))
+
+    def confirm(self):
+        time.sleep(BOUNCE_S)
+        self.press("Return")
+
+    def drive(self, laps):
+        """Laps just as they are called."""
+        for _ in range(laps):
+            call = self.advice.printed.call
+            self.enter(f"{call.energy_kwh:.2f}", f"{call.battery_c:.1f}")
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(QApplication.focusWidget(), getattr(Qt.Key, f"Key_{key}"), modifier)
@@ -48,11 +77,38 @@ class Engineer:
 
     @property
     def advice(self):
-        return self.live.view.briefing.advice
+        return self.live.view.advice
 
     @property
     def call(self):
-        return f"{self.live.call_panel.call.text()} {self.live.call_panel.attack.text()}"
+        return self.line(0)
+
+    def line(self, place):
+        line = self.live.call_panel.lines[place]
+        parts = line.call, line.other_unit, line.q_mode, line.decision, line.headline
+        return " ".join(" ".join(part.text() for part in parts).split())
+
+    @property
+    def json(self):
+        return call_json(self.advice)
+
+    @property
+    def header(self):
+        header = self.live.header
+        return " ".join(part.text() for part in (header.position, header.feed, header.saved))
+
+    @property
+    def warnings(self):
+        listed = self.live.notices.list
+        return "\n".join(listed.item(row).text() for row in range(listed.count()))
+
+    @property
+    def options(self):
+        return [text for line in self.live.options.lines if (text := line.text().strip())]
+
+    @property
+    def table(self):
+        return self.live.race_panel.laps.source.texts
 
     @property
     def message(self):

@@ -10,19 +10,19 @@ from liftcoast.reports.words import clock
 
 def test_a_typed_state_changes_the_call_the_table_and_the_plots(engineer):
     at = engineer()
-    picture = at.live.plots.grab().toImage()
+    picture = at.live.race_panel.plots.grab().toImage()
     assert at.call.startswith("LAP 1 ")
     at.enter("18,11", "43.5", "", "", "22")
-    assert at.call.startswith("LAP 23  1.50 kWh 2.9 %")  # (18.11 - 0.05) / 12, rounded down
-    assert at.live.laps.source.texts[22][5:8] == ["18.11", "34.8", "43.5"]
-    assert at.live.plots.grab().toImage() != picture
-    assert "saved" in at.live.call_panel.saved.text()
+    assert at.call.startswith("LAP 23 1.50 kWh 2.88 %")  # (18.11 - 0.05) / 12, rounded down
+    assert at.table[22][5:8] == ["18.11", "34.8", "43.5"]
+    assert at.live.race_panel.plots.grab().toImage() != picture
+    assert "saved" in at.header
 
 
 def test_a_whole_race_with_a_safety_car_by_keyboard_alone(engineer):
     at = engineer("marrakesh-2020")
     energy_kwh, battery_c, clock_s, said = 52.0, 25.0, 0.0, []
-    at.live.desk._clock = lambda: 1e9 + clock_s
+    at.live.model_thread.model.clock = lambda: 1e9 + clock_s
     while at.advice.call:
         lap, call = at.advice.lap + 1, at.advice.printed.call
         said.append(at.call)
@@ -32,10 +32,7 @@ def test_a_whole_race_with_a_safety_car_by_keyboard_alone(engineer):
             at.press("F5")
         if lap == 12:
             at.press("F2")
-            assert (
-                "SAFETY CAR" in at.live.call_panel.position.text()
-                and "deducted" in at.live.warnings.text()
-            )
+            assert "SAFETY CAR" in at.header and "deducted" in at.warnings
         if lap == 14:
             at.press("F1")
         neutral = lap in (12, 13)
@@ -67,16 +64,16 @@ def test_an_implausible_entry_is_questioned_in_place(engineer):
     assert "Did you mean 50.46 kWh" in at.message and box.text() == "504.6"
     at.retype(box, "47")
     assert "Enter it again" in at.message and at.advice.lap == 0
-    at.press("Return")
+    at.confirm()
     assert at.advice.lap == 1 and QApplication.activeModalWidget() is None
 
 
 def test_percent_shows_its_base_and_undo_takes_a_lap_back(engineer):
     at = engineer()
     at.control("P")
-    assert at.live.entry._captions["energy"].text() == "energy % of 52 kWh"
+    assert at.live.entry.captions["energy"].text() == "energy % of 52 kWh"
     at.enter("97.1")
-    assert at.advice.situation.entry.energy_pct == 97.1
+    assert at.advice.situation.report.energy_pct == 97.1
     at.control("Z")
     assert at.advice.lap == 0
 
@@ -86,7 +83,7 @@ def test_editing_an_old_lap_recomputes_what_follows(engineer):
     for lap in range(1, 7):
         at.enter(f"{52 - 1.55 * lap:.2f}")
     assert at.advice.situation.attacks.left(at.advice.situation.rules) == 0
-    table = at.live.laps
+    table = at.live.race_panel.laps
     table.setCurrentIndex(table.model().index(5, 3))
     table.setFocus()
     at.press("Return")
@@ -102,11 +99,11 @@ def test_editing_an_old_lap_recomputes_what_follows(engineer):
 def test_a_reading_typed_with_the_table_in_focus_is_a_new_lap(engineer):
     at = engineer()
     at.enter("50.45")
-    at.live.laps.setCurrentIndex(at.live.laps.model().index(1, 5))
-    at.live.laps.setFocus()
+    at.live.race_panel.laps.setCurrentIndex(at.live.race_panel.laps.model().index(1, 5))
+    at.live.race_panel.laps.setFocus()
     at.press("4")
     at.enter("8.95")
-    assert [past.situation.entry.energy_kwh for past in at.live.view.briefing.history] == [
+    assert [past.report.energy_kwh for past in at.advice.history] == [
         None,
         50.45,
         48.95,
@@ -119,7 +116,7 @@ def test_an_old_answer_never_looks_fresh_and_a_bounced_key_enters_one_lap(engine
     qtbot.keyClicks(QApplication.focusWidget(), "50.5")
     for _ in range(2):
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
-    shown = at.call + at.live.call_panel.saved.text()
+    shown = at.call + at.header
     release.set()
     at.wait()
     assert "kWh" not in shown and "saved" not in shown
@@ -131,7 +128,7 @@ def test_rules_and_official_figures_are_edited_during_the_race(engineer):
     at.enter("50.5")
     at.press("F9")
     at.retype(at.live.setup.readings.inputs["official_laps"], "36")
-    assert "35 to go" in at.live.call_panel.position.text()
+    assert "35 to go" in at.header
     at.live.setup.setCurrentIndex(2)
     at.retype(at.live.setup.rules.inputs["attack.splits_s"], "2:00 2:00; 60 180")
     assert at.advice.plan.laps[1].attack_s in (60, 120, 180)
@@ -154,26 +151,29 @@ def test_a_split_and_a_boost_are_keyed_in(engineer):
     assert [lap.attack_s for lap in at.advice.plan.laps if lap.attack] == [120]
     at.press("F6")
     at.retype(at.live.entry.boxes["energy"], "47.4")
-    assert at.advice.situation.boosted and "outside its window" in at.live.warnings.text()
+    assert at.advice.situation.stop.done and "outside its window" in at.warnings
 
 
-def test_an_impossible_finish_is_not_shown_as_a_plan(engineer):
+def test_a_call_below_the_range_or_against_a_rule_is_not_shown_as_a_plan(engineer):
     at = engineer()
     at.enter("2.0", "", "", "", "32")
-    at.press("Return")
-    assert "NOT FEASIBLE" in at.call and "outside the model" in at.live.warnings.text()
+    at.confirm()
+    assert "BELOW RANGE" in at.call and "outside the model" in at.warnings
+    at.live.act(lambda keys: keys.amend(battery_c=65.0, confirmed=True))
+    at.wait()
+    assert "NOT FEASIBLE" in at.call and at.warnings.startswith("!! The battery")
 
 
 def test_it_reopens_the_race_and_a_second_race_carries_nothing_over(engineer):
     first = engineer()
-    grid = first.advice.to_json()
+    grid = first.json
     first.enter("50.4", "21.9")
     first.window.close()
     at = engineer(None)
-    assert at.advice.to_json() == first.advice.to_json()
+    assert at.json == first.json
     at.window.new_race("marrakesh-paper")
     at.wait()
-    assert at.advice.to_json() == grid and len(list(DataFolder().races.iterdir())) == 2
+    assert at.json == grid and len(list(DataFolder().races.glob("*.sqlite"))) == 2
 
 
 def test_a_damaged_log_or_bundle_gives_a_message_and_the_race_goes_on(engineer, write, tmp_path):
@@ -196,14 +196,14 @@ def test_a_replay_is_stepped_through_and_practised_from(engineer, root, tmp_path
     expected = command.json(
         "replay", root / "docs/examples/lap_log.csv", "--event", "marrakesh-2020"
     )
-    assert at.advice.to_json() == expected[5] and "REPLAY" in at.live.call_panel.saved.text()
+    assert at.json == expected[5] and "REPLAY" in at.header
     at.live.replay_bar.practise.click()
     at.wait()
     at.enter("42.93")
     at.live.export_log(tmp_path / "log.csv")
     at.live.export_sheet(tmp_path / "sheet.csv", at.window.exports)
     at.wait()
-    assert command.json("replay", tmp_path / "log.csv")[-1] == at.advice.to_json()
+    assert command.json("replay", tmp_path / "log.csv")[-1] == at.json
     assert f",8,{at.advice.printed.call.epl_kwh}," in (tmp_path / "sheet.csv").read_text("utf-8")
 
 
@@ -216,12 +216,14 @@ def test_the_call_and_the_entry_stay_in_view_on_a_small_screen(engineer, scale):
     for tab in "231":
         at.control(tab)
     assert at.window.size().toTuple() == size
+    line = at.live.call_panel.lines[0]
     for widget in (
-        at.live.call_panel.call,
-        at.live.call_panel.attack,
+        line.call,
+        line.q_mode,
+        line.decision,
         at.live.entry.boxes["energy"],
     ):
         assert at.window.rect().contains(
             QRect(widget.mapTo(at.window, widget.rect().topLeft()), widget.size())
         )
-    assert at.live.call_panel.call.width() >= at.live.call_panel.call.sizeHint().width()
+    assert line.call.width() >= line.call.sizeHint().width()

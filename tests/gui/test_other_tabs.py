@@ -77,7 +77,7 @@ def test_a_long_study_shows_progress_leaves_live_working_and_cancels(at, qtbot):
     qtbot.waitUntil(
         lambda: tab.progress.isVisible() and 0 < tab.progress.value() < 50, timeout=30_000
     )
-    at.live.act(lambda desk: desk.amend(ambient_c=25.0))
+    at.live.act(lambda keys: keys.amend(ambient_c=25.0))
     qtbot.waitUntil(lambda: at.live.view is not before, timeout=30_000)
     assert tab.worker.pending
     tab.cancel.click()

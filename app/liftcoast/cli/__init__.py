@@ -9,17 +9,24 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from liftcoast.cli.parser import Parser, run
+from liftcoast.cli.parser import Parser, number, run
 from liftcoast.fault_log import report_fault, start_fault_log
+from liftcoast.feeds.values import parse_car
 
 _RUN_FROM_SCRIPTS = ("plan", "compare", "replay", "practice")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _window(options: Namespace) -> int:
+    from liftcoast.analysis.launch import Launch, rehearsal
     from liftcoast.gui.app import run_window  # Qt takes longer to import than a plan takes to make
 
-    return run_window(options.event, options.race)
+    cars = tuple(map(parse_car, options.car))
+    launch = Launch(options.event, options.race, cars, options.feed, options.speed)
+    if options.demo:
+        demo = rehearsal(options.speed)
+        launch = demo._replace(event=launch.event or demo.event, cars=cars or demo.cars)
+    return run_window(launch)
 
 
 def _commands(first_word: str) -> list[ModuleType]:
@@ -47,6 +54,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--race", type=Path, metavar="FILE", help="open this race log instead of the last one"
     )
+    parser.add_argument("--car", action="append", default=[], help="a team car; twice for two")
+    feeds = parser.add_mutually_exclusive_group()
+    feeds.add_argument("--feed", help="follow this timing server, or rehearse this file")
+    feeds.add_argument("--demo", action="store_true", help="start the made-up race of 22 cars")
+    parser.add_argument("--speed", type=number, default=1.0, help="of a rehearsal (default 1)")
     parser.set_defaults(run=_window)
     commands = parser.add_subparsers(metavar="COMMAND")
     for module in _commands(first_word):

@@ -10,7 +10,7 @@ import liftcoast_resources
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from liftcoast.bundle.bundle import Bundle
+from liftcoast.analysis.launch import Launch
 from liftcoast.errors import InputError
 from liftcoast.fault_log import catch_stray_faults
 from liftcoast.gui.window import MainWindow
@@ -19,9 +19,8 @@ from liftcoast.pitwall.data_folder import DataFolder
 ICON = Path(liftcoast_resources.__file__).with_name("icon.svg")
 
 
-def run_window(event: str | None, race: Path | None) -> int:
-    if event:
-        Bundle(event)  # a wrong name is told in the terminal, like any other bad option
+def run_window(launch: Launch) -> int:
+    launch.check()
     if (
         sys.platform == "linux"
         and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys()
@@ -35,7 +34,7 @@ def run_window(event: str | None, race: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every saved lap is on the disk already
     window = MainWindow(DataFolder())
     catch_stray_faults(window.live.worker.failed.emit)
-    window.start(event, race)
+    window.start(launch)
     window.resize(application.primaryScreen().availableSize())
     window.showMaximized()
     gc.freeze()  # or a full collection walks all of Qt's wrappers, 30 ms in the middle of a call

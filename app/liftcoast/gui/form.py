@@ -84,5 +84,5 @@ class Form(QWidget):
                 widget.setChecked(bool(value))
             elif isinstance(widget, QComboBox):
                 widget.setCurrentText(value)
-            elif not widget.isModified():
+            elif not widget.isModified() and widget.text() != as_text(value):
                 widget.setText(as_text(value))

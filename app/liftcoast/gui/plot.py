@@ -49,11 +49,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.getAxis(side).setTextPen(theme.muted)
         if self._x_title:
             self.setLabel("bottom", self._x_title, color=theme.muted)
-        self.set_title(self._title)
+        self._show_title()
 
     def set_title(self, title: str) -> None:
-        self._title = title
-        self.setTitle(html.escape(title), color=self.theme.text, size="9pt")
+        if title != self._title:
+            self._title = title
+            self._show_title()
+
+    def _show_title(self) -> None:
+        self.setTitle(html.escape(self._title), color=self.theme.text, size="9pt")
         self.plotItem.titleLabel.setMinimumWidth(1)
 
     def begin(self) -> None:
@@ -137,15 +141,27 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             tuple([start, start + size] for start, size in zip(corner, values.shape, strict=True))
         )
 
+    def include(self, x: Any, y: Any) -> None:
+        """Keep these points in view, though nothing is drawn at them."""
+        self._extent.append((x, y))
+
+    def span(self, axis: int) -> float:
+        """Of what has been drawn so far, along x for 0 and y for 1."""
+        low, high = self._range(axis)
+        return high - low
+
+    def _range(self, axis: int) -> tuple[float, float]:
+        values = np.concatenate([[], *(extent[axis] for extent in self._extent)])
+        values = values[np.isfinite(values)]
+        return (values.min(), values.max()) if len(values) else (0.0, 1.0)
+
     def end(self, least_span: float = 0.1, padding: float = 0.06) -> None:
         for kind, pool in self._pools.items():
             for item in pool[self._used.get(kind, 0) :]:
                 item.hide()
         spans = []
         for axis, least in enumerate((1.0, least_span)):
-            values = np.concatenate([[], *(extent[axis] for extent in self._extent)])
-            values = values[np.isfinite(values)]
-            low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
+            low, high = self._range(axis)
             grow = max(least - (high - low), 0) / 2 + (padding if axis else padding / 3) * (
                 high - low
             )

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from liftcoast.gui.theme import digits_font
 from liftcoast.reports.table import Table
@@ -13,19 +13,11 @@ from liftcoast.reports.table import Table
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter
+    (side | Qt.AlignmentFlag.AlignVCenter).value
     for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
-_ROLES = {
-    role.value
-    for role in (
-        Role.DisplayRole,
-        Role.EditRole,
-        Role.TextAlignmentRole,
-        Role.ForegroundRole,
-        Role.BackgroundRole,
-    )
-}
+_SELECTED = QStyle.StateFlag.State_Selected
+_TEXT_ROLES = (Role.DisplayRole.value, Role.EditRole.value)
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _WIDEST_CHARACTERS = 32
@@ -37,6 +29,7 @@ class TableModel(QAbstractTableModel):
         self.table = Table((), [])
         self.texts: list[list[str]] = []
         self.order: list[int] = []
+        self.one_line_headings = False
         self.colours: Callable[[int, int, int], Any] = lambda row, column, role: None
         self.editable: Callable[[int, int], bool] = lambda row, column: False
         self.edited: Callable[[int, int, str], Any] = lambda row, column, text: None
@@ -62,27 +55,16 @@ class TableModel(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
-        if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            column = self.table.columns[section]
-            return (
-                f"{column.heading}\n{column.unit}"
-                if any(c.unit for c in self.table.columns)
-                else column.heading
-            )
-        return None
+        if role or orientation != Qt.Orientation.Horizontal:  # only the display role is 0
+            return None
+        column = self.table.columns[section]
+        if self.one_line_headings:
+            return f"{column.heading} {column.unit}".strip()
+        has_units = any(each.unit for each in self.table.columns)
+        return f"{column.heading}\n{column.unit}" if has_units else column.heading
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role not in _ROLES:
-            return None
-        row, column = self.order[index.row()], index.column()
-        if role <= 2:  # display or edit
-            padded = (
-                role == Role.DisplayRole and column and self.table.columns[column].decimals is None
-            )
-            return " " * bool(padded) + self.texts[row][column]
-        if role == Role.TextAlignmentRole:
-            return _LEFT if self.table.columns[column].decimals is None else _RIGHT
-        return self.colours(row, column, role)
+        return self.texts[self.order[index.row()]][index.column()] if role in _TEXT_ROLES else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return (
@@ -107,16 +89,53 @@ class TableModel(QAbstractTableModel):
             self.endResetModel()
 
 
+class _Cells(QStyledItemDelegate):
+    """Paints a cell in one call. Qt's own way asks the model seven times, which is far slower."""
+
+    def __init__(self, view: "TableView") -> None:
+        super().__init__(view)
+        self._source = view.source
+
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        source, rect = self._source, option.rect
+        row, column = source.order[index.row()], index.column()
+        text, selected = source.texts[row][column], _SELECTED in option.state
+        if selected:
+            painter.fillRect(rect, option.palette.highlight())
+        elif background := source.colours(row, column, Role.BackgroundRole):
+            painter.fillRect(rect, background)
+        if not text:
+            return
+        if selected:
+            painter.setPen(option.palette.highlightedText().color())
+        else:
+            own = source.colours(row, column, Role.ForegroundRole)
+            painter.setPen(own or option.palette.text().color())
+        is_text = source.table.columns[column].decimals is None
+        rect = rect.adjusted(3 + 7 * bool(is_text and column), 0, -3, 0)
+        if len(text) > _WIDEST_CHARACTERS:
+            text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, rect.width())
+        painter.drawText(rect, _LEFT if is_text else _RIGHT, text)
+
+    def setEditorData(self, editor: Any, index: Index) -> None:
+        if not editor.isModified():  # a feed renews the table while a cell is being typed in
+            super().setEditorData(editor, index)
+
+
 class TableView(QTableView):
-    def __init__(self) -> None:
+    def __init__(self, compact: bool = False) -> None:
         super().__init__()
         self.source = TableModel()
+        self.source.one_line_headings = compact
         self.setModel(self.source)
-        self.setFont(digits_font(9.5))
+        self.setItemDelegate(_Cells(self))
+        self.setFont(digits_font(9 if compact else 9.5))
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(QFontMetrics(self.font()).height() + 5)
+        row_height = QFontMetrics(self.font()).height() + (1 if compact else 5)
+        self.verticalHeader().setMinimumSectionSize(row_height)
+        self.verticalHeader().setDefaultSectionSize(row_height)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setMinimumSectionSize(20)
@@ -129,8 +148,8 @@ class TableView(QTableView):
         character = QFontMetrics(self.font()).horizontalAdvance("0")
         for index, column in enumerate(table.columns):
             longest = max(
-                len(column.heading),
-                len(column.unit),
+                *map(len, self.source.headerData(index, Qt.Orientation.Horizontal).split("\n")),
+                1,
                 *(len(row[index]) + (column.decimals is None) for row in self.source.texts),
             )
             self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 10)

@@ -41,10 +41,15 @@ class Theme(NamedTuple):
             "caution": self.caution,
             "bad": self.bad,
             "attack": self.attack,
+            "chosen": self.energy,
         }
         return "".join(
             f'QLabel[tone="{tone}"] {{ color: {colour}; }}' for tone, colour in tones.items()
         ) + (
+            f'QLabel[tone="flag"] {{ background: {self.caution}; color: {self.panel}; }}'
+            f'QLabel[tone="alarm"] {{ background: {self.bad}; color: {self.panel}; }}'
+            f"QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {self.muted}; }}"
+            f"QCheckBox::indicator:checked {{ background: {self.text}; }}"
             f"QLineEdit {{ border: 1px solid {self.muted}; border-radius: 3px; "
             f"padding: 2px; background: {self.panel}; }}"
             f"QLineEdit:focus {{ border: 2px solid {self.energy}; padding: 1px; }}"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFileDialog,
@@ -43,6 +43,18 @@ class Text(QLabel):
 def button(text: str, action: Callable[[], Any]) -> QPushButton:
     widget = QPushButton(text)
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def key_button(key: str, job: str, parent: QWidget, action: Callable[[], Any]) -> QPushButton:
+    """A button that shows its key, and leaves the focus where it is."""
+    widget = button(f"{key} {job}", action)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setMinimumWidth(1)
+    # A button's own shortcut clicks after a delay, which a quick Enter would overtake.
+    shortcut = QShortcut(QKeySequence(key), parent)
+    shortcut.setAutoRepeat(False)
+    shortcut.activated.connect(lambda: None if widget.isHidden() else widget.click())
     return widget
 
 
@@ -120,6 +132,7 @@ def choose_path(
             QFileDialog.FileMode.ExistingFile if filters else QFileDialog.FileMode.Directory
         )
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.finished.connect(parent.window().activateWindow)
     dialog.show()
 
 

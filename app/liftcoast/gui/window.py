@@ -1,4 +1,4 @@
-"""The main window: its menus, its three tabs, and which race is open."""
+"""The main window: its menus and its three tabs."""
 
 from functools import cached_property, partial
 from pathlib import Path
@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
-from liftcoast.bundle.bundle import DEFAULT_EVENT, Bundle, shipped_events, shipped_label
+from liftcoast.analysis.launch import Launch, open_at_launch, rehearsal
+from liftcoast.bundle.bundle import shipped_events, shipped_label
 from liftcoast.errors import InputError
+from liftcoast.fault_log import fault_log_path
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.tab import LiveTab
 from liftcoast.gui.plot import Plot
@@ -25,7 +27,7 @@ class MainWindow(QMainWindow):
     def __init__(self, folder: DataFolder) -> None:
         super().__init__()
         self.folder, self.exports = folder, Worker(self)
-        self.live, self.tabs = LiveTab(folder.preferences.percent), QTabWidget(documentMode=True)
+        self.live, self.tabs = LiveTab(folder), QTabWidget(documentMode=True)
         for name, page in (("Live", self.live), ("Compare", QWidget()), ("Model", QWidget())):
             self.tabs.addTab(page, name)
         self.setCentralWidget(self.tabs)
@@ -34,9 +36,6 @@ class MainWindow(QMainWindow):
         self._apply_theme()
         self.tabs.currentChanged.connect(self._follow_live)
         self.live.shown.connect(self._follow_live)
-        self.live.practice_wanted.connect(
-            lambda bundle, entries: self.live.open(lambda: folder.new_race(bundle, entries=entries))
-        )
 
     # The other two tabs are built on first sight, which keeps the launch short.
     @cached_property
@@ -64,7 +63,7 @@ class MainWindow(QMainWindow):
         assert page
         fill(page, tab, 0)
         for plot in tab.findChildren(Plot):
-            plot.set_theme(self.live.laps.theme)
+            plot.set_theme(self.live.theme)
 
     def _add_menus(self) -> None:
         race = self.menuBar().addMenu("&Race")
@@ -76,6 +75,8 @@ class MainWindow(QMainWindow):
         new.addAction(
             "From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race)
         )
+        race.addAction("Cars and timing &feed…", self._open_feed_form).setShortcut("Ctrl+F")
+        race.addAction("Rehearse a &made-up race", self.rehearse)
         files: dict[str, tuple[Any, ...]] = {
             "&Open race…": ("Ctrl+O", self.open_race, "Race log (*.sqlite)", False),
             "&Replay a log…": ("Ctrl+R", live.replay, "Logs (*.csv *.xlsx *.sqlite)", False),
@@ -103,24 +104,36 @@ class MainWindow(QMainWindow):
             "Ctrl+P"
         )
 
+        self.menuBar().addMenu("&Help").addAction("Where the &fault log is", self._show_fault_log)
+
+    def _open_feed_form(self) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.live.open_feed_form()
+
+    def _show_fault_log(self) -> None:
+        self.tabs.setCurrentIndex(0)
+        path = fault_log_path()
+        QApplication.clipboard().setText(str(path))
+        written = "Unexpected errors are in" if path.exists() else "No error has been written to"
+        self.live.say(f"{written} {path}. That path is now on the clipboard.", "")
+
     def _choose(self, title: str, chosen: Any, filters: str, save: bool) -> None:
         self.tabs.setCurrentIndex(0)
         choose_path(self, title, chosen, filters, save)
 
-    def start(self, event: str | None = None, race: Path | None = None) -> None:
-        """A new race on `event`, or the given race, or the last one, or else the paper's."""
-        path = None if event else race or self.folder.last_race()
-        if path is None:
-            self.new_race(event or DEFAULT_EVENT)
-        else:
-            self.open_race(path)
+    def start(self, launch: Launch) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.live.open(lambda model: open_at_launch(model, launch))
+
+    def rehearse(self) -> None:
+        self.start(rehearsal())
 
     def new_race(self, event: str | Path) -> None:
         self.tabs.setCurrentIndex(0)
-        self.live.open(lambda: self.folder.new_race(Bundle(event)))
+        self.live.open(lambda model: model.new_race(event))
 
     def open_race(self, path: Path) -> None:
-        self.live.open(lambda: self.folder.open_race(path))
+        self.live.open(lambda model: model.open_race(path))
 
     def toggle(self, preference: str) -> None:
         try:
@@ -144,7 +157,7 @@ class MainWindow(QMainWindow):
     def _follow_live(self) -> None:
         if self.live.view is None:
             return
-        advice = self.live.view.briefing.advice
+        advice = self.live.view.advice
         bundle, grid = advice.planner.bundle, advice.history[0].report
         self.setWindowTitle(f"liftcoast: {bundle.event.label}")
         if self.tabs.currentIndex() == 1:

@@ -27,19 +27,38 @@ class Briefing:
     """Two standard deviations about each projected lap, were the plan driven without correction."""
 
 
-def brief(advice: Advice) -> Briefing:
+def unless_unchanged(advice: Advice, earlier: Advice | None) -> Advice:
+    """The earlier advice if this one says just the same, so that nothing is worked out twice."""
+    same = (
+        earlier is not None
+        and earlier.planned is advice.planned
+        and earlier.situation is advice.situation
+        and (earlier.car, earlier.present) == (advice.car, advice.present)
+    )
+    return earlier if earlier and same else advice
+
+
+def brief(advice: Advice, earlier: Briefing | None = None) -> Briefing:
+    """What is still true of an `earlier` briefing is taken from it."""
     planner, plan, situation = advice.planner, advice.plan, advice.situation
+    if earlier and earlier.advice is advice:
+        return earlier
     if not plan.laps:
         return Briefing(
             advice, None, with_other_length(planner, plan, 1), None, np.empty(0), np.empty(0)
         )
-    _ = advice.printed, advice.options  # cached here, away from the window's thread
     laps_ahead = np.arange(1, len(plan.laps) + 1)
+    if earlier and earlier.advice.plan is plan:
+        beside = earlier.explanation, earlier.one_more, earlier.one_fewer
+    else:
+        beside = (
+            explain(planner, plan, advice.options),
+            with_other_length(planner, plan, 1),
+            with_other_length(planner, plan, -1),
+        )
     return Briefing(
         advice,
-        explain(planner, plan),
-        with_other_length(planner, plan, 1),
-        with_other_length(planner, plan, -1),
+        *beside,
         2 * np.sqrt(situation.energy.sigma_kwh**2 + laps_ahead * driver_sigma_kwh(plan.rules) ** 2),
         _battery_band_c(advice),
     )

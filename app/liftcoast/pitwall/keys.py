@@ -1,20 +1,28 @@
-"""The facts that the engineer's keys stand for, with a stopwatch for flags. It knows nothing of Qt."""
+"""The facts that the engineer's keys stand for, with a stopwatch for flags."""
 
 import time
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from liftcoast.errors import InputError
 from liftcoast.estimation.questions import Question
 from liftcoast.estimation.situation import Situation
 from liftcoast.estimation.timeline import laps_entered
+from liftcoast.facts.decisions import Team
 from liftcoast.facts.fact import NEUTRAL_FLAGS, Fact, FlagName
-from liftcoast.facts.kinds import facts_from, row_facts
+from liftcoast.facts.kinds import checked, facts_from, row_facts
 from liftcoast.facts.laps import LapDone, LapFlag
 from liftcoast.pitwall.race import Race
+from liftcoast.pitwall.reading_lap import lap_of_reading, usual_lap
 from liftcoast.pitwall.refusal import lap_of_the_flag
 
 _RESTART_AT_THE_LINE_S = 20.0
+
+
+class _Stopwatch(NamedTuple):
+    started_at: float
+    lap: int
+    """The last lap that was done when it started."""
 
 
 class Keys:
@@ -22,57 +30,68 @@ class Keys:
 
     def __init__(self, race: Race, clock: Callable[[], float] = time.monotonic) -> None:
         self.race, self.clock = race, clock
-        self.car = race.facts.team[0]
-        """The car that laps are entered for."""
-        self._neutralised_at: float | None = None
+        self._chosen = race.facts.team[0]
+        self._stopwatch: _Stopwatch | None = None
         self._entered_at = -_RESTART_AT_THE_LINE_S
 
     @property
-    def _car(self) -> str:
+    def car(self) -> str:
+        """The car that laps are entered for."""
         team = self.race.facts.team
-        return self.car if self.car in team else team[0]
+        return self._chosen if self._chosen in team else team[0]
 
     @property
     def next_lap(self) -> int:
-        """The lap that a reading belongs to: the last that timing has seen, if it has none yet."""
-        done = self.race.laps_done(self._car)
-        return done + (not done or done in laps_entered(self.race.facts, self._car))
-
-    @property
-    def neutralised_s(self) -> float | None:
-        """The stopwatch, while it times a safety car or a yellow."""
-        if self._neutralised_at is None or self._leading().outlook().flag not in NEUTRAL_FLAGS:
-            return None
-        return max(self.clock() - self._neutralised_at, 0.0)
+        """The lap that a reading goes to, unless its energy shows it to be of another."""
+        return usual_lap(self.race, self.car)
 
     @property
     def neutralised_at(self) -> float | None:
-        """The reading of `clock` from which the stopwatch runs."""
-        return None if self.neutralised_s is None else self._neutralised_at
+        """The reading of `clock` at which the safety car or yellow that is out was keyed."""
+        if self._stopwatch is None:
+            return None
+        history = self._leading_history()
+        started, latest = history[: self._stopwatch.lap + 1][-1], history[-1]
+        # A flag that came by another way, after the keyed one had ended, was never timed.
+        same = len(started.neutralisations.ended) == len(latest.neutralisations.ended)
+        out = same and latest.outlook().flag in NEUTRAL_FLAGS
+        return self._stopwatch.started_at if out else None
 
     @property
     def lost_track_of_flag(self) -> bool:
-        """Whether a keyed flag was out when the race was closed, for a time that nobody knows."""
-        latest = self._leading()
-        return (
-            self._neutralised_at is None
-            and latest.outlook().flag in NEUTRAL_FLAGS
-            and self._keyed(latest.lap)
-        )
+        """Whether a typed flag is out for a time that nobody knows, as after reopening the race."""
+        latest = self._leading_history()[-1]
+        out = latest.outlook().flag in NEUTRAL_FLAGS and self._keyed(latest.lap)
+        return out and self.neutralised_at is None
+
+    def switch_car(self) -> None:
+        team = self.race.facts.team
+        self._chosen = team[(team.index(self.car) + 1) % len(team)]
+
+    def name_cars(self, cars: Sequence[str]) -> None:
+        """A car whose laps have been typed keeps its number and its place in the team."""
+        team, facts = checked(Team, {"cars": list(cars)}), self.race.facts
+        for place, car in enumerate(facts.team):
+            typed = any(f.car == car and f.lap and f.source != "feed" for f in facts.of(LapDone))
+            if car and typed and list(cars[place : place + 1]) != [car]:
+                raise InputError(f"car {car} has laps already; start a new race for other cars")
+        self.race.tell(team)
+
+    def lap_of(self, fields: Mapping[str, Any]) -> int:
+        """The lap that these fields belong to, if they are typed now without a lap number."""
+        return lap_of_reading(self.race, self.car, fields)
 
     def enter(
         self, lap: int | None, fields: Mapping[str, Any], confirmed: bool = False
     ) -> tuple[str, ...]:
         """Record a lap, or edit an old one. If it is implausible, return the questions instead."""
-        lap, history = self.next_lap if lap is None else lap, self.race.history(self._car)
-        is_new = lap not in laps_entered(self.race.facts, self._car) and lap >= len(history) - 1
+        lap, history = self.lap_of(fields) if lap is None else lap, self.race.history(self.car)
+        is_new = lap not in laps_entered(self.race.facts, self.car) and lap >= len(history) - 1
         row = {**self._flags_of(lap, history), **fields} if is_new else dict(fields)
-        if "neutral_so_far" in fields:
-            self._restart_stopwatch(fields["neutral_so_far"])
         facts = self._row(lap, row | ({"confirmed": True} if confirmed else {}))
         asked = history[lap].doubts if lap < len(history) else ()
         with self.race.supposing(*facts):
-            *earlier, now = self.race.history(self._car)[: lap + 1]
+            *earlier, now = self.race.history(self.car)[: lap + 1]
             last_lap = lap_of_the_flag(self.race, earlier[-1], now) if is_new and earlier else None
         if now.impossible and "leader_clock" in fields:
             raise InputError(now.impossible)
@@ -83,11 +102,13 @@ class Keys:
             return doubts
         self.race.tell(*facts)
         self._entered_at = self.clock() if is_new else self._entered_at
+        if fields.get("neutral_so_far") is not None:
+            self._restart_stopwatch(fields["neutral_so_far"])
         return ()
 
     def amend(self, **fields: Any) -> None:
         """Add to the latest lap: an official figure, say, or the expected end of a safety car."""
-        self.race.tell(*self._amendment(self.race.laps_done(self._car), fields))
+        self.race.tell(*self._amendment(self.race.laps_done(self.car), fields))
         if fields.get("neutral_so_far") is not None:
             self._restart_stopwatch(fields["neutral_so_far"])
 
@@ -98,21 +119,23 @@ class Keys:
     def answer(self, question: Question, taken: bool) -> None:
         told = {
             "kind": question.about,
-            "car": self._car or None,
+            "car": self.car or None,
             "lap": question.lap,
             "taken": taken,
         }
         self.race.tell(*facts_from(told))
 
     def show_flag(self, flag: FlagName) -> None:
-        latest, lost_track = self._leading(), self.lost_track_of_flag
+        latest, lost_track = self._leading_history()[-1], self.lost_track_of_flag
         report, shown = latest.report, latest.outlook().flag
         if flag == shown:
             return
-        if flag in NEUTRAL_FLAGS and shown not in NEUTRAL_FLAGS:
-            # A second neutralisation within one lap carries on from the first.
-            self._restart_stopwatch(report.neutral_so_far if report.flag_now == "green" else 0.0)
-        timed_s = self._timed_s(latest) if shown in NEUTRAL_FLAGS or flag in NEUTRAL_FLAGS else None
+        timed_s, begins = (
+            self._timed_s(latest),
+            flag in NEUTRAL_FLAGS and shown not in NEUTRAL_FLAGS,
+        )
+        if begins:  # a second neutralisation within one lap carries on from the first
+            timed_s = (report.flag_now == "green" and report.neutral_so_far) or 0.0
         fields: dict[str, Any] = {"flag_now": flag}
         just_crossed = self.clock() - self._entered_at < _RESTART_AT_THE_LINE_S
         at_the_line = report.flag in NEUTRAL_FLAGS and just_crossed and not report.neutral_time
@@ -126,27 +149,26 @@ class Keys:
         if flag == "red" or (lost_track and flag == "green"):  # so the lap in progress keeps it
             facts.append(LapFlag(lap=report.lap + 1, flag="red" if flag == "red" else shown))
         self.race.tell(*facts)
+        if begins:
+            self._restart_stopwatch(timed_s or 0.0)
 
-    def _leading(self) -> Situation:
-        """The situation of whichever of our cars is further on."""
-        return self.race.history(max(self.race.facts.team, key=self.race.laps_done))[-1]
+    def _leading_history(self) -> list[Situation]:
+        """That of whichever of our cars is further on."""
+        return self.race.history(max(self.race.facts.team, key=self.race.laps_done))
 
     def _keyed(self, lap: int) -> bool:
         """Whether the flag after this lap is known from a key, and not from the feed."""
         row = self.race.facts.rows(None).get(lap, {})
         return "flag_now" in row or row.get("flag", "green") != "green"
 
-    def _restart_stopwatch(self, so_far_s: float | None) -> None:
-        self._neutralised_at = self.clock() - (so_far_s or 0.0)
+    def _restart_stopwatch(self, so_far_s: float) -> None:
+        self._stopwatch = _Stopwatch(self.clock() - so_far_s, self._leading_history()[-1].lap)
 
     def _timed_s(self, latest: Situation) -> float | None:
         """The stopwatch, unless laps were typed in faster than they can have been driven."""
-        if self._neutralised_at is None:
+        if (started_at := self.neutralised_at) is None:
             return None
-        timed_s, running = (
-            round(max(self.clock() - self._neutralised_at, 0.0), 1),
-            latest.neutralisations.running,
-        )
+        timed_s, running = round(self.clock() - started_at, 1), latest.neutralisations.running
         too_quick = running and timed_s < (running.lasted_s - latest.rules.neutralisation.lap_s) / 2
         return None if too_quick else timed_s
 
@@ -172,7 +194,7 @@ class Keys:
         }
 
     def _row(self, lap: int, fields: Mapping[str, Any]) -> list[Fact]:
-        return row_facts({"lap": lap, "car": self._car or None, **fields})
+        return row_facts({"lap": lap, "car": self.car or None, **fields})
 
     def _amendment(self, lap: int, fields: Mapping[str, Any]) -> list[Fact]:
         """Facts about a lap that do not count as its reading."""

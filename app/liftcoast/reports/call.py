@@ -106,7 +106,12 @@ def warnings(advice: Advice) -> list[str]:
     found += map(question_text, advice.questions)
     if advice.planner.bundle.manifest.rough:
         found.append("This bundle comes from a quick training run, so its calls are rough.")
-    return found + (_flag_cautions(advice) + _reading_cautions(advice) if plan.laps else [])
+    return found + assumptions(advice)
+
+
+def assumptions(advice: Advice) -> list[str]:
+    """The routine warnings: what the call allows for, and what was not read."""
+    return _flag_cautions(advice) + _reading_cautions(advice) if advice.plan.laps else []
 
 
 def _flag_cautions(advice: Advice) -> list[str]:

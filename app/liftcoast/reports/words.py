@@ -3,7 +3,7 @@
 from liftcoast.event.rules import Rules
 from liftcoast.facts.fact import FlagName
 from liftcoast.pitwall.advice import Advice
-from liftcoast.planning.explain import Explanation, limited_by, pace_cost_s
+from liftcoast.planning.explain import Explanation, limited_by
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.reports.problems import problem_text
 
@@ -78,15 +78,6 @@ def prices(plan: Plan, explanation: Explanation) -> str:
             f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C of limit {explanation.s_per_c:.2f} s"
         )
     return DOT.join(parts)
-
-
-def other_length(label: str, plan: Plan, other: Plan | None) -> str:
-    if other is None:
-        return f"{label}: no lap left"
-    if not other.feasible:
-        return f"{label} {other.laps[0].epl_kwh:.2f} (NOT FEASIBLE)"
-    cost = f" ({signed(pace_cost_s(plan, other), 1)} s)" if plan.laps else ""
-    return f"{label} {other.laps[0].epl_kwh:.2f}{cost}"
 
 
 def race_position(advice: Advice) -> str:

@@ -1,82 +1,109 @@
-"""The top of the Live tab: where the race stands, the call, and what stands behind it."""
+"""Each car's call in large figures with its reason beside it, and the figures behind the call."""
 
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
+from liftcoast.analysis.live_view import LiveView
+from liftcoast.facts.decisions import MOST_TEAM_CARS
+from liftcoast.feeds.live.adapter import printable
 from liftcoast.gui.theme import digits_font
-from liftcoast.gui.widgets import Text, column, fill, row
-from liftcoast.pitwall.briefing import Briefing
-from liftcoast.reports import words
+from liftcoast.gui.widgets import Text, column, fill, row, yielding
+from liftcoast.pitwall.advice import Advice
+from liftcoast.reports import live_tab, words
 
 _ROOMY_WIDTH = 1150
 
 
-class CallPanel(QWidget):
+class CallLine(QWidget):
+    """One car's call."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.position = Text(font=digits_font(10.5, bold=True))
-        self.saved = Text(tone="muted")
-        self.call, self.attack = Text(), Text()
-        self.lengths, self.reasons = Text(font=digits_font(10.5)), Text(tone="muted")
-        top = row(self.position, self.saved, stretch=self.position)
-        fill(self, column(top, row(self.call, self.attack, None), self.lengths, self.reasons), 0)
+        self.car, self.call, self.q_mode, self.decision = Text(), Text(), Text(), Text()
+        self.other_unit, self.headline, self.reason = Text(), Text(), Text(wrap=True)
+        self._beside = yielding(column(self.headline, self.reason, stretch=self.reason))
+        self._beside.setContentsMargins(14, 0, 0, 0)
+        parts = self.car, self.call, self.other_unit, self.q_mode, self.decision, self._beside
+        fill(self, row(*parts, stretch=self._beside), 0)
+
+    def set_size(self, points: float) -> None:
+        font = digits_font(points, bold=True)
+        for label in (self.car, self.call, self.q_mode, self.decision):
+            label.setFont(font)
+        self.other_unit.setFont(digits_font(max(points / 2.2, 8)))
+        self.headline.setFont(digits_font(max(points / 2.2, 8), bold=True))
+        self.reason.setFont(digits_font(max(points / 2.6, 9.5)))
+        self.setFixedHeight(QFontMetrics(font).height())
+
+    def mark_stale(self, why: str) -> None:
+        self.call.say(f"{why} …", "muted")
+        for label in (self.other_unit, self.q_mode, self.decision, self.headline, self.reason):
+            label.say("")
+
+    def show_advice(self, advice: Advice, view: LiveView, percent: bool) -> None:
+        plan, call, entered_for = advice.plan, advice.printed.call, advice is view.advice
+        tone = "bad" if plan.problems else ""
+        self.car.setVisible(len(view.calls) > 1)
+        number = printable(advice.car, 8).rjust(max(map(len, view.calls)))
+        self.car.say(
+            f"{'►' if entered_for else ' '}{number} ", "chosen" if entered_for else "muted"
+        )
+        if call:
+            units = f"{call.epl_kwh:.2f} kWh", f"{100 * call.epl_kwh / plan.rules.energy_kwh:.2f} %"
+            self.call.say(f"LAP {call.lap}  {units[percent]}", tone)
+            self.other_unit.say(f" {units[not percent]}", "muted")
+            self.q_mode.say(f" Q {call.q_mode:.2f} ", tone)
+        else:
+            self.call.say("CHEQUERED FLAG ", tone)
+            self.other_unit.say("")
+            self.q_mode.say("")
+        acts = call and (call.attack or call.boost_kwh)
+        usual_tone = "attack" if acts else "muted"
+        self.decision.say(
+            live_tab.decision(advice), tone or (usual_tone if plan.feasible else "caution")
+        )
+        self.headline.say(words.DOT.join(live_tab.headlines(advice)), "caution")
+        self.headline.setVisible(bool(self.headline.text()))
+        self.reason.say(live_tab.reason(advice, view.field))
+
+
+class CallPanel(QWidget):
+    """The calls of the team's cars. The smaller figures are those of the car that is entered for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines = [CallLine() for _ in range(MOST_TEAM_CARS)]
+        self.lengths, self.prices = Text(font=digits_font(10.5)), Text(tone="muted")
+        self._cars = 1
+        self.lines[1].hide()
+        fill(self, column(*self.lines, self.lengths, self.prices), 0)
 
     def resizeEvent(self, event: object) -> None:
-        font = digits_font(max(26 * min(self.width() / _ROOMY_WIDTH, 1.3) - 2, 9), bold=True)
-        self.call.setFont(font)
-        self.attack.setFont(font)
+        self._fit()
+
+    def _fit(self) -> None:
+        points = (26 if self._cars == 1 else 22) * min(self.width() / _ROOMY_WIDTH, 1.3) - 3
+        for line in self.lines:
+            line.set_size(max(points, 9))
 
     def mark_stale(self, why: str = "WORKING") -> None:
         """The old figures leave the screen at once, so they cannot be read out by mistake."""
-        self.call.say(f"{why} …", "muted")
-        for label in (self.attack, self.lengths, self.reasons):
-            label.say(" ")
+        for line in self.lines:
+            line.mark_stale(why)
+        self.lengths.say(" ")
+        self.prices.say(" ", "muted")
 
-    def show_briefing(self, briefing: Briefing) -> None:
-        advice = briefing.advice
-        plan, call, green = advice.plan, advice.printed.call, advice.outlook.flag == "green"
-        position = f"{advice.planner.bundle.event.label}{words.DOT}{words.race_position(advice)}"
-        self.position.say(position, "" if green else "caution")
-        if call is None or briefing.explanation is None:
-            self.call.say(
-                "CHEQUERED FLAG" + "  NOT FEASIBLE" * (not plan.feasible),
-                "" if plan.feasible else "bad",
-            )
-            self.attack.say("")
-            self.lengths.say(
-                words.other_length("one lap more", plan, briefing.one_more)
-                if advice.count.doubt
-                else " "
-            )
-            self.reasons.say(" ")
-            return
-        share = f"{100 * call.epl_kwh / plan.rules.energy_kwh:.1f} %"
-        self.call.say(
-            f"LAP {call.lap}  {call.epl_kwh:.2f} kWh {share}  Q {call.q_mode:.2f} ",
-            "" if plan.feasible else "bad",
-        )
-        note = words.lap_note(call).upper() or "NO ATTACK"
-        if plan.feasible:
-            self.attack.say(note, "attack" if call.attack or call.boost_kwh else "muted")
-        else:
-            self.attack.say(
-                "NOT FEASIBLE" + f" {note}" * bool(call.attack or call.boost_kwh), "bad"
-            )
-        lengths = [
-            words.other_length(*pair)
-            for pair in (
-                ("one lap more", plan, briefing.one_more),
-                ("one fewer", plan, briefing.one_fewer),
-            )
-        ]
-        stop = plan.boost_lap
-        self.lengths.say(
-            words.DOT.join(lengths + ([f"Pit Boost after lap {stop.lap}"] if stop else []))
-        )
-        self.reasons.say(
-            words.DOT.join(
-                [
-                    words.attack_advice(plan, briefing.explanation),
-                    words.prices(plan, briefing.explanation),
-                ]
-            )
-        )
+    def show_view(self, view: LiveView, percent: bool) -> None:
+        if self._cars != len(view.calls):
+            self._cars = len(view.calls)
+            self.lines[1].setVisible(self._cars > 1)
+            self._fit()
+        for line, advice in zip(self.lines, view.calls.values(), strict=False):
+            line.show_advice(advice, view, percent)
+        plan, explanation = view.advice.plan, view.briefing.explanation
+        self.lengths.say(live_tab.last_lap_and_other_lengths(view.briefing) or " ")
+        prices = [" "]
+        if explanation:
+            thermal = view.advice.planner.bundle.manifest.thermal
+            prices = [words.at_the_flag(plan, thermal), words.prices(plan, explanation)]
+        self.prices.say(words.DOT.join(prices), "muted")

@@ -1,18 +1,24 @@
 """The boxes that a lap is typed into, and the keys that go with them."""
 
-from typing import Any
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from liftcoast.analysis.live_view import LiveView
 from liftcoast.errors import InputError, require_count
 from liftcoast.event.rules import MAX_LAPS
 from liftcoast.feeds.lap_log import PARSERS
 from liftcoast.gui.theme import digits_font
-from liftcoast.gui.widgets import Text, column, fill, row, yielding
+from liftcoast.gui.widgets import Text, column, fill, key_button, row, yielding
 from liftcoast.pitwall.advice import Advice
+from liftcoast.simulation.length import time_limit_s
 
+BOUNCE_S = 0.15
+"""A second Enter within this time, with nothing typed between, is the same press."""
 _CAPTIONS = {
     "energy": "",
     "battery_c": "battery °C",
@@ -21,6 +27,7 @@ _CAPTIONS = {
     "attack_s": "attack s",
     "boost_kwh": "boost kWh",
     "lap": "lap no.",
+    "time_remaining": "time remaining",
 }
 _KEYS = {
     "F1": "green",
@@ -32,8 +39,19 @@ _KEYS = {
     "F7": "missed",
     "F8": "traffic",
     "F9": "set-up",
+    "F10": "car",
+    "F12": "field",
     "Ctrl+Z": "undo",
 }
+_OF_THE_LAP = ("attack", "boost", "missed", "traffic")
+_KEY_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride)
+
+
+class Draft(NamedTuple):
+    """What is in the boxes, and which of the lap's keys are down."""
+
+    texts: dict[str, str]
+    keys: frozenset[str]
 
 
 class EntryBar(QWidget):
@@ -41,110 +59,133 @@ class EntryBar(QWidget):
     typed = Signal()
     key_pressed = Signal(str)
     """The name of a key's job, from `_KEYS`."""
+    letter_pressed = Signal(str)
+    """A capital letter that was typed into the empty energy box."""
 
-    def __init__(self, percent: bool) -> None:
+    def __init__(self, percent: bool, beside_keys: QWidget) -> None:
         super().__init__()
-        self.percent, self.awaiting_save = percent, False
+        self.percent = percent
         self._advice: Advice | None = None
+        self._car, self._entered_at = "", -BOUNCE_S
         self.boxes = {name: QLineEdit(maxLength=16) for name in _CAPTIONS}
-        self._captions = {name: Text(caption, "muted") for name, caption in _CAPTIONS.items()}
-        self._cells = {name: column(self._captions[name], box) for name, box in self.boxes.items()}
+        self.captions = {name: Text(caption, "muted") for name, caption in _CAPTIONS.items()}
+        self._cells = {name: column(self.captions[name], box) for name, box in self.boxes.items()}
         for name, box in self.boxes.items():
             box.setFont(digits_font(13))
             box.setAccessibleName(_CAPTIONS[name] or name)
-            box.returnPressed.connect(self.entered)
-            box.textEdited.connect(self.typed)
+            box.returnPressed.connect(self._enter)
+            box.textEdited.connect(self._typed)
             box.installEventFilter(self)
-            self._cells[name].setMaximumWidth(170 if name == "energy" else 125)
-            self._cells[name].setMinimumWidth(135 if name == "energy" else 60)
-        self.keys = {job: QPushButton(f"{key} {job}") for key, job in _KEYS.items()}
-        for (job, key_button), key in zip(self.keys.items(), _KEYS, strict=True):
-            # A button's own shortcut clicks after a delay, which a quick Enter would overtake.
-            shortcut = QShortcut(QKeySequence(key), self)
-            shortcut.setAutoRepeat(False)
-            shortcut.activated.connect(key_button.click)
-            key_button.setCheckable(job != "undo")
-            key_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            key_button.setMinimumWidth(1)
-            key_button.clicked.connect(lambda _=False, job=job: self._pressed(job))
+            self._cells[name].setMaximumWidth(190 if name == "energy" else 100)
+            self._cells[name].setMinimumWidth(135 if name == "energy" else 50)
+        self.keys = {
+            job: key_button(key, job, self, partial(self._pressed, job))
+            for key, job in _KEYS.items()
+        }
+        for job, key in self.keys.items():
+            key.setCheckable(job not in ("undo", "car"))
         self.message = Text(wrap=True)
         boxes = row(*self._cells.values(), yielding(self.message), stretch=self.message)
-        fill(self, column(boxes, row(*self.keys.values(), None)), 0)
+        fill(self, column(boxes, row(*self.keys.values(), None, beside_keys)), 0)
+        for unused in (self.keys["car"], self.keys["field"], self._cells["time_remaining"]):
+            unused.hide()
 
     def eventFilter(self, box: Any, event: Any) -> bool:
-        # A text box claims Ctrl+Z for itself; an empty one has nothing to undo, so the race gets it.
-        claimed = event.type() == event.Type.ShortcutOverride and event.key() == Qt.Key.Key_Z
-        return bool(claimed and not box.text())
+        if event.type() not in _KEY_EVENTS:
+            return False
+        if event.type() == QEvent.Type.ShortcutOverride:
+            # A text box claims Ctrl+Z; an empty one has nothing to undo, so the race gets it.
+            return bool(event.key() == Qt.Key.Key_Z and not box.text())
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            return bool(event.isAutoRepeat())
+        if box is not self.boxes["energy"] or box.text() or not event.text().isalpha():
+            return False
+        if not event.isAutoRepeat():
+            self.letter_pressed.emit(event.text().upper())
+        return True
 
-    def show_advice(self, advice: Advice) -> None:
-        self._advice, rules = advice, advice.situation.rules
+    def show_view(self, view: LiveView) -> None:
+        advice = self._advice = view.advice
+        rules, call, stop = advice.situation.rules, advice.plan.call, advice.plan.boost_lap
+        self._car = advice.car if len(view.calls) > 1 else ""
         self.show_unit()
-        self.boxes["lap"].setPlaceholderText(str(advice.lap + 1))
-        call = advice.plan.call
-        self.boxes["attack_s"].setPlaceholderText(
-            f"{call.attack_s:g}" if call and call.attack_s else ""
-        )
+        called = {"attack_s": call and call.attack_s, "boost_kwh": stop and stop.boost_kwh}
+        for name, value in (called | {"lap": view.next_lap}).items():
+            self.boxes[name].setPlaceholderText(f"{value:g}" if value else "")
         self._cells["attack_s"].setVisible(bool(rules.attack.splits_s))
         self._cells["boost_kwh"].setVisible(rules.pit_boost is not None)
+        self._cells["time_remaining"].setVisible(time_limit_s(rules) is not None)
         self.keys["boost"].setEnabled(rules.pit_boost is not None)
+        self.keys["car"].setVisible(bool(self._car))
+        self.keys["field"].setVisible(bool(view.field.cars or view.feed))
         for job in ("green", "SC", "FCY", "red"):
             self.keys[job].setChecked(job.lower() == advice.outlook.flag and job != "green")
 
     def show_unit(self) -> None:
         if self._advice:
             base = f"% of {self._advice.situation.rules.energy_kwh:g} kWh"
-            self._captions["energy"].say(f"energy {base if self.percent else 'left, kWh'}", "muted")
+            car, unit = f"CAR {self._car} " * bool(self._car), base if self.percent else "left, kWh"
+            self.captions["energy"].say(f"{car}energy {unit}", "chosen" if car else "muted")
+
+    def _enter(self) -> None:
+        before, self._entered_at = self._entered_at, time.monotonic()
+        if self._entered_at - before >= BOUNCE_S:
+            self.entered.emit()
+
+    def _typed(self) -> None:
+        self._entered_at = -BOUNCE_S
+        self.typed.emit()
 
     def _pressed(self, job: str) -> None:
         situation = self._advice.situation if self._advice else None
         if situation and job == "attack":
             self._cycle(job, self.boxes["attack_s"], situation.attacks.choices_s(situation.rules))
             self.keys["missed"].setChecked(False)
-        elif situation and job == "boost" and situation.rules.pit_boost:
-            self._cycle(
-                job,
-                self.boxes["boost_kwh"],
-                [option.kwh for option in situation.rules.pit_boost.options],
-            )
+        elif situation and job == "boost" and (boost := situation.rules.pit_boost):
+            self._cycle(job, self.boxes["boost_kwh"], [option.kwh for option in boost.options])
         elif job == "missed":
             self.keys["attack"].setChecked(False)
             self.boxes["attack_s"].clear()
-        self.typed.emit()
+        self._typed()
         self.key_pressed.emit(job)
 
-    def _cycle(self, job: str, box: QLineEdit, values: list[float]) -> None:
+    def _cycle(self, job: str, box: QLineEdit, values: Sequence[float]) -> None:
         """Each press offers the next value, the called one first, and then none."""
         if not values:
             return
-        texts = [
-            *sorted(
-                (f"{value:g}" for value in values), key=lambda text: text != box.placeholderText()
-            ),
-            "",
-        ]
-        box.setText(
-            texts[(texts.index(box.text()) + 1) % len(texts)] if box.text() in texts else ""
-        )
+        offered = (f"{value:g}" for value in values)
+        texts = [*sorted(offered, key=lambda text: text != box.placeholderText()), ""]
+        following = (texts.index(box.text()) + 1) % len(texts) if box.text() in texts else -1
+        box.setText(texts[following])
         self.keys[job].setChecked(bool(box.text()))
 
-    def draft(self) -> tuple[int | None, dict[str, Any]]:
-        """The lap number, if one was typed, and the entry's fields."""
+    @property
+    def draft(self) -> Draft:
         texts = {name: box.text().strip() for name, box in self.boxes.items()}
-        energy = texts.pop("energy")
-        if not energy:
+        down = frozenset(job for job in _OF_THE_LAP if self.keys[job].isChecked())
+        return Draft({name: text for name, text in texts.items() if text}, down)
+
+    def show_draft(self, draft: Draft) -> None:
+        for name, box in self.boxes.items():
+            box.setText(draft.texts.get(name, ""))
+        for job in _OF_THE_LAP:
+            self.keys[job].setChecked(job in draft.keys)
+
+    def fields(self) -> tuple[int | None, dict[str, Any]]:
+        """The lap number, if one was typed, and the entry's fields."""
+        texts, keys = self.draft
+        if not (energy := texts.pop("energy", "")):
             raise InputError("Type the energy left, or - if the radio call was missed.")
         missed = dict.fromkeys(["energy_kwh"] * (energy == "-"))
         if not missed:
-            in_percent = energy.endswith("%") or (
-                self.percent and not energy.lower().endswith("kwh")
-            )
-            texts["energy_pct" if in_percent else "energy_kwh"] = energy
-        fields = missed | {name: PARSERS[name](text, name) for name, text in texts.items() if text}
-        if self.keys["missed"].isChecked():
+            in_kwh = energy.lower().endswith("kwh") or not (self.percent or energy.endswith("%"))
+            texts["energy_kwh" if in_kwh else "energy_pct"] = energy
+        fields = missed | {name: PARSERS[name](text, name) for name, text in texts.items()}
+        if "missed" in keys:
             fields |= {"attack": False, "attack_s": None}
-        elif self.keys["attack"].isChecked() or "attack_s" in fields:
+        elif "attack" in keys or "attack_s" in fields:
             fields["attack"] = True
-        if self.keys["traffic"].isChecked():
+        if "traffic" in keys:
             fields["traffic"] = True
         if (lap := fields.pop("lap", None)) is not None:
             require_count("the lap number", lap, 0, MAX_LAPS)
@@ -156,8 +197,5 @@ class EntryBar(QWidget):
             self.boxes["energy"].insert(typed)
 
     def clear(self) -> None:
-        for box in self.boxes.values():
-            box.clear()
-        for job in ("attack", "boost", "missed", "traffic"):
-            self.keys[job].setChecked(False)
+        self.show_draft(Draft({}, frozenset()))
         self.take_focus()

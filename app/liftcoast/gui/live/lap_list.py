@@ -12,6 +12,7 @@ from liftcoast.gui.plot import tinted
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.theme import DARK
 from liftcoast.pitwall.briefing import Briefing
+from liftcoast.reports.field import BASIS_MARKS
 from liftcoast.reports.strategies import lap_table
 from liftcoast.reports.table import Cell, Column, Table
 from liftcoast.reports.words import clock
@@ -30,20 +31,26 @@ _COLUMNS = (
     Column("leader_clock", "Leader", "m:ss", 1),
 )
 _SHARED_WITH_SHEETS = 8
+_PROJECTED = BASIS_MARKS["assumed"]
+_WITHOUT_MARKS = str.maketrans("", "", "".join(BASIS_MARKS.values()))
 
 
-def _entered(situation: Situation, thermal: bool) -> list[Cell]:
-    """A figure that was not read, but worked out, has a ~ before it."""
+def _entered(situation: Situation, latest: Situation, thermal: bool) -> list[Cell]:
+    """What was not read or confirmed has the mark of its basis before it."""
     report, driven = situation.report, situation.driven
-    notes = {1: [], 2: ["ATTACK"], 3: ["in attack"]}[driven.power_mode]
-    if situation.stop.done and situation.stop.lap == report.lap:
-        notes.append(f"PIT +{situation.stop.kwh:g}")
+    notes = [
+        BASIS_MARKS[attack.basis] + "ATTACK" + f" {clock(attack.seconds, 0)}" * bool(attack.seconds)
+        for attack in latest.attacks.taken
+        if attack.lap == report.lap
+    ] or ["in attack"] * (driven.power_mode > 1)
+    if latest.stop.done and latest.stop.lap == report.lap:
+        notes.append(f"{BASIS_MARKS[latest.stop.basis]}PIT +{latest.stop.kwh:g}")
     notes += ["traffic"] * report.traffic
     read_kwh = report.reading_kwh(situation.rules)
-    energy: list[Cell] = [f"~{situation.energy.estimate_kwh:.2f}", None]
+    energy: list[Cell] = [f"{_PROJECTED}{situation.energy.estimate_kwh:.2f}", None]
     if read_kwh is not None:
         energy = [read_kwh, 100 * read_kwh / situation.rules.energy_kwh]
-    projected_c = f"~{situation.battery_c:.1f}" if thermal else None
+    projected_c = f"{_PROJECTED}{situation.battery_c:.1f}" if thermal else None
     return [
         report.lap,
         driven.target_kwh,
@@ -60,15 +67,15 @@ def _entered(situation: Situation, thermal: bool) -> list[Cell]:
 
 def _mode_fields(text: str) -> dict[str, Any]:
     """From words such as `attack 2:00 pit 4.05 traffic`."""
-    fields: dict[str, Any] = {"attack": False, "attack_s": None, "boost_kwh": 0.0, "traffic": False}
+    fields: dict[str, Any] = {"attack": False, "attack_s": None, "pit": False, "traffic": False}
     words = text.lower().replace("in attack", "").split()
     for before, word in zip(["", *words], words, strict=False):
-        if word in ("attack", "traffic"):
+        if word in ("attack", "pit", "traffic"):
             fields[word] = True
-        elif before in ("attack", "pit") and word != "pit":
+        elif before in ("attack", "pit"):
             name = "attack_s" if before == "attack" else "boost_kwh"
             fields[name] = PARSERS[name](word, name)
-        elif word != "pit":
+        else:
             raise InputError(
                 f"Mode is {text!r}; allowed is any of: attack, attack 2:00, pit 4.05, traffic"
             )
@@ -83,6 +90,7 @@ class LapList(TableView):
     def __init__(self) -> None:
         super().__init__()
         self.theme, self.read_only, self._entered_rows = DARK, False, 0
+        self._followed = 0
         self.source.colours, self.source.edited = self._colour, self._edited
         self.source.editable = lambda row, column: (
             column > 0 and row < self._entered_rows and not self.read_only
@@ -104,8 +112,8 @@ class LapList(TableView):
             super().keyPressEvent(event)
 
     def show_briefing(self, briefing: Briefing) -> None:
-        thermal = briefing.advice.planner.bundle.manifest.thermal
-        rows = [_entered(situation, thermal) for situation in briefing.advice.history]
+        thermal, history = briefing.advice.planner.bundle.manifest.thermal, briefing.advice.history
+        rows = [_entered(each, history[-1], thermal) for each in history]
         blanks = [None] * (len(_COLUMNS) - _SHARED_WITH_SHEETS)
         self._entered_rows = len(rows)
         rows += [
@@ -113,9 +121,9 @@ class LapList(TableView):
             for row in lap_table(briefing.advice.printed, {}, thermal).rows
         ]
         self.show_table(Table.of(_COLUMNS, rows))
-        self.scrollTo(
-            self.source.index(max(self._entered_rows - 4, 0), 0), self.ScrollHint.PositionAtTop
-        )
+        if self._followed != self._entered_rows:  # otherwise it may have been scrolled by hand
+            self._followed, top = self._entered_rows, max(self._entered_rows - 4, 0)
+            self.scrollTo(self.source.index(top, 0), self.ScrollHint.PositionAtTop)
 
     def _colour(self, row: int, column: int, role: int) -> QColor | None:
         if role == Role.ForegroundRole:
@@ -127,7 +135,7 @@ class LapList(TableView):
         )
 
     def _edited(self, lap: int, column: int, text: str) -> None:
-        name, text = _COLUMNS[column].key, text.removeprefix("~")
+        name, text = _COLUMNS[column].key, text.translate(_WITHOUT_MARKS)
         try:
             if name == "attack":
                 fields = _mode_fields(text)

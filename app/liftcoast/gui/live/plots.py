@@ -1,11 +1,15 @@
-"""The Live tab's four plots. Measured is solid, projected is dashed, the reference plan dotted."""
+"""The Live tab's plots. Measured is solid, projected is dashed, the reference plan dotted."""
+
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from liftcoast.arrays import Floats
+from liftcoast.gui.live.gap_plot import GapPlot
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
+from liftcoast.gui.widgets import yielding
 from liftcoast.pitwall.briefing import Briefing
 from liftcoast.planning.plan import Plan
 
@@ -23,37 +27,61 @@ class LivePlots(QWidget):
         super().__init__()
         self.energy, self.battery = Plot("Energy left (kWh)"), Plot("Battery (°C)")
         self.ahead = Plot("Energy over the reference plan (kWh)")
-        self.targets = Plot("EPL (kWh) and Q mode, attack shaded")
-        layout = QGridLayout(self)
+        self.targets = Plot("EPL (kWh) and Q, attack shaded")
+        layout = self._layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
-        self._plots = (self.energy, self.battery, self.ahead, self.targets)
+        self._plots: tuple[Plot, ...] = (self.energy, self.battery, self.ahead, self.targets)
         for index, plot in enumerate(self._plots):
-            layout.addWidget(plot, *divmod(index, 2))
+            layout.addWidget(yielding(plot), *divmod(index, 2))
+
+    @cached_property
+    def gaps(self) -> GapPlot:
+        """It is built on first sight, which keeps the launch short."""
+        plot = GapPlot()
+        plot.set_theme(self.energy.theme)
+        self._layout.addWidget(yielding(plot), 0, 2, 2, 1)
+        return plot
+
+    def make_room_for_gaps(self, shown: bool) -> None:
+        """The gaps take the place of the energy left and of the targets."""
+        self.gaps.setVisible(shown)
+        self.energy.setVisible(not shown)
+        self.targets.setVisible(not shown)
+        self.ahead.set_title(f"Energy over the {'plan' if shown else 'reference plan'} (kWh)")
+        self._layout.addWidget(self.ahead, *((0, 1) if shown else (1, 0)))
+        self._layout.addWidget(self.battery, *((1, 1) if shown else (0, 1)))
+        for index, stretch in enumerate((0, 2, 3) if shown else (1, 1, 0)):
+            self._layout.setColumnStretch(index, stretch)
+        self._plots = (self.ahead, self.battery, *(() if shown else (self.energy, self.targets)))
 
     def show_briefing(self, briefing: Briefing, reference: Plan) -> None:
         for plot in self._plots:
             plot.begin()
         self._draw_energy(briefing, reference)
         self._draw_battery(briefing, reference)
-        self._draw_targets(briefing)
+        if self.targets in self._plots:
+            self._draw_targets(briefing)
         for plot in self._plots:
             plot.end(least_span=0.4)
 
     def _draw_energy(self, briefing: Briefing, reference: Plan) -> None:
         theme, history = self.energy.theme, briefing.advice.history
-        done = np.arange(len(history))
+        done = np.arange(len(history), dtype=float)
         left_kwh = np.array([now.left_kwh for now in history])
         read = np.array([now.energy.reading_kwh is not None for now in history])
         laps, projected_kwh = _course(briefing.advice.plan, "energy_kwh")
         band_kwh, planned = np.append(0, briefing.energy_band_kwh), _course(reference, "energy_kwh")
-        self.energy.line(*planned, theme.muted, DOTTED, 1)
-        self.energy.level(0, theme.bad)
-        self.energy.label(0, 0, "empty", theme.bad)
         self.ahead.level(0, theme.muted, DOTTED)
-        for plot, share in ((self.energy, 0), (self.ahead, 1)):
+        drawn = [(self.ahead, 1)]
+        if self.energy in self._plots:
+            self.energy.line(*planned, theme.muted, DOTTED, 1)
+            self.energy.level(0, theme.bad)
+            self.energy.label(0, 0, "empty", theme.bad)
+            drawn.append((self.energy, 0))
+        for plot, share in drawn:
             past, future = (
-                kwh - share * np.interp(x, *planned)
+                kwh - share * (np.interp(x, *planned) + _more_to_charge_kwh(x, briefing, reference))
                 for x, kwh in ((done, left_kwh), (laps, projected_kwh))
             )
             # A lap past the reference's flag has nothing to be over.
@@ -108,6 +136,16 @@ class LivePlots(QWidget):
             else:
                 plot.label(len(course), course[-1], label, colour, (1, course[-1] < 1))
         plot.level(0, theme.muted, DOTTED)
+
+
+def _more_to_charge_kwh(laps: Floats, briefing: Briefing, reference: Plan) -> Floats:
+    """The reference's Pit Boost still to come, less ours, so that another pit lap makes no spike."""
+    made, planned = briefing.advice.situation.stop, briefing.advice.plan.boost_lap
+    lap, kwh = (planned.lap, planned.boost_kwh) if planned else (made.lap, made.kwh)
+    more_kwh = -(kwh or 0.0) * (laps < (lap or 0))
+    if stop := reference.boost_lap:
+        more_kwh = more_kwh + (stop.boost_kwh or 0.0) * (laps < stop.lap)
+    return np.asarray(more_kwh, float)
 
 
 def _measured(plot: Plot, values: Floats, read: NDArray[np.bool_], colour: str) -> None:

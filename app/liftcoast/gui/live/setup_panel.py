@@ -6,11 +6,12 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
+from liftcoast.analysis.live_view import LiveView
 from liftcoast.errors import InputError
 from liftcoast.feeds.values import parse_count, parse_laps, parse_list, parse_seconds
 from liftcoast.gui.form import Field, Form
+from liftcoast.gui.live.feed_form import FeedForm
 from liftcoast.gui.widgets import button, column, scrolling
-from liftcoast.pitwall.advice import Advice
 
 
 def _splits(text: str, name: str) -> list[list[float]]:
@@ -27,6 +28,15 @@ def _boost_options(text: str, name: str) -> list[dict[str, float]]:
     return [{"kwh": kwh, "stop_s": stop_s} for kwh, stop_s in pairs]
 
 
+class _AddedLaps(int):
+    """Laps on top of the scheduled ones, as `+2` gives them."""
+
+
+def _race_laps(text: str, name: str) -> int:
+    laps = parse_count(text, name)
+    return _AddedLaps(laps) if text.strip().startswith("+") else laps
+
+
 _READINGS: list[Field | str] = [
     "Conditions",
     Field("ambient_c", "Ambient °C"),
@@ -35,7 +45,8 @@ _READINGS: list[Field | str] = [
     Field("neutral_so_far", "Out so far, s", parse_seconds),
     Field("neutral_expected", "Expected length, s", parse_seconds),
     "Official, in total",
-    Field("official_laps", "Race laps", parse_count),
+    Field("official_laps", "Race laps, or +2", _race_laps),
+    Field("time_remaining", "Time remaining", parse_seconds),
     Field("official_deduction_kwh", "Deducted kWh"),
     Field("official_added_time", "Added time, s", parse_seconds),
     Field("laps_down", "Laps down", parse_count),
@@ -51,8 +62,10 @@ _SETTINGS: list[Field | str] = [
     "Choices",
     Field("q_positions", "Q switch positions", parse_list, ()),
     Field("attack_on", "Attack on laps", parse_laps, ()),
+    Field("attack_s", "Its time, s", parse_seconds),
     Field("no_attack_on", "No attack on laps", parse_laps, ()),
     Field("boost_on", "Pit Boost on lap", parse_count),
+    Field("boost_kwh", "Its amount, kWh"),
     Field("no_boost_on", "No boost on laps", parse_laps, ()),
     "The car",
     Field("tow_pct", "Tow saves, %", blank=0),
@@ -67,6 +80,7 @@ _SETTINGS: list[Field | str] = [
 _RULES: list[Field | str] = [
     "Race",
     Field("laps", "Laps", parse_count),
+    Field("time_cap_s", "Time cap, s", parse_seconds),
     Field("clock.duration_s", "Or time, s", parse_seconds),
     Field("clock.extra_laps", "Laps after time", parse_count),
     Field("clock.stops_under_red", "Red stops the clock", bool),
@@ -115,27 +129,40 @@ class SetupPanel(QTabWidget):
     def __init__(self) -> None:
         super().__init__(documentMode=True)
         self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
-        self._forgotten = 0
+        self.feed = FeedForm()
+        self._forgotten = self._scheduled_laps = 0
         self.forget = button(
             "Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1})
         )
         self.addTab(scrolling(self.readings), "Race control")
         self.addTab(scrolling(column(self.settings, self.forget, None)), "Settings")
         self.addTab(scrolling(self.rules), "Rules")
-        self.readings.edited.connect(lambda name, value: self.amended.emit({name: value}))
+        self.addTab(scrolling(self.feed), "Feed")
+        self.readings.edited.connect(self._reading_edited)
         self.settings.edited.connect(lambda name, value: self.changed.emit({name: value}))
         self.rules.edited.connect(self._rule_edited)
         for form in (self.readings, self.settings, self.rules):
             form.refused.connect(self.refused)
+
+    def take_focus(self) -> None:
+        self.setCurrentIndex(0)
+        self.readings.inputs["ambient_c"].setFocus()
+
+    def _reading_edited(self, name: str, value: Any) -> None:
+        if isinstance(value, _AddedLaps):
+            value = self._scheduled_laps + value
+        self.amended.emit({name: value})
 
     def _rule_edited(self, name: str, value: Any) -> None:
         if value is None and name in ("clock.duration_s", "pit_boost.options"):
             name = name.partition(".")[0]  # without it, the whole rule goes
         self.changed.emit({f"rules.{name}": value})
 
-    def show_advice(self, advice: Advice) -> None:
-        situation = advice.situation
-        self._forgotten = situation.settings.resets
+    def show_view(self, view: LiveView) -> None:
+        advice, situation = view.advice, view.advice.situation
+        self._forgotten, rules = situation.settings.resets, situation.rules
+        self._scheduled_laps = advice.count.likeliest if rules.clock else rules.laps
+        self.feed.show_view(view)
         car = msgspec.to_builtins(advice.planner.bundle.event.car)
         self.readings.show_values(msgspec.to_builtins(situation.report))
         standing = {

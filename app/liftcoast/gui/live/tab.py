@@ -1,306 +1,313 @@
-"""The Live tab: it hands the engineer's keys to the keys, and shows the briefing that comes back."""
+"""The Live tab: it hands the engineer's keys to the model, and shows the view that comes back."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from liftcoast.analysis.live_model import Entered, LiveModel
+from liftcoast.analysis.live_view import LiveView
 from liftcoast.analysis.scenario import Scenario
-from liftcoast.analysis.strategy import from_advice, plan_scenario
+from liftcoast.analysis.strategy import from_advice
 from liftcoast.errors import InputError
-from liftcoast.facts.decisions import ReferencePlan
 from liftcoast.facts.fact import FlagName
+from liftcoast.feeds.values import parse_car, parse_seconds
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.call_panel import CallPanel
-from liftcoast.gui.live.entry_bar import EntryBar
-from liftcoast.gui.live.lap_list import LapList
-from liftcoast.gui.live.plots import LivePlots
+from liftcoast.gui.live.entry_bar import Draft, EntryBar
+from liftcoast.gui.live.header import Header
+from liftcoast.gui.live.model_thread import ModelThread
+from liftcoast.gui.live.notice_panel import NoticePanel
+from liftcoast.gui.live.options_panel import ROWS, OptionsPanel
+from liftcoast.gui.live.race_panel import RacePanel
+from liftcoast.gui.live.rehearsal_bar import RehearsalBar
 from liftcoast.gui.live.replay_bar import ReplayBar
 from liftcoast.gui.live.setup_panel import SetupPanel
-from liftcoast.gui.theme import Theme
+from liftcoast.gui.theme import DARK, Theme
 from liftcoast.gui.widgets import Text, column, fill, row, split, yielding
-from liftcoast.pitwall.advice import Advice, advise
-from liftcoast.pitwall.briefing import Briefing, brief
+from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.pitwall.keys import Keys
-from liftcoast.pitwall.race import Race
-from liftcoast.pitwall.replay import PastRace, Replay, read_past_race
-from liftcoast.planning.plan import Plan
-from liftcoast.reports import words
-from liftcoast.reports.call import storage_warnings, warnings
+from liftcoast.reports import live_tab, words
 from liftcoast.reports.export import export
 from liftcoast.reports.lap_log import write_lap_log
+from liftcoast.reports.options import option_name
 
 _FLAG_KEYS: dict[str, FlagName] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
 
 
-class _View(NamedTuple):
-    briefing: Briefing
-    reference: Plan
-    neutralised_since: float | None = None
-    storage: tuple[str, ...] = ()
-
-
 class LiveTab(QWidget):
-    """The keys is touched only by jobs, which run one at a time and in order."""
+    """It decides nothing about the race. `view` is the last that was shown."""
 
     shown = Signal()
-    practice_wanted = Signal(object, object)
 
-    def __init__(self, percent: bool) -> None:
+    def __init__(self, folder: DataFolder) -> None:
         super().__init__()
-        self.worker = Worker(self)
-        self.keys: Keys | None = None
-        self.view: _View | None = None
-        self._reference: Plan | None = None
-        self._replayed: list[Advice] = []
-        self._past: PastRace | None = None
-        self._questioned: Any = None
-        self._saved_at: float | None = None
-        self._actions = 0
+        self.model_thread = ModelThread(self, folder)
+        self.worker, self.run = self.model_thread.worker, self.model_thread.act
+        self.view: LiveView | None = None
+        self.theme, self.is_fresh = DARK, False
+        self.header, self.call_panel, self.rehearsal = Header(), CallPanel(), RehearsalBar()
+        self.entry = EntryBar(folder.preferences.percent, self.rehearsal)
+        self.replay_bar, self.options, self.notices = ReplayBar(), OptionsPanel(), NoticePanel()
+        self.race_panel, self.setup = RacePanel(), SetupPanel()
+        self.bases, self.learned = Text(), Text(tone="muted")
+        self._lay_out()
+        self._connect()
 
-        self.call_panel, self.entry, self.replay_bar = CallPanel(), EntryBar(percent), ReplayBar()
-        self.plots, self.laps, self.setup = LivePlots(), LapList(), SetupPanel()
-        self.warnings, self.footer = Text(wrap=True), Text(tone="muted")
-        self._bars = QStackedWidget()
-        self._bars.addWidget(self.entry)
-        self._bars.addWidget(self.replay_bar)
-        main = split((self.plots, 55), (self.laps, 45))
-        self.setup.setFixedWidth(300)
-        self.setup.hide()
+    def _lay_out(self) -> None:
+        self.setup.setFixedWidth(330)
+        band = split((self.options, 51), (self.notices, 49))
+        band.setFixedHeight((ROWS + 1) * (self.options.windows.fontMetrics().height() + 2))
+        main = column(band, self.race_panel, stretch=self.race_panel)
         below = yielding(row(main, self.setup, stretch=main))
-        fill(
-            self,
-            column(self.call_panel, self._bars, self.warnings, below, self.footer, stretch=below),
-        )
+        top = self.header, self.call_panel, self.entry, self.replay_bar
+        fill(self, column(*top, below, row(self.bases, None, self.learned), stretch=below))
+        self.setup.hide()
+        self.replay_bar.hide()
 
-        self.entry.entered.connect(self._enter)
-        self.entry.typed.connect(lambda: self.entry.message.say(""))
-        self.entry.key_pressed.connect(self._key)
-        self.laps.lap_edited.connect(
-            lambda lap, fields: self._record(lap, fields, self.entry.take_focus)
+    def _connect(self) -> None:
+        entry, laps, setup, feed = self.entry, self.race_panel.laps, self.setup, self.setup.feed
+        self.model_thread.outdated.connect(self._mark_stale)
+        self.model_thread.viewed.connect(self._show)
+        self.model_thread.no_view.connect(self._show_no_call)
+        self.model_thread.ticked.connect(self.header.show_ages)
+        entry.entered.connect(self._enter)
+        entry.typed.connect(lambda: entry.message.say(""))
+        entry.key_pressed.connect(self._key)
+        entry.letter_pressed.connect(self._letter)
+        laps.lap_edited.connect(self._record)
+        laps.typed.connect(entry.take_focus)
+        self.race_panel.field.rival.returnPressed.connect(self._note_rival)
+        self.notices.answered.connect(self._answer)
+        self.notices.flag_time.returnPressed.connect(self._tell_flag_time)
+        for box in setup.findChildren(QLineEdit):
+            if box is not feed.cars:
+                box.returnPressed.connect(entry.take_focus)
+        feed.cars.returnPressed.connect(feed.address.setFocus)
+        setup.amended.connect(lambda fields: self.act(lambda keys: keys.amend(**fields)))
+        setup.changed.connect(lambda changes: self.act(lambda keys: keys.change(changes)))
+        feed.cars_named.connect(self._name_cars)
+        feed.followed.connect(lambda address: self.run(lambda model: model.follow(address)))
+        feed.stopped.connect(lambda: self.run(lambda model: model.following.stop()))
+        feed.certificate_accepted.connect(
+            lambda text: self.run(lambda m: m.accept_certificate(text))
         )
-        self.laps.typed.connect(self.entry.take_focus)
-        for box in self.setup.findChildren(QLineEdit):
-            box.returnPressed.connect(self.entry.take_focus)
-        self.setup.amended.connect(lambda fields: self.act(lambda keys: keys.amend(**fields)))
-        self.setup.changed.connect(lambda changes: self.act(lambda keys: keys.change(changes)))
-        self.replay_bar.stepped.connect(self._show_replayed)
-        self.replay_bar.left.connect(self._leave_replay)
-        self.replay_bar.practised.connect(self._practise)
-        for source in (self.worker.failed, self.laps.refused, self.setup.refused):
+        feed.password_given.connect(lambda text: self.run(lambda model: model.give_password(text)))
+        self.replay_bar.stepped.connect(lambda step: self.run(lambda m: m.step_replay(step)))
+        self.replay_bar.left.connect(lambda: self.run(LiveModel.leave_replay))
+        self.replay_bar.practised.connect(lambda: self.open(LiveModel.practise))
+        for source in (self.worker.failed, laps.refused, setup.refused):
             source.connect(self.complain)
-        self._ticker = QTimer(self, interval=1000)
-        self._ticker.timeout.connect(self._show_clocks)
-        self._ticker.start()
+        for key, action in (("Esc", self._back_out), ("F11", self._start_rival_note)):
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.activated.connect(action)
+
+    def say(self, message: str, tone: str = "good") -> None:
+        replaying = self.view and self.view.replay_steps is not None
+        (self.replay_bar if replaying else self.entry).message.say(message, tone)
 
     def complain(self, message: str) -> None:
-        (self.replay_bar.message if self._replayed else self.entry.message).say(message, "bad")
+        self.say(message, "bad")
 
-    def open(self, opener: Callable[[], Race]) -> None:
-        """Change to another race. If that fails, the present one stays."""
+    def act(self, action: Callable[[Keys], Any], said: str = "") -> None:
+        """Press the race's keys, and say so if that worked."""
+        self.run(lambda model: action(model.keys), lambda _: self.say(said) if said else None)
 
-        def job(_: object) -> str | None:
-            race = opener()
-            if self.keys:
-                self.keys.race.close()
-            self.keys, self._reference = Keys(race), None
-            return race.log.notice if race.log else None
+    def open(self, opener: Callable[[LiveModel], Any]) -> None:
+        """Change to another race. What was typed for the last one goes, unless that fails."""
+        draft = self.entry.draft
+        self.entry.clear()
+        self.entry.message.say("")
+        self.run(opener, failed=lambda message: self._give_back(draft, message, "bad"))
 
-        def opened(notice: str | None) -> None:
-            self.entry.message.say(notice or "", "caution")
-            self._saved_at, self._questioned = None, None
-            self.entry.clear()
-            self._leave_replay()
+    def replay(self, path: Path) -> None:
+        self.run(lambda model: model.open_replay(path), lambda _: self.replay_bar.rewind())
 
-        self.worker.submit(job, opened)
-
-    def act(self, action: Callable[[Keys], Any], done: Callable[[Any], Any] | None = None) -> None:
-        """Do something to the race, and then show how it stands, whether or not that worked."""
-
-        def saved(result: Any) -> None:
-            self._saved_at = self._saved_at if result else time.monotonic()
-            if done:
-                done(result)
-
-        if self.keys is None:
-            self.complain("No race is open. Start one from the Race menu.")
-        elif self._replayed:
-            self.complain("This is a replay. Go back to the race, or practise from here.")
-        else:
-            self.worker.submit(lambda _: action(self._keys), saved)
-            self._refresh(self._race_view)
-
-    @property
-    def _keys(self) -> Keys:
-        assert self.keys
-        return self.keys
-
-    def _refresh(self, make_view: Callable[[], _View]) -> None:
-        self._actions += 1
-        action = self._actions
-        self.call_panel.mark_stale()
-
-        def failed(message: str) -> None:
-            self.call_panel.mark_stale("NO CALL")
-            self.complain(message)
-
-        # A view that a later action has superseded is neither worked out nor shown.
-        self.worker.submit(
-            lambda _: make_view() if action == self._actions else None,
-            lambda view: self._show(view) if view and action == self._actions else None,
-            failed,
+    def set_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
+        self.run(
+            lambda model: model.choose_reference(scenario, changes),
+            lambda _: self.say(f"The reference plan is now {scenario.name}."),
         )
 
-    def _race_view(self) -> _View:
-        keys = self._keys
-        race, advice = keys.race, keys.race.issue(keys.car, read_out=True)
-        if self._reference is None and (chosen := race.facts.get(ReferencePlan)):
-            scenario = msgspec.convert(chosen.scenario, Scenario)
-            self._reference = plan_scenario(race.bundle, scenario, chosen.changes).plan
-        reference = self._reference or advise(race.bundle, advice.history[:1]).plan
-        return _View(brief(advice), reference, keys.neutralised_at, tuple(storage_warnings(race)))
-
-    def _show(self, view: _View) -> None:
-        self.view, advice = view, view.briefing.advice
-        said = [*view.storage, *warnings(advice)]
-        self.call_panel.show_briefing(view.briefing)
-        self.entry.show_advice(advice)
-        self.warnings.say(" ".join(said), "caution" if advice.plan.feasible else "bad")
-        self.warnings.setVisible(bool(said))
-        self.plots.show_briefing(view.briefing, view.reference)
-        self.laps.show_briefing(view.briefing)
-        if self.setup.isVisible():
-            self.setup.show_advice(advice)
-        ending = (
-            [words.at_the_flag(advice.plan, advice.planner.bundle.manifest.thermal)]
-            if advice.plan.laps
-            else []
-        )
-        ambient = f"ambient {advice.situation.ambient_c:g} °C"
-        self.footer.say(words.DOT.join([*ending, ambient, words.learned_offsets(advice)]), "muted")
-        self._show_clocks()
-        self.shown.emit()
-
-    def _show_clocks(self) -> None:
-        parts = ["REPLAY"] if self._replayed else []
-        if self.view and self.view.neutralised_since:
-            parts.append(
-                f"out for {words.clock(max(time.monotonic() - self.view.neutralised_since, 0), 0)}"
+    def export_sheet(self, path: Path, worker: Worker) -> None:
+        """On another worker, so that a lap entered meanwhile does not wait for it."""
+        if self.view:
+            strategy = from_advice(self.view.advice)
+            worker.submit(
+                lambda _: export(path, [strategy]),
+                lambda _: self.say(f"Wrote {path}"),
+                self.complain,
             )
-        if self._saved_at and not self._replayed:
-            parts.append(f"saved {time.monotonic() - self._saved_at:.0f} s ago")
-        self.call_panel.saved.say(words.DOT.join(parts), "muted")
+
+    def export_log(self, path: Path) -> None:
+        self.act(lambda keys: write_lap_log(path, keys.race, keys.car), f"Wrote {path}")
+
+    def open_feed_form(self) -> None:
+        self._show_setup(True)
+        self.setup.setCurrentIndex(self.setup.count() - 1)
+        named = self.view and self.view.advice.car
+        (self.setup.feed.address if named else self.setup.feed.cars).setFocus()
 
     def set_theme(self, theme: Theme) -> None:
-        self.laps.theme = theme
-        if self.view and not self.worker.pending:
+        self.theme = theme
+        self.race_panel.set_theme(theme)
+        self.notices.set_theme(theme)
+        if self.view and self.is_fresh:
             self._show(self.view)
 
+    def shut_down(self) -> None:
+        self.model_thread.close()
+
+    def _mark_stale(self, why: str = "WORKING") -> None:
+        self.is_fresh = False
+        self.call_panel.mark_stale(why)
+        self.options.mark_stale()
+        self.header.mark_saving()
+
+    def _show_no_call(self, message: str) -> None:
+        self._mark_stale("NO CALL")
+        self.race_panel.hide()
+        if message:
+            self.complain(message)
+
+    def _show(self, view: LiveView) -> None:
+        replaying, had_field = view.replay_steps is not None, self.view and self.view.field.cars
+        self.view, self.is_fresh = view, True
+        self.header.show_view(view)
+        self.call_panel.show_view(view, self.entry.percent)
+        for part in (self.entry, self.rehearsal, self.options, self.notices, self.replay_bar):
+            part.show_view(view)
+        if replaying == self.replay_bar.isHidden():
+            self.entry.setVisible(not replaying)
+            self.replay_bar.setVisible(replaying)
+            self.replay_bar.slider.setFocus() if replaying else self.entry.take_focus()
+        if not (had_field and view.field.cars):
+            self.entry.keys["field"].setChecked(bool(view.field.cars))
+        self.race_panel.show_view(view, self.entry.keys["field"].isChecked())
+        if self.setup.isVisible():
+            self.setup.show_view(view)
+        self.bases.say(
+            f"Car {view.advice.car}: " * (len(view.calls) > 1) + live_tab.bases(view.advice)
+        )
+        ambient = f"ambient {view.advice.situation.ambient_c:g} °C"
+        self.learned.say(words.DOT.join([ambient, words.learned_offsets(view.advice)]), "muted")
+        self.shown.emit()
+
     def _enter(self) -> None:
-        if self.entry.awaiting_save:  # a bounced key must not enter the lap twice
-            return
+        """The boxes are emptied at once, so that the next keys already belong to the next entry."""
+        draft = self.entry.draft
         try:
-            lap, fields = self.entry.draft()
+            if draft.texts.keys() == {"time_remaining"}:
+                left_s = parse_seconds(draft.texts["time_remaining"], "the time remaining")
+                self.act(lambda keys: keys.amend(time_remaining=left_s))
+            else:
+                self._record(*self.entry.fields(), draft)
         except InputError as error:
             self.complain(str(error))
         else:
-            self._record(lap, fields, self.entry.clear)
+            self.entry.clear()
 
-    def _record(
-        self, lap: int | None, fields: dict[str, Any], accepted: Callable[[], None]
-    ) -> None:
-        confirmed, self._questioned = self._questioned == (lap, fields), None
-
-        def answered(doubts: tuple[str, ...]) -> None:
-            if doubts:
-                self._questioned = lap, fields
-                self.entry.message.say(" ".join(doubts) + " Enter it again to confirm.", "caution")
-            else:
+    def _record(self, lap: int | None, fields: dict[str, Any], draft: Draft | None = None) -> None:
+        def done(entered: Entered) -> None:
+            if entered.doubts:
+                doubts = " ".join(entered.doubts)
+                self._give_back(draft, f"{doubts} Enter it again to confirm.", "caution")
+            elif draft is None:
                 self.entry.message.say("")
-                accepted()
+                self.entry.take_focus()
+            elif self.view and self.view.field.cars:
+                self.say(f"Taken as lap {entered.lap}.", "muted")
 
-        self.entry.awaiting_save = self.keys is not None and not self._replayed
-        self.act(
-            lambda keys: keys.enter(lap, fields, confirmed),
-            answered,
-        )
-        self.worker.submit(lambda _: None, lambda _: setattr(self.entry, "awaiting_save", False))
+        def refused(message: str) -> None:
+            self._give_back(draft, message, "bad")
+
+        self.entry.message.say("")
+        self.run(lambda model: model.enter(lap, fields), done, refused)
+
+    def _give_back(self, draft: Draft | None, message: str, tone: str) -> None:
+        """An entry that was not taken returns to the boxes, unless the next is being typed."""
+        if draft and not any(self.entry.draft):
+            self.entry.show_draft(draft)
+        elif draft and draft.texts:
+            message = f"{' '.join(draft.texts.values())} was not entered. {message}"
+        self.say(message, tone)
 
     def _key(self, job: str) -> None:
         if job in _FLAG_KEYS:
             self.act(lambda keys: keys.show_flag(_FLAG_KEYS[job]))
         elif job == "undo":
             self.act(lambda keys: keys.race.undo())
+        elif job == "car":
+            self.act(Keys.switch_car)
         elif job == "set-up":
-            self.setup.setVisible(self.entry.keys[job].isChecked())
-            if self.view:
-                self.setup.show_advice(self.view.briefing.advice)
-            if self.setup.isVisible():
-                self.setup.readings.inputs["ambient_c"].setFocus()
-            else:
-                self.entry.take_focus()
+            self._show_setup(self.entry.keys[job].isChecked())
+        elif job == "field" and self.view and self.is_fresh:
+            self._show(self.view)
 
-    def set_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
-        def note(keys: Keys) -> None:
-            self._reference = plan_scenario(keys.race.bundle, scenario, changes).plan
-            keys.race.tell(ReferencePlan(scenario=msgspec.to_builtins(scenario), changes=changes))
+    def _letter(self, letter: str) -> None:
+        """A letter acts only on what the screen shows, so not while a new view is on its way."""
+        if not (self.view and self.is_fresh):
+            return
+        offered = dict(zip(live_tab.OPTION_KEYS, self.view.advice.options.ranked, strict=False))
+        if letter in "YN":
+            self._answer(letter == "Y")
+        elif letter == "T" and self.view.asks_flag_time:
+            self.notices.flag_time.setFocus()
+        elif (option := offered.get(letter)) and option.changes:
+            said = f"Picked: {option_name(option)}. Ctrl+Z takes it back."
+            self.act(lambda keys: keys.change(option.changes), said)
 
-        self.act(
-            note,
-            lambda _: self.entry.message.say(f"The reference plan is now {scenario.name}.", "good"),
-        )
+    def _answer(self, taken: bool) -> None:
+        if self.view and self.is_fresh and (questions := self.view.advice.questions):
+            self.act(lambda keys: keys.answer(questions[0], taken))
 
-    def export_sheet(self, path: Path, worker: Worker) -> None:
-        """On another worker, so that a lap entered meanwhile does not wait for it."""
-        if self.view:
-            strategy = from_advice(self.view.briefing.advice)
-            worker.submit(
-                lambda _: export(path, [strategy]), lambda _: self._wrote(path), self.complain
-            )
-
-    def export_log(self, path: Path) -> None:
-        self.worker.submit(
-            lambda _: write_lap_log(path, self._keys.race, self._keys.car),
-            lambda _: self._wrote(path),
-        )
-
-    def _wrote(self, path: Path) -> None:
-        self.entry.message.say(f"Wrote {path}", "good")
-
-    def replay(self, path: Path) -> None:
-        def job(_: object) -> list[Advice]:
-            event = self.keys.race.bundle.address if self.keys else None
-            self._past = read_past_race(path, default_event=event)
-            return list(Replay(self._past))
-
-        def opened(history: list[Advice]) -> None:
-            self._replayed, self.laps.read_only = history, True
-            self._bars.setCurrentWidget(self.replay_bar)
-            self.replay_bar.start(len(history) - 1)
-
-        self.worker.submit(job, opened)
-
-    def _show_replayed(self, lap: int) -> None:
-        advice, grid = self._replayed[lap], self._replayed[0]
-        self._refresh(lambda: _View(brief(advice), grid.plan))
-
-    def _leave_replay(self) -> None:
-        self._replayed, self.laps.read_only = [], False
-        self._bars.setCurrentWidget(self.entry)
+    def _tell_flag_time(self) -> None:
+        text = self.notices.flag_time.text()
+        self.notices.flag_time.clear()
         self.entry.take_focus()
-        if self.keys:
-            self._refresh(self._race_view)
+        self.act(lambda keys: keys.amend(neutral_so_far=parse_seconds(text, "the flag's time")))
 
-    def _practise(self, lap: int) -> None:
-        assert self._past
-        self.practice_wanted.emit(self._past.bundle, self._past.entries_until(lap))
+    def _name_cars(self, text: str) -> None:
+        numbers = text.replace(",", " ").split()
+        self.act(lambda keys: keys.name_cars([parse_car(number) for number in numbers]))
 
-    def shut_down(self) -> None:
-        self._ticker.stop()
-        self.worker.close()
-        if self.keys:
-            self.keys.race.close()
+    def _start_rival_note(self) -> None:
+        if self.view and self.view.field.cars:
+            if not self.entry.keys["field"].isChecked():
+                self.entry.keys["field"].click()
+            self.race_panel.field.rival.setFocus()
+
+    def _note_rival(self) -> None:
+        note = self.race_panel.field.rival.text()
+        self.race_panel.field.rival.clear()
+        self.entry.take_focus()
+        if note.strip():
+            self.run(lambda model: model.note_rival(note), lambda _: self.say(f"Noted: {note}"))
+
+    def _show_setup(self, shown: bool) -> None:
+        self.entry.keys["set-up"].setChecked(shown)
+        self.setup.setVisible(shown)
+        if shown and self.view:
+            self.setup.show_view(self.view)
+        self.setup.take_focus() if shown else self.entry.take_focus()
+
+    def _back_out(self) -> None:
+        """One step at a time: out of another box, the set-up panel, a replay, and then the draft."""
+        focused = self.focusWidget()
+        elsewhere = focused is not None and not self.entry.isAncestorOf(focused)
+        if elsewhere and isinstance(focused, QLineEdit):
+            focused.clear()
+            focused.setModified(False)
+        if self.setup.isVisible():
+            self._show_setup(False)
+        elif self.replay_bar.isVisible():
+            self.run(LiveModel.leave_replay)
+        elif elsewhere:
+            self.entry.take_focus()
+        else:
+            self.entry.clear()
+            self.entry.message.say("")

@@ -1,0 +1,246 @@
+"""The state behind the Live tab: the open race, its feed, and any replay. It knows nothing of Qt."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from liftcoast.analysis.live_view import LiveView, Storage
+from liftcoast.analysis.reference_plan import Reference
+from liftcoast.analysis.scenario import Scenario
+from liftcoast.analysis.strategy import plan_scenario
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.errors import InputError
+from liftcoast.facts.decisions import ReferencePlan
+from liftcoast.facts.field import FollowedFeed
+from liftcoast.pitwall.advice import Advice
+from liftcoast.pitwall.briefing import Briefing, brief, unless_unchanged
+from liftcoast.pitwall.data_folder import DataFolder
+from liftcoast.pitwall.following import Following
+from liftcoast.pitwall.keys import Keys
+from liftcoast.pitwall.race import Race
+from liftcoast.pitwall.replay import PastRace, Replay, read_past_race
+from liftcoast.pitwall.rival_notes import rival_facts
+
+if TYPE_CHECKING:
+    from liftcoast.feeds.live.alkamel_link import AlKamelLink
+
+
+class Entered(NamedTuple):
+    """What became of a typed lap."""
+
+    lap: int
+    doubts: tuple[str, ...]
+    """If there are any, it was not recorded."""
+
+
+class _Replayed(NamedTuple):
+    past: PastRace
+    calls: list[Advice]
+    step: int = 0
+
+
+class LiveModel:
+    """Use it from one thread. A feed calls `wake` from another, when `catch_up` has work to do."""
+
+    def __init__(
+        self,
+        folder: DataFolder,
+        wake: Callable[[], object] = lambda: None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.folder, self.clock, self._wake = folder, clock, wake
+        self._open: tuple[Keys, Following] | None = None
+        self._replayed: _Replayed | None = None
+        self._questioned: object = None
+        self._notices: tuple[str, ...] = ()
+        self._saved: tuple[int, float] | None = None
+        self._calls: dict[str, Advice] = {}
+        self._briefing: Briefing | None = None
+        self._reference = Reference()
+        self._shown: object = None
+
+    @property
+    def race(self) -> Race:
+        return self._opened()[0].race
+
+    @property
+    def keys(self) -> Keys:
+        """For the race itself. A replay takes none."""
+        if self._replayed:
+            raise InputError("This is a replay. Go back to the race, or practise from here.")
+        return self._opened()[0]
+
+    @property
+    def following(self) -> Following:
+        return self._opened()[1]
+
+    def new_race(self, event: str | Path, cars: Sequence[str] = ()) -> None:
+        self._change_to(self.folder.new_race(Bundle(event), cars))
+
+    def start_again(self, cars: Sequence[str] = ()) -> None:
+        """A new race on the bundle of the present one."""
+        self._change_to(self.folder.new_race(self.race.bundle, cars))
+
+    def open_race(self, path: Path, resume_feed: bool = True) -> None:
+        """It follows its feed again, if it had one. If it cannot be opened, the present one stays."""
+        log = self._open and self.race.log
+        if log and path.exists() and log.path.exists() and path.samefile(log.path):
+            self.leave_replay()  # a second hold on the file could only watch the first
+        else:
+            self._change_to(self.folder.open_race(path))
+            if resume_feed:
+                self._resume_feed()
+
+    def enter(self, lap: int | None, fields: Mapping[str, Any]) -> Entered:
+        """An entry that was questioned is confirmed by making the very same one again."""
+        keys = self.keys
+        entry = keys.car, lap, dict(fields)
+        confirmed, self._questioned = self._questioned == entry, None
+        lap = keys.lap_of(fields) if lap is None else lap
+        if doubts := keys.enter(lap, fields, confirmed):
+            self._questioned = entry
+        return Entered(lap, doubts)
+
+    def note_rival(self, note: str) -> None:
+        race = self.keys.race
+        race.tell(*rival_facts(race, note))
+
+    def choose_reference(self, scenario: Scenario, changes: dict[str, Any]) -> None:
+        race = self.keys.race
+        plan_scenario(race.bundle, scenario, changes)  # so that a bad one is never stored
+        race.tell(ReferencePlan(scenario=msgspec.to_builtins(scenario), changes=changes))
+
+    def follow(self, address: str, speed: float = 1.0) -> None:
+        self.following.start(address, speed)
+        self._notices = ()
+
+    def accept_certificate(self, fingerprint: str) -> None:
+        self._login().accept_certificate(fingerprint)
+
+    def give_password(self, password: str) -> None:
+        self._login().give_password(password)
+
+    @property
+    def feed_waiting(self) -> bool:
+        """Whether `catch_up` has more to take."""
+        return self._open is not None and self.following.waiting
+
+    def open_replay(self, path: Path) -> None:
+        event = self.race.bundle.address if self._open else None
+        past = read_past_race(path, default_event=event)
+        self._replayed = _Replayed(past, list(Replay(past)))
+
+    def step_replay(self, step: int) -> None:
+        if replayed := self._replayed:
+            self._replayed = replayed._replace(step=min(step, len(replayed.calls) - 1))
+
+    def leave_replay(self) -> None:
+        self._replayed = None
+
+    def practise(self) -> None:
+        """Start a new race from the replay's laps so far. It follows no feed."""
+        if replayed := self._replayed:
+            past = replayed.past
+            entries = [
+                tuple(fact for fact in entry if not isinstance(fact, FollowedFeed))
+                for entry in past.entries_until(replayed.step)
+            ]
+            self._change_to(self.folder.new_race(past.bundle, past.cars, entries))
+
+    def catch_up(self, with_file: bool = True) -> bool:
+        """Take what the feed or another window has told, and save what is unsaved.
+
+        True if the race no longer stands as the last view showed it.
+        """
+        if not self._open:
+            return False
+        if with_file:
+            was_watching = self.race.watching
+            self.race.catch_up()
+            if was_watching and not self.race.watching:
+                self._resume_feed()
+        self.following.take()
+        return not self._replayed and self._shown != self._standing()
+
+    def view(self) -> LiveView | None:
+        """The calls in it go into the log as read out. None while nothing is open."""
+        if replayed := self._replayed:
+            advice = replayed.calls[replayed.step]
+            return self._view_of({advice.car: advice}, advice.car)._replace(
+                notices=replayed.past.warnings, replay_steps=len(replayed.calls) - 1
+            )
+        if not self._open:
+            return None
+        keys, following = self._open
+        race, status = keys.race, following.status
+        self._shown = self._standing()  # so that a view that fails is not tried again and again
+        calls = {car: race.issue(car, read_out=True) for car in race.facts.team}
+        view = self._view_of(calls, keys.car, race.facts.get(ReferencePlan))
+        self._shown = self._standing()
+        return view._replace(
+            field=following.field(max(advice.count.likeliest for advice in calls.values())),
+            next_lap=keys.next_lap,
+            storage=self._storage(),
+            neutralised_at=keys.neutralised_at,
+            asks_flag_time=not race.watching and keys.lost_track_of_flag,
+            feed=following.address,
+            link=following.link,
+            bad_lines=status.bad_lines if status else 0,
+            notices=self._notices,
+        )
+
+    def close(self) -> None:
+        if self._open:
+            self.following.close()
+            self.race.close()
+        self._open = None
+
+    def _opened(self) -> tuple[Keys, Following]:
+        if self._open is None:
+            raise InputError("No race is open. Start one from the Race menu.")
+        return self._open
+
+    def _login(self) -> "AlKamelLink":
+        from liftcoast.feeds.live.alkamel_link import AlKamelLink  # only it needs TLS
+
+        if not isinstance(link := self.following.link, AlKamelLink):
+            raise InputError("Only an Al Kamel feed has a login. Connect to one first.")
+        return link
+
+    def _change_to(self, race: Race) -> None:
+        self.close()
+        self._open = Keys(race, lambda: self.clock()), Following(race, self._wake)
+        self._replayed = self._questioned = self._saved = None
+        self._notices = (race.log.notice,) if race.log and race.log.notice else ()
+
+    def _resume_feed(self) -> None:
+        try:
+            self.following.resume()
+        except InputError as error:
+            self._notices += (f"The feed could not be followed again: {error}",)
+
+    def _view_of(
+        self, calls: Mapping[str, Advice], car: str, chosen: ReferencePlan | None = None
+    ) -> LiveView:
+        calls = {each: unless_unchanged(new, self._calls.get(each)) for each, new in calls.items()}
+        for advice in calls.values():
+            _ = advice.printed, advice.options  # cached here, away from the window's thread
+        self._calls, self._briefing = calls, brief(calls[car], self._briefing)
+        return LiveView(self._briefing, self._reference.plan(calls[car], chosen), calls)
+
+    def _standing(self) -> object:
+        """It changes whenever a new view would differ from the last."""
+        race, status = self.race, self.following.status
+        feed = status and (status.state, status.reason, status.needs, status.bad_lines)
+        return len(race.entries), race.watching, race.log and race.log.problem, feed
+
+    def _storage(self) -> Storage:
+        race = self.race
+        if race.log is None or race.watching or race.log.problem:
+            return Storage(None, race.log.problem if race.log else None, race.watching)
+        if self._saved is None or self._saved[0] != len(race.entries):
+            self._saved = len(race.entries), self.clock()
+        return Storage(self._saved[1])

@@ -1,0 +1,65 @@
+"""The field as a table, with a box for what television shows of a rival."""
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from liftcoast.analysis.live_view import LiveView
+from liftcoast.estimation.field import Field
+from liftcoast.gui.plot import tinted
+from liftcoast.gui.table import Role, TableView
+from liftcoast.gui.theme import DARK
+from liftcoast.gui.widgets import Text, column, fill, row
+from liftcoast.reports.field import FIELD_COLUMNS, LEGEND, NO_ATTACK_CHANNEL, field_table
+from liftcoast.reports.table import Table
+
+_ATTACKS = "attacks"
+_ALWAYS = {column.key for column in FIELD_COLUMNS} - {"name", "stop"}
+
+
+class FieldPanel(QWidget):
+    """Gaps that are not live are greyed, under a line that says so."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme, self._field = DARK, Field()
+        self._followed: tuple[str, int] | None = None
+        self.table, self.note = TableView(compact=True), Text()
+        self.table.source.colours = self._colour
+        self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(self.note.focusPolicy())
+        self.rival = QLineEdit(maxLength=40, placeholderText="F11 rival: 37 a, 37 p, 37 61")
+        self.rival.setAccessibleName("rival")
+        self.rival.setFixedWidth(175)
+        fill(self, column(row(self.note, self.rival, stretch=self.note), self.table), 0)
+
+    def show_view(self, view: LiveView) -> None:
+        field = self._field = view.field
+        if field.stale:
+            self.note.say("NOT LIVE: these gaps are old", "alarm")
+        else:
+            unknown = NO_ATTACK_CHANNEL * (not field.attack_channel)
+            self.note.say(f"{LEGEND}. {unknown}".strip(), "muted")
+        whole = field_table(field, view.advice.situation.rules)
+        kept = [
+            index
+            for index, each in enumerate(whole.columns)
+            if each.key in _ALWAYS or any(whole.values(each.key))
+        ]
+        rows = [[cells[index] for index in kept] for cells in whole.rows]
+        for cells, car in zip(rows, field.cars, strict=True):
+            cells[1] = f"{'►' if car.ours else ' '}{cells[1]}"
+        self.table.show_table(Table([whole.columns[index] for index in kept], rows))
+        ours = field.car(view.advice.car)
+        if ours and self._followed != (ours.car, ours.position):  # otherwise it may be scrolled
+            self._followed = ours.car, ours.position
+            centre = TableView.ScrollHint.PositionAtCenter
+            self.table.scrollTo(self.table.source.index(ours.position - 1, 0), centre)
+
+    def _colour(self, row: int, column: int, role: int) -> QColor | None:
+        car = self._field.cars[row]
+        if role == Role.BackgroundRole:
+            return tinted(self.theme.energy, 70) if car.ours else None
+        if self._field.stale or not car.running:
+            return QColor(self.theme.muted)
+        attacking = car.attacks.running and self.table.source.table.columns[column].key == _ATTACKS
+        return QColor(self.theme.attack) if attacking else None

@@ -1,0 +1,46 @@
+"""The lower part of the Live tab: plots beside our own laps, or beside the field."""
+
+from PySide6.QtWidgets import QWidget
+
+from liftcoast.analysis.live_view import LiveView
+from liftcoast.gui.live.field_panel import FieldPanel
+from liftcoast.gui.live.lap_list import LapList
+from liftcoast.gui.live.plots import LivePlots
+from liftcoast.gui.theme import Theme
+from liftcoast.gui.widgets import column, fill, split, yielding
+
+
+class RacePanel(QWidget):
+    """A feed brings many views a lap, so a part is drawn only if it is in sight and has changed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plots, self.laps, self.field = LivePlots(), LapList(), FieldPanel()
+        both = split((self.plots, 51), (column(self.laps, self.field), 49))
+        fill(yielding(self), both, 0)
+        self.field.hide()
+        self._drawn: LiveView | None = None
+
+    def set_theme(self, theme: Theme) -> None:
+        self.laps.theme = self.field.theme = theme
+        self._drawn = None
+
+    def show_view(self, view: LiveView, with_field: bool) -> None:
+        self.show()
+        if with_field == self.field.isHidden():
+            self.laps.setVisible(not with_field)
+            self.field.setVisible(with_field)
+            self.plots.make_room_for_gaps(with_field)
+            self._drawn = None
+        drawn, self._drawn = self._drawn, view
+        self.laps.read_only = view.replay_steps is not None or view.storage.watching
+        new_call = not drawn or drawn.briefing is not view.briefing
+        if new_call or (drawn and drawn.reference is not view.reference):
+            self.plots.show_briefing(view.briefing, view.reference)
+        if not with_field:
+            if new_call:
+                self.laps.show_briefing(view.briefing)
+            return
+        if not drawn or drawn.field != view.field or drawn.advice.car != view.advice.car:
+            self.field.show_view(view)
+        self.plots.gaps.show_view(view)

@@ -1,0 +1,118 @@
+"""The Live tab's waiting times. Run with `pytest tests/benchmarks/test_window.py -s` on a quiet machine.
+
+These print figures; they assert only that the timed work was really done, and that nothing was lost.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+from tests.gui.test_kills import kill_while_migrating, kill_while_typing
+
+from liftcoast.analysis.launch import Launch
+from liftcoast.bundle.bundle import shipped_events
+
+RACES = 8
+LAUNCH = """
+import sys
+from PySide6.QtWidgets import QApplication
+from liftcoast.cli import main
+from liftcoast.gui.live.tab import LiveTab
+show = LiveTab._show
+def announce(self, view):
+    show(self, view); self.repaint(); print("call", flush=True)
+LiveTab._show = announce
+main(sys.argv[1:])
+"""
+
+
+def spread(times_s):
+    median, high, worst = 1e3 * np.percentile(times_s, [50, 99, 100])
+    return (
+        f"{median:.0f} ms at the median, {high:.0f} ms at the 99th percentile, "
+        f"{worst:.0f} ms at worst, of {len(times_s)}"
+    )
+
+
+@pytest.fixture
+def enter(window, qtbot, spin_until):
+    """Type a lap, and return the time from Enter until the whole window has been painted."""
+
+    def timed_entry(**typed):
+        for name, figure in typed.items():
+            window.live.entry.boxes[name].clear()
+            window.live.entry.boxes[name].insert(f"{figure:.{2 if name == 'energy' else 1}f}")
+        began = time.perf_counter()
+        qtbot.keyClick(window.live.entry.boxes["energy"], Qt.Key.Key_Return)
+        assert not window.live.is_fresh
+        spin_until(lambda: window.live.is_fresh)
+        window.repaint()
+        return time.perf_counter() - began
+
+    return timed_entry
+
+
+@pytest.mark.parametrize("event", shipped_events())
+def test_enter_to_repainted_screen(window, enter, spin_until, event):
+    """Whole races in different weather, with a driver who misses. Every other has a safety car."""
+    live, rng, times_s = window.live, random.Random(0), []
+    for race in range(RACES):
+        window.start(Launch(event))
+        live.act(lambda keys: keys.amend(ambient_c=round(rng.uniform(18, 34), 1)))
+        spin_until(lambda: live.is_fresh)
+        slow_from, clock_s = rng.randrange(3, 24) if race % 2 else 0, 0.0
+        while call := (advice := live.view.advice).printed.call:
+            if slow_from and call.lap in (slow_from, slow_from + 2):
+                live.entry.keys["SC" if call.lap == slow_from else "green"].click()
+                spin_until(lambda: live.is_fresh)
+                call = live.view.advice.printed.call or call
+            now, slow = advice.situation, live.view.advice.outlook.flag == "sc"
+            lap_s = now.rules.neutralisation.lap_s if slow else call.lap_time_s
+            used_kwh = now.rules.neutralisation.lap_kwh if slow else call.epl_kwh
+            left_kwh = now.energy.left_kwh - used_kwh + (call.boost_kwh or 0)
+            clock_s += lap_s
+            typed = {
+                "energy": max(left_kwh + rng.gauss(0, 0.02), 0),
+                "battery_c": (now.battery_c if slow else call.battery_c) + rng.gauss(0, 0.1),
+                "lap_time": lap_s + rng.gauss(0, 0.2),
+                "leader_clock": clock_s,
+            }
+            times_s.append(enter(**typed))
+            if live.view.advice.lap < call.lap:  # it was questioned, and is confirmed
+                times_s.append(enter(**typed))
+            assert live.view.advice.lap == call.lap
+    print(f"\nEnter to repaint, {event}: {spread(times_s)}", end="")
+
+
+@pytest.mark.parametrize("event", shipped_events())
+def test_launch_to_first_call(window, enter, spin_until, event):
+    window.start(Launch(event))
+    spin_until(lambda: window.live.is_fresh)
+    while call := window.live.view.advice.printed.call:
+        enter(energy=call.energy_kwh, battery_c=call.battery_c, lap_time=call.lap_time_s)
+    window.close()
+    for label, arguments in (("finished race", []), ("new race", ["--event", event])):
+        times_s = []
+        for _ in range(5):
+            began, command = time.perf_counter(), [sys.executable, "-c", LAUNCH, *arguments]
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as run:
+                assert run.stdout.readline() == b"call" + os.linesep.encode()
+                times_s.append(time.perf_counter() - began)
+                megabytes = psutil.Process(run.pid).memory_info().rss / 1e6
+                run.kill()
+        print(f"\nLaunch, {event}, {label}: {np.median(times_s):.2f} s, {megabytes:.0f} MB", end="")
+
+
+def test_a_hundred_kills(tmp_path):
+    laps, early = kill_while_typing(100), kill_while_migrating(25, tmp_path)
+    print(f"\n100 kills while typing: all {laps} confirmed laps were kept", end="")
+    print(f"\n25 kills from the start of a migration, {early} before its end: none lost a lap")
+    assert laps >= 100 and early
