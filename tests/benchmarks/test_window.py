@@ -3,22 +3,27 @@
 These print figures; they assert only that the timed work was really done, and that nothing was lost.
 """
 
+import json
 import os
 import random
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
 import psutil
 import pytest
 from PySide6.QtCore import Qt
+from tests.feeds.live.conftest import Lines, Server
 from tests.gui.test_kills import kill_while_migrating, kill_while_typing
 
 from liftcoast.analysis.launch import Launch
 from liftcoast.bundle.bundle import shipped_events
+from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FILE
 
 RACES = 8
+FEED_SPEED = 10
 LAUNCH = """
 import sys
 from PySide6.QtWidgets import QApplication
@@ -109,6 +114,60 @@ def test_launch_to_first_call(window, enter, spin_until, event):
                 megabytes = psutil.Process(run.pid).memory_info().rss / 1e6
                 run.kill()
         print(f"\nLaunch, {event}, {label}: {np.median(times_s):.2f} s, {megabytes:.0f} MB", end="")
+
+
+def serve_race(server, sent_at):
+    """The shipped race of 22 cars as RMonitor sends it, with a heartbeat every race second."""
+    told = map(json.loads, DEMO_FILE.read_text("utf-8").splitlines())
+    facts = [fact for fact in told if fact["kind"] in ("crossing", "flag")]
+    beats = [{"kind": "beat", "at_s": second} for second in range(int(facts[-1]["at_s"]))]
+    lines, flag, last, began = Lines(), "Green ", {}, time.perf_counter()
+    server.send('$B,5,"Race"\r\n')
+    for fact in sorted(facts + beats, key=lambda fact: fact["at_s"]):
+        at_s = fact["at_s"]
+        time.sleep(max(began + at_s / FEED_SPEED - time.perf_counter(), 0))
+        if fact["kind"] == "crossing":
+            car, lap = fact["car"], fact["lap"]
+            lap_s, last[car] = at_s - last.get(car, (0, 0))[1], (-lap, at_s)
+            place = sorted(last, key=last.get).index(car) + 1
+            sent_at[car, lap] = time.perf_counter()
+            server.send(lines.lap(place, car, lap, at_s, lap_s))
+        else:
+            flag = {"sc": "Yellow", "fcy": "Yellow", "green": "Green "}.get(fact.get("flag"), flag)
+            server.send(lines.beat(int(at_s), flag))
+
+
+def test_a_whole_race_at_ten_times_its_rate(window, enter, spin_until):
+    """Two cars. Readings are typed, and typed again, at moments that owe nothing to the feed."""
+    live, server, rng = window.live, Server(), random.Random(0)
+    sent_at, crossings_s, entries_s, most_bytes = {}, [], [], 0
+
+    def note_crossings():
+        done = {car.car: car.laps.done for car in live.view.field.cars}
+        if shown := [key for key in list(sent_at) if done.get(key[0], 0) >= key[1]]:
+            window.repaint()
+            crossings_s.extend(time.perf_counter() - sent_at.pop(key) for key in shown)
+
+    window.start(Launch(DEMO_EVENT, None, DEMO_CARS, server.address))
+    spin_until(lambda: live.is_fresh)
+    live.shown.connect(note_crossings)
+    (serving := threading.Thread(target=serve_race, args=(server, sent_at))).start()
+    while serving.is_alive():
+        due = time.perf_counter() + rng.uniform(0.2, 1.2)
+        spin_until(lambda due=due: time.perf_counter() > due)
+        advice = live.view.advice
+        if advice.lap and advice.plan.laps:
+            now = advice.situation
+            typed = {"energy": now.energy.left_kwh + rng.gauss(0, 0.02), "lap": advice.lap}
+            entries_s.append(enter(**typed, battery_c=now.battery_c + rng.gauss(0, 0.1)))
+        live.entry.keys["car"].click()
+        spin_until(lambda: live.is_fresh)
+        most_bytes = max(most_bytes, psutil.Process().memory_info().rss)
+    spin_until(lambda: not sent_at)
+    server.close()
+    print(f"\nCrossing to repaint: {spread(crossings_s)}")
+    print(f"Enter to repaint: {spread(entries_s)}\nMemory: {most_bytes / 1e6:.0f} MB at most")
+    assert len(live.view.field.cars) == 22 and len(entries_s) > 200
 
 
 def test_a_hundred_kills(tmp_path):
