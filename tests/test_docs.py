@@ -9,29 +9,42 @@ from pathlib import Path
 
 import pytest
 
-from liftcoast import cli
+from liftcoast import api, cli
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.event import event, rules
-from liftcoast.facts.kinds import COLUMNS
+from liftcoast.facts.kinds import COLUMNS, TOLD_KINDS
 from liftcoast.facts.settings import Settings
 from liftcoast_training import cli as training_cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EARLIER_MANUALS = sorted(ROOT.glob("tests/released/*/manual.md"))
 
 
 def examples(page):
     return re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.S)
 
 
+def examples_to_run(page):
+    """Of an earlier release's manual, those that today's does not have word for word."""
+    if page in PAGES:
+        return examples(page)
+    current = {example for today in PAGES for example in examples(today)}
+    dropped = [example for example in examples(page) if example not in current]
+    builds_on_others = any("my-race" in code or "from-table" in code for _, code in dropped)
+    return examples(page) if builds_on_others else dropped
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+    "page",
+    [page for page in (*PAGES, *EARLIER_MANUALS) if examples_to_run(page)],
+    ids=lambda page: page.name,
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, qapp):
     """Training runs with --quick. Blocks marked `text` take minutes, or set up a machine."""
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
     monkeypatch.chdir(tmp_path)
-    for language, code in examples(page):
+    for language, code in examples_to_run(page):
         if language == "python":
             exec(code, {})
             continue
@@ -73,6 +86,15 @@ def test_every_key_of_every_format_is_in_the_manual():
     tables += [rules.Clock, rules.Neutralisation, rules.PitBoost, rules.StandingStart]
     keys = [*COLUMNS, *(key for table in tables for key in table.__struct_fields__)]
     assert [key for key in keys if not re.search(rf"[`.\[]{key}[`\]]", text)] == []
+
+
+def test_every_kind_of_fact_and_every_key_of_a_call_is_in_the_manual():
+    facts, keys = (
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("race-log.md", "formats.md")
+    )
+    assert [kind for kind in TOLD_KINDS if f"`{kind}`" not in facts] == []
+    call = api.Race("monaco-gen4").call()
+    assert [key for key in (*call, *call["options"][0]) if f"`{key}`" not in keys] == []
 
 
 def test_the_pictures_are_made_by_their_command(tmp_path):

@@ -61,6 +61,8 @@ class Race:
         cars = team_cars(cars)
         grid = grid_facts(cars, changes, ambient_c=ambient_c, battery_c=battery_c)
         self._race = open_race(event, cars, Path(path) if path else None, grid)
+        if (log := self._race.log) and log.notice:
+            warnings.warn(log.notice, RuntimeWarning, stacklevel=2)
 
     def tell(self, fact: Mapping[str, Any]) -> None:
         """Add a fact. A bad one raises `InputError` and changes nothing."""

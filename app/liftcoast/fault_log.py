@@ -24,6 +24,7 @@ def fault_log_path() -> Path:
 
 def report_fault(error: BaseException) -> str:
     """Write an unexpected error to the fault log, and return a line for the user."""
+    start_fault_log()
     logging.getLogger("liftcoast").error("unexpected error", exc_info=error)
     return f"Internal error: {error!r}. The details are in {fault_log_path()}."
 
@@ -46,6 +47,7 @@ _HANDLER = _FaultLog(logging.WARNING)
 
 
 def start_fault_log() -> None:
+    """Send warnings to the fault log too. Calling it again does nothing."""
     logging.getLogger("liftcoast").addHandler(_HANDLER)
 
 

@@ -1,6 +1,7 @@
 """The same facts give the same call, in any order and by any road."""
 
 import csv
+import itertools
 import json
 import random
 from functools import cache
@@ -164,3 +165,19 @@ def test_every_road_gives_a_reference_races_calls(lap_log, tmp_path, command):
     }
     assert exports[0].read_text() == exports[1].read_text()
     assert api.replay(exports[1])[-1] == stored[-1] == live[-1]
+
+
+def test_a_race_with_odd_facts_replays_from_its_log_and_its_export(paper, tmp_path, command):
+    """The allowance is cut below an old reading, and the field races on long after our last lap."""
+    log, export = tmp_path / "race.sqlite", tmp_path / "race.csv"
+    with api.Race(paper, ["7"], path=log) as race:
+        for lap in (1, 2, 3):
+            race.tell({"kind": "reading", "lap": lap, "energy_kwh": 52 - 1.5 * lap})
+        race.tell({"kind": "reading", "lap": 1, "changes": {"rules.energy_kwh": 45}})
+        race.tell({"kind": "attack", "lap": 4, "taken": False})
+        for lap, car in itertools.product(range(1, 31), range(10, 20)):
+            race.tell({"kind": "crossing", "car": str(car), "lap": lap, "at_s": 80 * lap + car / 9})
+        live = race.call()
+    assert command.json("replay", log, "--export", export)[-1] == live == api.replay(export)[-1]
+    with export.open(newline="") as file:
+        assert max(len(cell) for row in csv.reader(file) for cell in row) < 32_767

@@ -6,12 +6,15 @@ Each folder holds files that one release wrote, with its own last call for each 
 import csv
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from liftcoast import api
 from liftcoast.bundle.bundle import bundle_as_raced
+from liftcoast.errors import InputError
 from liftcoast.facts.decisions import ReferencePlan
 from liftcoast.pitwall.log import earlier_copy
 from liftcoast.pitwall.opening import open_race
@@ -68,6 +71,27 @@ def test_a_migrated_race_has_every_cell_that_its_release_exported(log, tmp_path,
         assert {name: value(now[name]) for name in then} == {
             name: value(text) for name, text in then.items()
         }
+
+
+def test_naming_the_wrong_event_cannot_put_another_bundle_into_an_old_log(tmp_path):
+    copy = shutil.copyfile(HERE / "0.2.0/monaco-gen4.sqlite", tmp_path / "a.sqlite")
+    with pytest.raises(InputError, match="not on berlin-2024"):
+        api.Race("berlin-2024", path=copy)
+    assert open_race(None, path=copy).bundle.identity == "monaco-gen4 bb18df97"
+
+
+def test_an_old_log_whose_own_bundle_has_moved_asks_for_it(tmp_path, bundles):
+    copy = shutil.copyfile(HERE / "0.2.0/marrakesh-2020.sqlite", tmp_path / "a.sqlite")
+    with closing(sqlite3.connect(copy)) as database, database:
+        database.execute("UPDATE notes SET value = ? WHERE name = 'event'", [str(tmp_path / "was")])
+    before = copy.read_bytes()
+    with pytest.raises(InputError, match="put it back"):
+        api.Race(path=copy)
+    assert copy.read_bytes() == before
+    moved = shutil.copytree(bundles("marrakesh-2020").folder, tmp_path / "moved")
+    api.Race(moved, path=copy).close()
+    shutil.rmtree(moved)
+    assert api.Race(path=copy).call()["lap"] == 22
 
 
 def test_undo_goes_on_where_the_old_release_left_off(tmp_path):

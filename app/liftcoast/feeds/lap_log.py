@@ -15,6 +15,7 @@ from liftcoast.feeds.table import Layout, Row, read_table
 from liftcoast.feeds.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 
 LAP_LOG_FORMAT = 2
+MOST_LAP_LOG_BYTES = 2_000_000
 _FLAGS: dict[str, FlagName] = {
     **{flag: flag for flag in ("green", "sc", "fcy", "red")},
     "safety car": "sc",
@@ -69,7 +70,7 @@ _LAYOUT = Layout(
     },
     required=[("lap",), ("energy_kwh", "energy_pct")],
     most_rows=2000,
-    most_bytes=2_000_000,
+    most_bytes=MOST_LAP_LOG_BYTES,
 )
 
 

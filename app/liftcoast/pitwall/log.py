@@ -60,7 +60,7 @@ class RaceLog:
     def open(cls, path: Path, write: bool = True, event: str | None = None) -> "RaceLog":
         """A log of an earlier format is brought up to date on the disk only if it is to be written.
 
-        Such a log holds no bundle, and `event` names one in place of its own.
+        Such a log holds no bundle, and `event` says where to look if its own has moved.
         """
         with _reading(path):
             if not path.is_file():

@@ -23,14 +23,9 @@ def read_format_1(
 ) -> tuple[Bundle, list[Entry], str | None]:
     """The bundle, the entries, and a notice if the bundle is no longer the one that was raced on."""
     notes = dict(database.execute("SELECT name, value FROM notes"))
-    if not {"event", "bundle"} <= notes.keys():
+    if not (notes.get("event") and notes.get("bundle")):
         raise sqlite3.DatabaseError("it names no event")
-    try:
-        bundle = bundle_as_raced(event or notes["event"], notes["bundle"])
-    except InputError as error:
-        raise InputError(
-            f"{error}. This log is from before logs held their bundle: put it back, or name it with --event"
-        ) from error
+    bundle = _bundle_of(notes["event"], notes["bundle"], event)
 
     rows = []
     revisions = "SELECT id, CAST(entry AS BLOB), crc32 FROM revisions WHERE NOT undone ORDER BY id"
@@ -48,3 +43,19 @@ def read_format_1(
     retrained = bundle.identity != notes["bundle"]
     notice = "The bundle has changed since this race began, so its calls are recomputed."
     return bundle, entries, notice if retrained else None
+
+
+def _bundle_of(named: str, identity: str, given: str | None) -> Bundle:
+    """The one that was raced on, wherever it is now. Failing that, the first that still opens."""
+    found, errors = [], []
+    for event in filter(None, (named, given)):
+        try:
+            found.append(bundle_as_raced(event, identity))
+        except InputError as error:
+            errors.append(error)
+    if not found:
+        raise InputError(
+            f"{errors[-1]}. This log is from before logs held their bundle: "
+            "put it back, or name it with --event"
+        )
+    return min(found, key=lambda bundle: bundle.identity != identity)

@@ -95,6 +95,12 @@ class Race:
             self._append(news)
         return bool(news)
 
+    def retell(self, *facts: Fact) -> None:
+        """As `tell`, for facts that a race has taken before, though its rules may since have changed."""
+        self._require_writing()
+        if news := self._admitted(facts, taken_before=True):
+            self._append(news)
+
     @contextmanager
     def supposing(self, *facts: Fact) -> Iterator[None]:
         """Let these facts stand for a moment, without storing them."""
@@ -165,7 +171,7 @@ class Race:
             self._followed[car] = self.facts.version, followed
         return self._followed[car][1]
 
-    def _admitted(self, facts: Sequence[Fact]) -> list[Fact]:
+    def _admitted(self, facts: Sequence[Fact], taken_before: bool = False) -> list[Fact]:
         """Those that are news, each with the time at which it was told."""
         if self._count + len(facts) > MOST_FACTS:
             raise InputError(f"this race has reached its limit of {MOST_FACTS:,} facts")
@@ -177,7 +183,8 @@ class Race:
         now_s, news, subjects = _latest_s(facts, self.now_s) or None, [], set()
         for fact in facts:
             try:
-                require_possible(fact, rules)
+                if not taken_before:
+                    require_possible(fact, rules)
             except InputError as error:
                 raise InputError(f"{error}{self._hint(fact, facts)}") from error
             if isinstance(fact, Ruling):

@@ -125,15 +125,21 @@ class Replay:
                 on_the_grid = False
                 yield self._advice()
             try:
-                self.race.tell(*facts)
-                if lap and not self.past.from_race_log:
-                    self._require_driven(lap)
+                self._tell(lap, facts)
             except InputError as error:
                 raise InputError(f"lap {lap}: {error}" if lap else str(error)) from error
             if lap:
                 yield self._advice()
         if on_the_grid:
             yield self._advice()
+
+    def _tell(self, lap: int, facts: list[Fact]) -> None:
+        if self.past.from_race_log:
+            self.race.retell(*facts)
+            return
+        self.race.tell(*facts)
+        if lap:
+            self._require_driven(lap)
 
     def _advice(self) -> Advice:
         """A race log has the calls that were issued. A lap log's are issued here."""

@@ -3,20 +3,43 @@
 import csv
 import io
 from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from liftcoast.errors import InputError
 from liftcoast.estimation.lap_report import LapReport
 from liftcoast.estimation.situation import Situation
 from liftcoast.facts.decisions import Call
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.kinds import AS_CALLED, FILE_COLUMNS
-from liftcoast.facts.timing import AirTemperature, ClockShown, Crossing, FlagShown, Ruling
-from liftcoast.feeds.lap_log import LAP_LOG_FORMAT
+from liftcoast.facts.laps import Activation, Boost, Energy
+from liftcoast.facts.timing import (
+    AirTemperature,
+    ClockShown,
+    Crossing,
+    FlagShown,
+    Penalty,
+    Retirement,
+    Ruling,
+)
+from liftcoast.feeds.lap_log import LAP_LOG_FORMAT, MOST_LAP_LOG_BYTES
 from liftcoast.files import replace_file
 from liftcoast.pitwall.race import Race
+
+_OF_A_CARS_LAP: tuple[type[Energy | Activation | Boost | Retirement | Penalty], ...] = (
+    Energy,
+    Activation,
+    Boost,
+    Retirement,
+    Penalty,
+)
+_FACTS_A_CELL = 200
+"""A spreadsheet's cell holds 32,767 characters."""
 
 
 def write_lap_log(path: Path, race: Race, car: str | None = None) -> None:
@@ -34,10 +57,21 @@ def write_lap_log(path: Path, race: Race, car: str | None = None) -> None:
     writer = csv.DictWriter(text, [name for name in known if name in used])
     writer.writeheader()
     unreported = {name: AS_CALLED for name in ("attack", "boost_kwh") if name in used}
-    writer.writerows(
-        unreported | {name: _cell(value) for name, value in row.items()} for row in rows
-    )
-    replace_file(path, text.getvalue().encode())
+    for row in chain.from_iterable(map(_in_parts, rows)):
+        writer.writerow(unreported | {name: _cell(value) for name, value in row.items()})
+    if len(content := text.getvalue().encode()) > MOST_LAP_LOG_BYTES:
+        raise InputError(
+            f"this race has too many facts for a lap log of {MOST_LAP_LOG_BYTES / 1e6:g} MB; "
+            "copy its race log instead"
+        )
+    replace_file(path, content)
+
+
+def _in_parts(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """The row, repeated if its facts would overfill one cell."""
+    facts = row.get("facts", [])
+    starts = range(0, len(facts), _FACTS_A_CELL)
+    return [row | {"facts": facts[start : start + _FACTS_A_CELL]} for start in starts] or [row]
 
 
 def _row(race: Race, car: str, now: Situation) -> dict[str, Any]:
@@ -58,23 +92,30 @@ def _row(race: Race, car: str, now: Situation) -> dict[str, Any]:
     return {"lap": now.lap, **row, "format": LAP_LOG_FORMAT}
 
 
-def _other_facts(race: Race, car: str, history: list[Situation]) -> list[tuple[int, Fact]]:
+def _other_facts(race: Race, car: str, history: list[Situation]) -> Iterator[tuple[int, Fact]]:
     """Each with the lap in whose row it goes. The car's own lose their number."""
     facts, ends_s = race.facts, [now.clock.now_s + now.clock.gap_s for now in history]
-    found: list[tuple[int, Fact]] = [(len(history), ruling) for ruling in facts.of(Ruling)]
+    for ruling in facts.of(Ruling):
+        yield bisect_left(ends_s, ruling.told_s) if ruling.told_s else len(history), ruling
     timed: list[FlagShown | ClockShown | AirTemperature] = [
         *facts.of(FlagShown),
         *facts.of(ClockShown),
         *facts.of(AirTemperature),
     ]
-    found += [(bisect_left(ends_s, fact.at_s), fact) for fact in timed]
+    yield from ((bisect_left(ends_s, fact.at_s), fact) for fact in timed)
     for crossing in facts.of(Crossing):
         if crossing.car == car:
-            found.append((crossing.lap, msgspec.structs.replace(crossing, car=None)))
+            yield crossing.lap, replace(crossing, car=None)
         else:
-            found.append((bisect_left(ends_s, crossing.at_s), crossing))
-    calls = (call for call in facts.of(Call) if call.car == car and call.lap < len(history))
-    return found + [(call.lap, msgspec.structs.replace(call, car=None)) for call in calls]
+            yield bisect_left(ends_s, crossing.at_s), crossing
+    for fact in (fact for kind in _OF_A_CARS_LAP for fact in facts.of(kind)):
+        if fact.car != car:
+            yield fact.lap, fact
+        elif fact.lap >= len(history) or isinstance(fact, Retirement | Penalty):  # it has no cell
+            yield fact.lap, replace(fact, car=None)
+    for call in facts.of(Call):
+        if call.car == car and call.lap < len(history):
+            yield call.lap, replace(call, car=None)
 
 
 def _cell(value: Any) -> Any:
