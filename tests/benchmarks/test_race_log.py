@@ -99,6 +99,8 @@ def test_ten_times_the_facts(bundles, tmp_path):
     bundle = bundles("berlin-2024")
     for clocks_a_lap in (0, 225):
         facts, began = list(long_race(bundle, clocks_a_lap)), time.perf_counter()
+        stored(bundle, None, facts, with_calls=False)
+        in_memory = time.perf_counter()
         log = stored(bundle, tmp_path / f"{clocks_a_lap}.sqlite", facts, with_calls=True)
         told = time.perf_counter()
         assert api.Race(path=log).call()["lap"] == 79
@@ -108,7 +110,8 @@ def test_ten_times_the_facts(bundles, tmp_path):
         peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(
-            f"\n{len(facts):,} facts: told and saved one by one in {told - began:.2f} s, "
+            f"\n{len(facts):,} facts: told one by one in {in_memory - began:.2f} s, "
+            f"or with calls and a file in {told - in_memory:.2f} s; "
             f"reopened to a call in {reopened - told:.3f} s and {peak_mb:.1f} MB",
             end="",
         )

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from liftcoast import api
 from liftcoast.bundle.bundle import Bundle, shipped_events
+from liftcoast.pitwall.replay import Replay, read_past_race
 
 REFERENCE_RACES = sorted((Path(__file__).parent.parent / "reference/races").glob("*.csv"))
 bundle_of = cache(Bundle)
@@ -181,3 +182,14 @@ def test_a_race_with_odd_facts_replays_from_its_log_and_its_export(paper, tmp_pa
     assert command.json("replay", log, "--export", export)[-1] == live == api.replay(export)[-1]
     with export.open(newline="") as file:
         assert max(len(cell) for row in csv.reader(file) for cell in row) < 32_767
+
+
+@pytest.mark.parametrize("lap_log", REFERENCE_RACES[::5], ids=lambda path: path.stem)
+def test_the_printed_table_has_the_calls_of_the_screen(lap_log, command):
+    event = lap_log.stem.partition("_")[0]
+    lines = command.text("replay", lap_log, "--event", event).splitlines()[4:]
+    on_screen = [
+        advice.printed.call for advice in Replay(read_past_race(lap_log, event)) if advice.lap
+    ]
+    for line, call in zip(lines, on_screen, strict=True):
+        assert (f" {call.epl_kwh:.2f}  {call.q_mode:.2f}" if call else " flag") in line

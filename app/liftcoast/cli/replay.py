@@ -9,6 +9,7 @@ from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.replay import Replay, read_past_race
+from liftcoast.planning.rounding import rounded_call
 from liftcoast.reports.call import replay_json, warnings
 from liftcoast.reports.lap_log import write_lap_log
 from liftcoast.reports.table import Cell, Column, Table
@@ -69,7 +70,8 @@ def run(options: Namespace) -> None:
 
 
 def _row(advice: Advice) -> list[Cell]:
-    count, call = advice.count, advice.printed.call
+    count = advice.count
+    call = rounded_call(advice.planner, advice.plan, advice.situation.learned.bias_kwh)
     counted = [count.likeliest - advice.lap, count.covered - advice.lap, count.margin_s]
     called = [call.epl_kwh, call.q_mode, lap_note(call)] if call else [None, None, "flag"]
     said = "NOT FEASIBLE. " * (not advice.plan.feasible) + " ".join(warnings(advice))

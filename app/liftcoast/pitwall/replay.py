@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from liftcoast.bundle.bundle import Bundle, bundle_as_raced
 from liftcoast.errors import InputError
+from liftcoast.estimation.timeline import laps_entered
 from liftcoast.facts.decisions import Call, Team
 from liftcoast.facts.entries import Entry, entries_in_force
 from liftcoast.facts.fact import Fact
@@ -137,19 +138,20 @@ class Replay:
         if self.past.from_race_log:
             self.race.retell(*facts)
             return
+        is_edit = lap in laps_entered(self.race.facts, self.car)
         self.race.tell(*facts)
         if lap:
-            self._require_driven(lap)
+            self._require_driven(lap, is_edit)
 
     def _advice(self) -> Advice:
         """A race log has the calls that were issued. A lap log's are issued here."""
         return (self.race.advice if self.past.from_race_log else self.race.issue)(self.car)
 
-    def _require_driven(self, lap: int) -> None:
+    def _require_driven(self, lap: int, is_edit: bool) -> None:
         before, now = self.race.history(self.car)[lap - 1 : lap + 1]
         if now.impossible:
             raise InputError(now.impossible)
-        if (last := lap_of_the_flag(self.race, before, now)) is not None:
+        if not is_edit and (last := lap_of_the_flag(self.race, before, now)) is not None:
             raise InputError(
                 f"the flag fell after lap {last}; allowed is lap 1 to {last}, "
                 "or official_laps or confirmed if the race ran longer"

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.event.rules import Rules
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
@@ -15,6 +16,8 @@ _STEPS_A_KWH = 100
 _STEPS_A_Q_MODE = 20
 _MOST_TRIMS = 6
 _LAST_LAPS = 2
+_MOST_ROUNDING_C = 0.15
+"""More than rounding adds to any lap's temperature."""
 
 
 def lap_action(rules: Rules, lap: PlannedLap) -> Action:
@@ -48,16 +51,7 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     if not plan.laps:
         return plan
     actions, start = plan_actions(plan), plan.request.state
-    steps = np.diff(np.floor(_STEPS_A_KWH * actions.epl_kwh.cumsum() + 1e-6), prepend=0)
-    q_mode = actions.q_mode
-    if not plan.request.q_positions:
-        q_mode = (
-            np.minimum(
-                np.ceil(_STEPS_A_Q_MODE * q_mode - 0.02) / _STEPS_A_Q_MODE,
-                planner.car.ranges.q_mode[1],
-            )
-            + 0.0
-        )
+    steps, q_mode = _steps_and_q_modes(planner, plan, actions)
     floor_kwh = planner.car.epl_range_kwh[0] + start_extra_kwh(
         plan.rules, start._replace(laps_done=start.laps_done + np.arange(len(steps)))
     )
@@ -84,3 +78,28 @@ def rounded(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> Plan:
     if plan.feasible and not result.feasible:
         plan = replace(plan, problems=result.problems, cautions=result.cautions)
     return replace(plan, laps=laps)
+
+
+def rounded_call(planner: Planner, plan: Plan, bias_kwh: float = 0.0) -> PlannedLap | None:
+    """The targets of `rounded`'s first lap. The laps are only driven if heat could change them."""
+    hottest_c = max((lap.battery_c for lap in plan.laps), default=np.inf)
+    if hottest_c > plan.rules.battery_limit_c - _MOST_ROUNDING_C:
+        return rounded(planner, plan, bias_kwh).call
+    steps, q_mode = _steps_and_q_modes(planner, plan, plan_actions(plan))
+    lap = plan.laps[0]._replace(epl_kwh=float(steps[0]) / _STEPS_A_KWH, q_mode=float(q_mode[0]))
+    return lap._replace(epl_kwh=round(target_kwh(plan, lap, bias_kwh), 2))
+
+
+def _steps_and_q_modes(planner: Planner, plan: Plan, actions: Action) -> tuple[Floats, Floats]:
+    """Each lap's energy in hundredths of a kWh, and its Q mode."""
+    steps = np.diff(np.floor(_STEPS_A_KWH * actions.epl_kwh.cumsum() + 1e-6), prepend=0)
+    q_mode = actions.q_mode
+    if not plan.request.q_positions:
+        q_mode = (
+            np.minimum(
+                np.ceil(_STEPS_A_Q_MODE * q_mode - 0.02) / _STEPS_A_Q_MODE,
+                planner.car.ranges.q_mode[1],
+            )
+            + 0.0
+        )
+    return steps, q_mode
