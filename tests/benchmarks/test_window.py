@@ -14,7 +14,8 @@ import time
 import numpy as np
 import psutil
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QEventLoop, Qt
+from PySide6.QtWidgets import QApplication, QGraphicsView
 from tests.feeds.live.conftest import Lines, Server
 from tests.gui.test_kills import kill_while_migrating, kill_while_typing
 
@@ -45,8 +46,26 @@ def spread(times_s):
     )
 
 
+def wait_for_view(window):
+    """In Qt's own loop, as the program does."""
+    loop = QEventLoop()
+    window.live.shown.connect(loop.quit)
+    while not window.live.is_fresh:
+        loop.exec()
+
+
+def repaint(window):
+    """Plots are painted in passes of their own, which `repaint` alone does not wait for."""
+    for _ in range(2):
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for view in window.findChildren(QGraphicsView):
+            QApplication.sendPostedEvents(view.scene())
+        QApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+    window.repaint()
+
+
 @pytest.fixture
-def enter(window, qtbot, spin_until):
+def enter(window, qtbot):
     """Type a lap, and return the time from Enter until the whole window has been painted."""
 
     def timed_entry(**typed):
@@ -56,8 +75,8 @@ def enter(window, qtbot, spin_until):
         began = time.perf_counter()
         qtbot.keyClick(window.live.entry.boxes["energy"], Qt.Key.Key_Return)
         assert not window.live.is_fresh
-        spin_until(lambda: window.live.is_fresh)
-        window.repaint()
+        wait_for_view(window)
+        repaint(window)
         return time.perf_counter() - began
 
     return timed_entry
@@ -145,7 +164,7 @@ def test_a_whole_race_at_ten_times_its_rate(window, enter, spin_until):
     def note_crossings():
         done = {car.car: car.laps.done for car in live.view.field.cars}
         if shown := [key for key in list(sent_at) if done.get(key[0], 0) >= key[1]]:
-            window.repaint()
+            repaint(window)
             crossings_s.extend(time.perf_counter() - sent_at.pop(key) for key in shown)
 
     window.start(Launch(DEMO_EVENT, None, DEMO_CARS, server.address))

@@ -41,8 +41,7 @@ def until_laps(at, laps):
 
 
 def plot_labels(at):
-    labels = at.live.race_panel.plots.gaps.items()
-    return [each.toPlainText() for each in labels if each.isVisible() and hasattr(each, "setHtml")]
+    return [mark.text for mark in at.live.race_panel.plots.gaps.marks if hasattr(mark, "text")]
 
 
 def readings(advice):

@@ -95,7 +95,8 @@ def test_on_a_full_disk_calls_go_on_unsaved_and_are_saved_once_there_is_room(eng
     import resource
 
     at, limits, headers = engineer(), resource.getrlimit(resource.RLIMIT_FSIZE), []
-    at.live.shown.connect(lambda: headers.append(at.header))
+    for signal in (at.live.shown, at.live.model_thread.saved):
+        signal.connect(lambda *_: headers.append(at.header))
     resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
     try:
         at.enter("50.45")
@@ -104,7 +105,7 @@ def test_on_a_full_disk_calls_go_on_unsaved_and_are_saved_once_there_is_room(eng
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert call.startswith("LAP 3 ") and warnings.startswith("!! UNSAVED")
-    assert while_full and all("UNSAVED" in text and "saved" not in text for text in while_full)
+    assert "UNSAVED" in while_full[-1] and not any("saved" in text for text in while_full)
     at.until(lambda: "saved" in at.header)
     assert readings(engineer(None)) == [50.45, 48.95]
 

@@ -6,17 +6,20 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from liftcoast.cli import main
-from liftcoast.gui.live.tab import LiveTab
+from liftcoast.gui.live.header import Header
 from liftcoast.pitwall import log
 
-show, read_format_1 = LiveTab._show, log.read_format_1
+show, read_format_1 = Header.show_storage, log.read_format_1
 
 
-def show_and_type(live, view):
-    show(live, view)
-    if "saved" in live.header.saved.text():
-        print("saved", view.advice.lap, view.advice.situation.report.energy_kwh, flush=True)
-    QTimer.singleShot(0, lambda: type_a_lap(live))
+def show_and_type(header, storage):
+    show(header, storage)
+    if "saved" in header.saved.text():
+        live = header.window().live
+        print(
+            "saved", live.view.advice.lap, live.view.advice.situation.report.energy_kwh, flush=True
+        )
+        QTimer.singleShot(0, lambda: type_a_lap(live))
 
 
 def type_a_lap(live):
@@ -33,5 +36,5 @@ def read_and_announce(*arguments):
     return found
 
 
-LiveTab._show, log.read_format_1 = show_and_type, read_and_announce
+Header.show_storage, log.read_format_1 = show_and_type, read_and_announce
 main(sys.argv[1:])

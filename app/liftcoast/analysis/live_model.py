@@ -166,7 +166,7 @@ class LiveModel:
         return not self._replayed and self._shown != self._standing()
 
     def view(self) -> LiveView | None:
-        """The calls in it go into the log as read out. None while nothing is open."""
+        """None while nothing is open. Its calls go into the log as read out."""
         if replayed := self._replayed:
             advice = replayed.calls[replayed.step]
             return self._view_of({advice.car: advice}, advice.car)._replace(
@@ -192,6 +192,18 @@ class LiveModel:
             notices=self._notices,
         )
 
+    def save(self) -> Storage:
+        """Write all that has been told. It is a step of its own, so no call waits for the disk."""
+        if not (self._open and (log := self.race.log)):
+            return Storage()
+        if log.writing:
+            log.save()
+        if log.problem or not log.writing:
+            return self._storage()
+        if self._saved is None or self._saved[0] != len(self.race.entries):
+            self._saved = len(self.race.entries), self.clock()
+        return Storage(saved_at=self._saved[1])
+
     def close(self) -> None:
         if self._open:
             self.following.close()
@@ -214,6 +226,8 @@ class LiveModel:
         self.close()
         self._open = Keys(race, lambda: self.clock()), Following(race, self._wake)
         self._replayed = self._questioned = self._saved = None
+        if race.log:
+            race.log.saves_at_once = False
         self._notices = (race.log.notice,) if race.log and race.log.notice else ()
 
     def _resume_feed(self) -> None:
@@ -238,9 +252,4 @@ class LiveModel:
         return len(race.entries), race.watching, race.log and race.log.problem, feed
 
     def _storage(self) -> Storage:
-        race = self.race
-        if race.log is None or race.watching or race.log.problem:
-            return Storage(None, race.log.problem if race.log else None, race.watching)
-        if self._saved is None or self._saved[0] != len(race.entries):
-            self._saved = len(race.entries), self.clock()
-        return Storage(self._saved[1])
+        return Storage(self.race.log.problem if self.race.log else None, self.race.watching)

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 class Storage(NamedTuple):
     """Whether what is told to the race reaches its file."""
 
-    saved_at: float | None = None
-    """The monotonic time of the last write, while everything is on the disk."""
     problem: str | None = None
     watching: bool = False
+    saved_at: float | None = None
+    """The monotonic time of the last write. Only `LiveModel.save` knows it."""
 
 
 class LiveView(NamedTuple):

@@ -1,16 +1,23 @@
-"""A themed pyqtgraph plot whose items are built once and then only given new data."""
+"""A themed plot, with pyqtgraph's axes, that is quick to draw anew."""
 
 import html
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt  # before pyqtgraph, which would otherwise look for PyQt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import (  # before pyqtgraph, which would otherwise look for PyQt
+    QPointF,
+    QRectF,
+    Qt,
+)
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 # isort: split
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 
+from liftcoast.gui.plot_marks import LAYERS, Area, Dots, Label, Level, Mark, Stroke
 from liftcoast.gui.theme import DARK, Theme
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
@@ -23,13 +30,14 @@ def tinted(colour: str, alpha: int) -> QColor:
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Draw between `begin` and `end`. Items are reused in the order in which they are asked for."""
+    """Draw between `begin` and `end`."""
 
     def __init__(self, title: str, x_title: str = "") -> None:
         super().__init__(enableMenu=False)
         self.theme, self._title, self._x_title = DARK, title, x_title
-        self._pools: dict[str, list[Any]] = {}
-        self._used: dict[str, int] = {}
+        self.marks: list[Mark] = []
+        self._image: Any = None
+        self._spans: list[tuple[float, float]] = []
         self._extent: list[Any] = []
         self.setMouseEnabled(False, False)
         self.hideButtons()
@@ -61,17 +69,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.titleLabel.setMinimumWidth(1)
 
     def begin(self) -> None:
-        self._used, self._extent = {}, []
-
-    def _item(self, kind: str, make: Any, depth: int = 0) -> Any:
-        pool, index = self._pools.setdefault(kind, []), self._used.get(kind, 0)
-        self._used[kind] = index + 1
-        if index == len(pool):
-            pool.append(make())
-            pool[-1].setZValue(depth)
-            self.addItem(pool[-1], ignoreBounds=True)
-        pool[index].show()
-        return pool[index]
+        self.marks, self._extent = [], []
+        if self._image:
+            self._image.hide()
 
     def line(
         self,
@@ -82,67 +82,52 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         width: float = 2,
         steps: bool = False,
     ) -> None:
-        """With `steps`, each value is level across its lap."""
+        """With `steps`, each value is level across its lap. NaN leaves a gap."""
         x, y = np.asarray(x, float), np.asarray(y, float)
         if steps:
             x, y = (x[:, None] + [-0.5, 0.5]).ravel(), y.repeat(2)
-        pen = pg.mkPen(colour, width=width, style=style)
-        self._item("line", pg.PlotCurveItem).setData(
-            x, y, pen=pen, antialias=True, connect="finite"
-        )
-        self._extent.append((x, y))
+        self.marks.append(Stroke(pg.arrayToQPath(x, y, "finite"), _pen(colour, width, style)))
+        self.include(x, y)
 
     def dots(self, x: Any, y: Any, colour: str, symbol: str = "o", size: int = 6) -> None:
-        x, y = np.asarray(x, float), np.asarray(y, float)
-        self._item("dots", pg.ScatterPlotItem, 1).setData(
-            x, y, brush=colour, pen=None, symbol=symbol, size=size
-        )
-        self._extent.append((x, y))
+        shape = QTransform.fromScale(size, size).map(Symbols[symbol])
+        self.marks.append(Dots(np.column_stack([x, y]), shape, QColor(colour)))
+        self.include(x, y)
 
     def band(self, x: Any, low: Any, high: Any, colour: str, alpha: int = 50) -> None:
         loop = np.append(x, np.flip(x)), np.append(low, np.flip(high))
-        self._filled(pg.arrayToQPath(*loop), colour, alpha)
-        self._extent.append(loop)
+        self.marks.append(Area(pg.arrayToQPath(*loop), tinted(colour, alpha)))
+        self.include(*loop)
 
     def shade_laps(self, laps: Sequence[int], colour: str) -> None:
         x = (np.array(laps)[:, None] + [-0.5, -0.5, 0.5, 0.5]).ravel() if laps else np.empty(0)
-        self._filled(pg.arrayToQPath(x, np.resize([-100.0, 200, 200, -100], len(x))), colour, 55)
-
-    def _filled(self, path: Any, colour: str, alpha: int) -> None:
-        item = self._item("fill", pg.QtWidgets.QGraphicsPathItem, -1)
-        item.setPath(path)
-        item.setBrush(tinted(colour, alpha))
-        item.setPen(pg.mkPen(None))
+        outline = pg.arrayToQPath(x, np.resize([-10.0, 20, 20, -10], len(x)))
+        self.marks.append(Area(outline, tinted(colour, 55)))
 
     def level(
         self, value: float, colour: str, style: Qt.PenStyle = SOLID, upright: bool = False
     ) -> None:
-        item = self._item("level", pg.InfiniteLine)
-        item.setAngle(90 if upright else 0)
-        item.setPos(value)
-        item.setPen(pg.mkPen(colour, width=1, style=style))
-        self._extent.append(([value], [np.nan]) if upright else ([np.nan], [value]))
+        self.marks.append(Level(value, _pen(colour, 1, style), upright))
+        self.include(*(([value], []) if upright else ([], [value])))
 
     def label(
         self, x: float, y: float, text: str, colour: str, anchor: tuple[float, float] = (0, 1)
     ) -> None:
-        item = self._item("label", pg.TextItem, 2)
-        item.setText(text, colour)
-        item.setAnchor(anchor)
-        item.setPos(x, y)
+        self.marks.append(Label(QPointF(x, y), text, QColor(colour), anchor))
 
     def image(self, values: Any, corner: tuple[float, float], colours: Sequence[str]) -> None:
         """A cell for each value, from 0 up; NaN stays blank."""
-        item = self._item("image", pg.ImageItem, -1)
+        if self._image is None:
+            self._image = pg.ImageItem()
+            self.addItem(self._image, ignoreBounds=True)
         table = pg.ColorMap(None, list(colours)).getLookupTable(nPts=64)
-        item.setImage(values, levels=(0, max(float(np.nanmax(values)), 0.02)), lut=table)
-        item.setRect(*corner, *values.shape)
-        self._extent.append(
-            tuple([start, start + size] for start, size in zip(corner, values.shape, strict=True))
-        )
+        self._image.setImage(values, levels=(0, max(float(np.nanmax(values)), 0.02)), lut=table)
+        self._image.setRect(*corner, *values.shape)
+        self._image.show()
+        self.include(*([at, at + size] for at, size in zip(corner, values.shape, strict=True)))
 
     def include(self, x: Any, y: Any) -> None:
-        """Keep these points in view, though nothing is drawn at them."""
+        """Keep these points in view, whether or not anything is drawn at them."""
         self._extent.append((x, y))
 
     def span(self, axis: int) -> float:
@@ -156,14 +141,31 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return (values.min(), values.max()) if len(values) else (0.0, 1.0)
 
     def end(self, least_span: float = 0.1, padding: float = 0.06) -> None:
-        for kind, pool in self._pools.items():
-            for item in pool[self._used.get(kind, 0) :]:
-                item.hide()
         spans = []
         for axis, least in enumerate((1.0, least_span)):
             low, high = self._range(axis)
-            grow = max(least - (high - low), 0) / 2 + (padding if axis else padding / 3) * (
-                high - low
-            )
-            spans.append((low - grow, high + grow))
-        self.setRange(xRange=spans[0], yRange=spans[1], padding=0)
+            share = padding if axis else padding / 3
+            grow = max(least - (high - low), 0) / 2 + share * (high - low)
+            # Rounded outwards, so that an axis stands still while its figures barely move.
+            step = 2.0 ** math.floor(math.log2(max(high - low, least) / (8 if axis else 64)))
+            spans.append((step * ((low - grow) // step), step * math.ceil((high + grow) / step)))
+        if spans != self._spans:
+            self._spans = spans
+            self.setRange(xRange=spans[0], yRange=spans[1], padding=0)
+            self.getViewBox().updateMatrix()
+        self.marks.sort(key=lambda mark: LAYERS[type(mark)])
+        self.viewport().update()
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        box = self.plotItem.vb
+        frame, to_pixels = box.mapRectToScene(box.rect()), box.childGroup.sceneTransform()
+        painter.save()
+        painter.setClipRect(frame)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for mark in self.marks:
+            mark.paint(painter, to_pixels, frame)
+        painter.restore()
+
+
+def _pen(colour: str, width: float, style: Qt.PenStyle) -> QPen:
+    return QPen(QColor(colour), width, style)

@@ -9,9 +9,7 @@ from liftcoast.estimation.energy import driver_sigma_kwh
 from liftcoast.pitwall.advice import Advice
 from liftcoast.planning.explain import Explanation, explain, with_other_length
 from liftcoast.planning.plan import Plan
-from liftcoast.planning.rounding import plan_actions
 from liftcoast.simulation.car import CarModel
-from liftcoast.simulation.rollout import drive, replaying
 
 
 @dataclass(frozen=True)
@@ -65,17 +63,18 @@ def brief(advice: Advice, earlier: Briefing | None = None) -> Briefing:
 
 
 def _battery_band_c(advice: Advice) -> Floats:
-    """Drive the plan once as learned, and once along each axis of what is still uncertain."""
+    """Each axis of what is still uncertain adds heat on every lap, which later laps partly shed."""
     planner, plan = advice.planner, advice.plan
     variances, axes = np.linalg.eigh(advice.situation.learned.heat.covariance)
-    battery_c, heat, cooling = np.column_stack([np.zeros(3), axes * np.sqrt(variances.clip(min=0))])
-    offsets, start = planner.car.offsets, plan.request.state
+    start_c, heat, cooling = np.column_stack([np.zeros(3), axes * np.sqrt(variances.clip(min=0))])
+    offsets, (path, _) = planner.car.offsets, plan.path()
     offsets = replace(
         offsets, heat_scale=offsets.heat_scale + heat, cooling_scale=offsets.cooling_scale + cooling
     )
+    by_lap = [*path.controls, plan.column("power_mode"), path.energy_kwh[:-1], path.battery_c[:-1]]
+    epl_kwh, q_mode, mode, energy_kwh, battery_c = np.array(by_lap)[:, :, None]
     car = CarModel(planner.bundle, planner.rules, offsets)
-    start = start._replace(battery_c=start.battery_c + battery_c)
-    traces_c = drive(
-        car.in_range, planner.rules, start, replaying(plan_actions(plan))
-    ).states.battery_c[1:]
-    return np.asarray(2 * np.linalg.norm(traces_c[:, 1:] - traces_c[:, :1], axis=1))
+    rises_c = car(epl_kwh, mode, q_mode, energy_kwh, battery_c, advice.situation.ambient_c)[2]
+    kept = (1 - planner.car.cooling_share) ** np.arange(1, len(plan.laps) + 1)[:, None]
+    added_c = np.cumsum((rises_c[:, 1:] - rises_c[:, :1]) / kept, axis=0)
+    return np.asarray(2 * np.linalg.norm(kept * (start_c[1:] + added_c), axis=1))

@@ -33,6 +33,8 @@ class RaceLog:
         """Use `create` or `open`."""
         self.path, self.bundle = path.absolute(), bundle
         self.writing = self.closed = False
+        self.saves_at_once = True
+        """If not, what is appended waits in memory until its owner calls `save`."""
         self.problem: str | None = None
         self.out_of_room = False
         """Whether the problem is that a new file does not fit on the disk."""
@@ -119,7 +121,8 @@ class RaceLog:
         """It returns once they are on the disk, or once that has failed."""
         self._entries += entries
         self._handed_over += len(entries)
-        self.save()
+        if self.saves_at_once:
+            self.save()
 
     def save(self) -> None:
         if self._format == LOG_FORMAT and self._saved == len(self._entries):

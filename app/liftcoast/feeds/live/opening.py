@@ -7,15 +7,7 @@ import liftcoast_resources
 
 from liftcoast.facts.fact import Fact
 from liftcoast.feeds.live.address import is_server, parse_address
-from liftcoast.feeds.live.alkamel import AlKamel
-from liftcoast.feeds.live.alkamel_mapping import read_mapping
-from liftcoast.feeds.live.cues import read_script
 from liftcoast.feeds.live.link import Link
-from liftcoast.feeds.live.login import Pins
-from liftcoast.feeds.live.recording import Recorder
-from liftcoast.feeds.live.rehearsal import Rehearsal
-from liftcoast.feeds.live.rmonitor import RMonitor
-from liftcoast.feeds.live.server_link import ServerLink
 
 DEMO_FEED = "demo"
 """The address of the made-up race that ships with the program."""
@@ -39,6 +31,16 @@ def open_link(
     speed: float = 1.0,
 ) -> Link:
     """Nothing is opened but files until the link is started. `known` is what the race has."""
+    # A window with no feed should not wait for these at launch.
+    from liftcoast.feeds.live.alkamel import AlKamel
+    from liftcoast.feeds.live.alkamel_mapping import read_mapping
+    from liftcoast.feeds.live.cues import read_script
+    from liftcoast.feeds.live.login import Pins
+    from liftcoast.feeds.live.recording import Recorder
+    from liftcoast.feeds.live.rehearsal import Rehearsal
+    from liftcoast.feeds.live.rmonitor import RMonitor
+    from liftcoast.feeds.live.server_link import ServerLink
+
     if not is_server(address):
         path = DEMO_FILE if address == DEMO_FEED else Path(address)
         return Rehearsal(read_script(path, data_folder), speed, known)

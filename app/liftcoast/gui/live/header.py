@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtWidgets import QWidget
 
-from liftcoast.analysis.live_view import LiveView
+from liftcoast.analysis.live_view import LiveView, Storage
 from liftcoast.feeds.live.address import is_server
 from liftcoast.gui.theme import digits_font
 from liftcoast.gui.widgets import Text, fill, row
@@ -22,22 +22,23 @@ class Header(QWidget):
         bold = digits_font(10.5, bold=True)
         self.position, self.feed, self.saved = Text(font=bold), Text(font=bold), Text(tone="muted")
         self._view: LiveView | None = None
-        self._saving = False
+        self._stored = Storage()
         fill(self, row(self.position, self.feed, self.saved, stretch=self.position), 0)
         self.saved.setContentsMargins(8, 0, 0, 0)
 
     def mark_saving(self) -> None:
-        self._saving = True
+        self.show_storage(self._stored._replace(saved_at=None))
+
+    def show_storage(self, storage: Storage) -> None:
+        self._stored = storage
         self.show_ages()
 
-    def show_view(self, view: LiveView | None) -> None:
-        self._view, self._saving = view, False
-        if view:
-            advice = view.advice
-            parts = advice.planner.bundle.event.label, words.race_position(advice)
-            flag = advice.present.unknown_flag or advice.outlook.flag
-            self.position.say(words.DOT.join(parts), _FLAG_TONES.get(flag, "flag"))
-        self.show_ages()
+    def show_view(self, view: LiveView) -> None:
+        self._view, advice = view, view.advice
+        parts = advice.planner.bundle.event.label, words.race_position(advice)
+        flag = advice.present.unknown_flag or advice.outlook.flag
+        self.position.say(words.DOT.join(parts), _FLAG_TONES.get(flag, "flag"))
+        self.show_storage(view.storage._replace(saved_at=self._stored.saved_at))
 
     def show_ages(self) -> None:
         self.feed.say(*self._feed())
@@ -58,14 +59,14 @@ class Header(QWidget):
     def _storage(self) -> tuple[str, str]:
         if not (view := self._view):
             return "", "muted"
-        now, storage, parts = time.monotonic(), view.storage, []
+        now, storage, parts = time.monotonic(), self._stored, []
         if view.replay_steps is not None:
             return "REPLAY", "caution"
         if view.neutralised_at is not None:
             parts.append(f"out for {words.clock(max(now - view.neutralised_at, 0), 0)}")
         if storage.problem or storage.watching:
             return words.DOT.join([*parts, "UNSAVED" if storage.problem else "WATCHING"]), "alarm"
-        if self._saving or storage.saved_at is None:
+        if storage.saved_at is None:
             parts.append("saving …")
         else:
             parts.append(f"saved {max(now - storage.saved_at, 0):.0f} s ago")

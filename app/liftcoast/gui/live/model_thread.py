@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from liftcoast.analysis.live_model import LiveModel
-from liftcoast.analysis.live_view import LiveView
+from liftcoast.analysis.live_view import LiveView, Storage
 from liftcoast.gui.jobs import Worker
 from liftcoast.pitwall.data_folder import DataFolder
 
@@ -21,6 +21,8 @@ class ModelThread(QObject):
     viewed = Signal(object)
     no_view = Signal(str)
     """With the reason, if there is one."""
+    saved = Signal(object)
+    """With the `Storage`, once all that the engineer has done is written or that has failed."""
     ticked = Signal()
     _woken = Signal()
 
@@ -28,6 +30,7 @@ class ModelThread(QObject):
         super().__init__(parent)
         self.worker, self.model = Worker(self), LiveModel(folder, self._wake)
         self._actions = 0
+        self._problem: str | None = None
         self._wake_sent = self._catching_up = self._feed_waits = self._closed = False
         self._woken.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         self._ticker = QTimer(self, interval=_TICK_MS)
@@ -69,7 +72,15 @@ class ModelThread(QObject):
             then()
             self.no_view.emit(message)
 
+        def saved(storage: Storage) -> None:
+            if action == self._actions:
+                self.saved.emit(storage)
+            if storage.problem != self._problem:
+                self._problem = storage.problem
+                self._catch_up()
+
         self.worker.submit(job, done, failed)
+        self.worker.submit(lambda _: self.model.save(), saved)
 
     def _wake(self) -> None:
         """On the feed's thread. However many batches come, one signal is under way."""

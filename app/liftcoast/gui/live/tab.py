@@ -73,6 +73,7 @@ class LiveTab(QWidget):
         self.model_thread.outdated.connect(self._mark_stale)
         self.model_thread.viewed.connect(self._show)
         self.model_thread.no_view.connect(self._show_no_call)
+        self.model_thread.saved.connect(self.header.show_storage)
         self.model_thread.ticked.connect(self.header.show_ages)
         entry.entered.connect(self._enter)
         entry.typed.connect(lambda: entry.message.say(""))
