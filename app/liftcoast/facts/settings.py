@@ -27,6 +27,8 @@ class Settings(Record, frozen=True):
     boost_on: LapNumber | None = None
     boost_kwh: Positive | None = None
     no_boost_on: tuple[LapNumber, ...] = ()
+    lap_epl_kwh: tuple[LapNumber, Positive] | None = None
+    """A lap and the energy that it must use, to save or to push."""
     energy_only: bool = False
     tow_pct: Annotated[float, Meta(ge=0, le=20)] = 0.0
     wet: bool = False

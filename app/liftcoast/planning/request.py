@@ -59,6 +59,8 @@ class Request:
     boost_kwh: float | None = None
     """The amount that the stop must take."""
     no_boost_on: tuple[int, ...] = ()
+    lap_epl_kwh: tuple[int, float] | None = None
+    """A lap and the energy that it must use. It holds once that lap is the coming one."""
     q_positions: tuple[float, ...] = ()
     """The Q modes that the steering wheel offers; any if empty."""
     energy_only: bool = False
@@ -92,6 +94,12 @@ class Request:
     @property
     def next_lap(self) -> int:
         return int(self.state.laps_done) + 1
+
+    @property
+    def fixed_epl_kwh(self) -> float | None:
+        """The energy that the coming lap must use."""
+        lap, epl_kwh = self.lap_epl_kwh or (None, None)
+        return epl_kwh if lap == self.next_lap else None
 
     @property
     def last_lap(self) -> int:

@@ -29,6 +29,7 @@ def with_settings(request: Request, settings: Settings, laps_done: int = 0) -> R
         boost_on=None if boost_lapsed else settings.boost_on,
         boost_kwh=None if boost_lapsed else settings.boost_kwh,
         no_boost_on=settings.no_boost_on,
+        lap_epl_kwh=settings.lap_epl_kwh,
         q_positions=settings.q_positions,
         energy_only=settings.energy_only,
     )

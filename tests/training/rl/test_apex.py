@@ -10,7 +10,7 @@ from liftcoast_training.envs.single_car import unpack
 from liftcoast_training.paper.agents import AGENTS
 from liftcoast_training.paper.recipe.settings import RECIPES
 from liftcoast_training.rl.agent import ROW_WIDTH, Transitions
-from liftcoast_training.rl.evaluator import Evaluator
+from liftcoast_training.rl.evaluator import SINGLE_CAR, Evaluator
 from liftcoast_training.rl.exploration import explore, noise_level, race_noise
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.ours.agent import OurAgent
@@ -161,7 +161,7 @@ def test_it_learns_in_one_process(paper):
 def test_a_seed_repeats_its_run_across_processes(paper, tmp_path):
     recipe = Recipe(updates=50, evaluation_states=4, replay_rows=2**14)
     runs = [
-        Trainer(paper, OurAgent, replace(recipe, seed=seed), CPU, tmp_path).run()
+        Trainer(paper, SINGLE_CAR, OurAgent, replace(recipe, seed=seed), CPU, tmp_path).run()
         for seed in (1, 1, 2)
     ]
     first, again, other = (run.actor.trunk[0].weight for run in runs)

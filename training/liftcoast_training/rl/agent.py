@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from copy import deepcopy
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +14,7 @@ from liftcoast.simulation.lap import RaceState, on_schedule
 from liftcoast_training.envs.single_car import RaceEnvironment, unpack
 from liftcoast_training.onnx_export import export_onnx
 from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.task import Networks
 
 _STATE = len(RaceState._fields)
 _WIDTHS = (_STATE, 2, 2, _STATE, 1, 1)
@@ -68,15 +68,14 @@ A = TypeVar("A", bound=Actor)
 C = TypeVar("C", bound=nn.Module)
 
 
-class Agent(nn.Module, ABC, Generic[A, C]):
-    """The four networks of DDPG, which the learner trains and the workers read."""
+class Agent(Networks[A, C]):
+    """The networks that learn to race one car against the clock."""
+
+    row_width = ROW_WIDTH
 
     def __init__(self, environment: RaceEnvironment, recipe: Recipe, actor: A, critic: C) -> None:
-        super().__init__()
-        self.environment, self.recipe = environment, recipe
-        self.actor, self.critic = actor, critic
-        self.target_actor = deepcopy(actor).requires_grad_(False)
-        self.target_critic = deepcopy(critic).requires_grad_(False)
+        super().__init__(recipe, actor, critic)
+        self.environment = environment
 
     @abstractmethod
     def drive(self, states: Tensor, noise: Tensor) -> Transitions:
@@ -88,10 +87,10 @@ class Agent(nn.Module, ABC, Generic[A, C]):
 
     @abstractmethod
     def losses(self, laps: Transitions, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """The sum of the critic's and the actor's loss, and the TD errors.
+        """As `row_losses`, with the rows' parts named."""
 
-        Neither loss may send a gradient to the other's network, or read back from the device.
-        """
+    def row_losses(self, rows: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+        return self.losses(Transitions.of(rows), weights)
 
     def off_plan(self, states: Tensor) -> Tensor:
         """Mid-race starts near these states."""

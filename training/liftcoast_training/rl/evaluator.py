@@ -1,5 +1,7 @@
 """Measures an actor: races it without noise, and compares its times with the planner's."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -13,6 +15,9 @@ from liftcoast.simulation.rollout import drive
 from liftcoast_training.envs.states import grid_requests, loss_s, random_requests, stacked
 from liftcoast_training.rl.agent import Actor
 from liftcoast_training.rl.metrics import Losses
+from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.task import Curves, Task
+from liftcoast_training.rl.worker import RolloutWorker
 
 _STATES_SEED = 1
 
@@ -52,3 +57,19 @@ class Evaluator:
         )
         figures_s = [grid_s.mean(), grid_s.max(), *np.percentile(mid_race_s, [50, 90])]
         return Losses(*np.round(figures_s, 4).tolist())
+
+
+def _evaluator(bundle: Bundle, recipe: Recipe) -> Callable[[Actor], Losses]:
+    return Evaluator(bundle, recipe.evaluation_states).losses
+
+
+_CURVES = Curves(
+    "actor's loss against the planner (s)",
+    {
+        "grid_worst_s": "from the grid, worst ambient",
+        "mid_race_p90_s": "mid-race, 90th percentile",
+        "mid_race_median_s": "mid-race, median",
+    },
+    logarithmic=True,
+)
+SINGLE_CAR = Task(RolloutWorker, _evaluator, Losses, _CURVES)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from liftcoast_training.rl.agent import Agent, Transitions
+from liftcoast_training.rl.task import Networks
 
 Update = Callable[[Tensor, Tensor], Tensor]
 
@@ -15,7 +15,7 @@ Update = Callable[[Tensor, Tensor], Tensor]
 class Learner:
     """Holds the optimiser, and updates an agent's networks on one batch at a time."""
 
-    def __init__(self, agent: Agent[Any, Any], device: torch.device) -> None:
+    def __init__(self, agent: Networks[Any, Any], device: torch.device) -> None:
         self.agent, recipe = agent.to(device), agent.recipe
         self._groups = [list(network.parameters()) for network in (agent.actor, agent.critic)]
         self._targets = [*agent.target_actor.parameters(), *agent.target_critic.parameters()]
@@ -38,7 +38,7 @@ class Learner:
 
     def _update(self, rows: Tensor, weights: Tensor) -> Tensor:
         """One step for the critic and one for the actor. Returns the TD errors."""
-        loss, td_errors = self.agent.losses(Transitions.of(rows), weights)
+        loss, td_errors = self.agent.row_losses(rows, weights)
         self.optimiser.zero_grad()
         loss.backward()
         for group in self._groups:

@@ -6,7 +6,7 @@ exact, nothing needs a lock, and a seed repeats its run.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -19,14 +19,15 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast_training.processes import ChildDiedError, follow_parent
-from liftcoast_training.rl.agent import ROW_WIDTH, Agent, AgentType
 from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.task import Networks, Worker
 from liftcoast_training.rl.worker import RolloutWorker
 
 
 def _serve(
     folder: Path,
-    agent_type: AgentType,
+    agent_type: Callable[[Bundle, Recipe], Networks[Any, Any]],
+    worker_type: Callable[[Any], Worker],
     recipe: Recipe,
     seed: int,
     weights: Tensor,
@@ -43,8 +44,8 @@ def _serve(
     try:
         while pipe.recv_bytes():
             began_s = time.process_time()
-            worker = worker or RolloutWorker(agent)
-            laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH] = worker.collect()
+            worker = worker or worker_type(agent)
+            laps[:, :-1], laps[:, -1] = worker.collect()
             pipe.send(time.process_time() - began_s)
     except (EOFError, ConnectionError):
         return
@@ -53,13 +54,21 @@ def _serve(
 class WorkerPool:
     """The worker processes of one training run."""
 
-    def __init__(self, folder: Path, agent: Agent[Any, Any], seed: int) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        agent: Networks[Any, Any],
+        seed: int,
+        worker_type: Callable[[Any], Worker] = RolloutWorker,
+    ) -> None:
+        self._types = type(agent), worker_type
         self._folder, self._agent, self._seed, recipe = folder, agent, seed, agent.recipe
         self.processor_s = 0.0
         """What the workers have spent on their rounds, all together."""
         self._weights = parameters_to_vector(agent.parameters()).detach().cpu().share_memory_()
-        rows = recipe.laps_a_round * recipe.races_a_worker
-        self._laps = torch.zeros(recipe.workers, rows, ROW_WIDTH + 1).share_memory_()
+        self._laps = torch.zeros(
+            recipe.workers, recipe.rows_a_round, agent.row_width + 1
+        ).share_memory_()
         self._processes: list[Any] = []
         self._pipes: list[Any] = []
 
@@ -68,8 +77,8 @@ class WorkerPool:
         for number, laps in enumerate(self._laps):
             ours, theirs = context.Pipe()
             seed = 1000 * self._seed + number + 1
-            agent = self._agent
-            arguments = (self._folder, type(agent), agent.recipe, seed, self._weights, laps, theirs)
+            recipe = self._agent.recipe
+            arguments = (self._folder, *self._types, recipe, seed, self._weights, laps, theirs)
             process = context.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()  # so that its death reads as the end of the pipe
@@ -96,7 +105,7 @@ class WorkerPool:
         with self._noticing_deaths():
             self.processor_s += sum(pipe.recv() for pipe in self._pipes)
         laps = self._laps.flatten(0, 1)
-        return laps[:, :ROW_WIDTH], laps[:, ROW_WIDTH]
+        return laps[:, :-1], laps[:, -1]
 
     @contextmanager
     def _noticing_deaths(self) -> Iterator[None]:

@@ -58,6 +58,10 @@ class Recipe:
         inserts = self.updates_a_round * self.batch_size / self.samples_per_insert
         return max(1, round(inserts / (self.workers * self.races_a_worker)))
 
+    @property
+    def rows_a_round(self) -> int:
+        return self.laps_a_round * self.races_a_worker
+
     def quick(self) -> "Recipe":
         """A rough run of seconds, to try the chain."""
         return replace(

@@ -25,11 +25,13 @@ class ReplayMemory(nn.Module):
     rows: Tensor
     priorities: Tensor
 
-    def __init__(self, capacity: int, exponent: float, floor: float) -> None:
+    def __init__(
+        self, capacity: int, exponent: float, floor: float, width: int = ROW_WIDTH
+    ) -> None:
         super().__init__()
         self._exponent, self._floor = exponent, floor
         self.inserted = 0
-        self.register_buffer("rows", torch.zeros(capacity, ROW_WIDTH))
+        self.register_buffer("rows", torch.zeros(capacity, width))
         self.register_buffer("priorities", torch.zeros(capacity))
 
     def add(self, rows: Tensor, td_errors: Tensor) -> None:

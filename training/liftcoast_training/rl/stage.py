@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import torch
@@ -10,6 +11,8 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import ACTOR_FILE, work_folder
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.agent import AgentType
+from liftcoast_training.rl.evaluator import SINGLE_CAR
+from liftcoast_training.rl.metrics import Losses
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.trainer import Trained, Trainer
 
@@ -22,21 +25,25 @@ def make_actor_bundle(
     out: Path,
     resume: bool,
 ) -> None:
-    trainer = Trainer(bundle, agent_type, recipe, device, work_folder(out))
+    trainer = Trainer(bundle, SINGLE_CAR, agent_type, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
     publish_actor(bundle, trainer.run(), out)
 
 
-def publish_actor(bundle: Bundle, trained: Trained, out: Path) -> None:
-    actor, regret, agent, (*_, last) = trained
-    recipe, device = agent.recipe, next(agent.parameters()).device
+def how_trained(trained: Trained[Any]) -> dict[str, Any]:
+    """A training run as the manifest records it."""
+    agent, last = trained.agent, trained.history[-1]
+    device = next(agent.parameters()).device
     run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
     spent = {name: getattr(last, name) for name in ("updates", "processor_s", "laps_driven")}
-    made = {
-        **bundle.manifest.made,
-        "actor": {**run, **asdict(recipe), **spent},
-    }
+    return {**run, **asdict(agent.recipe), **spent}
+
+
+def publish_actor(bundle: Bundle, trained: Trained[Losses], out: Path) -> None:
+    actor, losses, _, (*_, last) = trained
+    regret = losses.regret
+    made = {**bundle.manifest.made, "actor": how_trained(trained)}
     manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
     publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
     print(

@@ -2,25 +2,25 @@
 
 import io
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import torch
 from tqdm import tqdm
 
 from liftcoast.bundle.bundle import Bundle
-from liftcoast.bundle.manifest import SURROGATE_FILE, Regret
+from liftcoast.bundle.manifest import SURROGATE_FILE
 from liftcoast.errors import InputError
 from liftcoast.files import replace_file
-from liftcoast_training.rl.agent import Actor, Agent, AgentType
-from liftcoast_training.rl.evaluator import Evaluator
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.metrics import Metrics, plot_learning_curve, write_metrics
 from liftcoast_training.rl.pool import WorkerPool
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.replay import ReplayMemory
+from liftcoast_training.rl.task import Networks, R, Task
 
 CHECKPOINT_FILE = "checkpoint.pt"
 _CHECKPOINT_FORMAT = 2
@@ -29,15 +29,15 @@ _CHECKPOINT_SHARE = 0.02
 _FIRST_ROUNDS = 4
 
 
-class Trained(NamedTuple):
+class Trained(NamedTuple, Generic[R]):
     """The result of a training run."""
 
-    actor: Actor
+    actor: Any
     """The best that the evaluator saw."""
-    regret: Regret
-    agent: Agent[Any, Any]
+    result: R
+    agent: Networks[Any, Any]
     """As training left it."""
-    history: list[Metrics]
+    history: list[Metrics[R]]
 
 
 def choose_device(name: str) -> torch.device:
@@ -46,20 +46,21 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def _report(bar: Any, metrics: Metrics) -> None:
-    news = f"loss {metrics.losses.grid_worst_s:.2f} s from the grid"
+def _report(bar: Any, metrics: Metrics[R]) -> None:
+    news = metrics.losses.summary
     bar.set_postfix_str(news)
     if bar.disable:  # a log file or the window gets lines instead of a bar
         print(f"update {metrics.updates:,}: {news}", flush=True)
 
 
-class Trainer:
+class Trainer(Generic[R]):
     """One training run, which saves checkpoints and can resume from them."""
 
     def __init__(
         self,
         bundle: Bundle,
-        agent_type: AgentType,
+        task: Task[R],
+        agent_type: Callable[[Bundle, Recipe], Networks[Any, Any]],
         recipe: Recipe,
         device: torch.device,
         work: Path,
@@ -68,15 +69,18 @@ class Trainer:
         # A settled choice has gradients small enough to halve the speed.
         torch.set_flush_denormal(True)
         torch.manual_seed(recipe.seed)
-        self._bundle, self._recipe, self._work = bundle, recipe, work
+        self._bundle, self._recipe, self._work, self._task = bundle, recipe, work, task
         self._learner = Learner(agent_type(bundle, recipe), device)
         self._replay = ReplayMemory(
-            recipe.replay_rows, recipe.priority_exponent, recipe.priority_floor
+            recipe.replay_rows,
+            recipe.priority_exponent,
+            recipe.priority_floor,
+            self._learner.agent.row_width,
         )
         self._replay.to(device)
-        self._best: Actor = deepcopy(self._learner.agent.actor).cpu()
+        self._best = deepcopy(self._learner.agent.actor).cpu()
         self._next_checkpoint_s = 0.0
-        self._history: list[Metrics] = []
+        self._history: list[Metrics[R]] = []
         self._parts: dict[str, Any] = {
             "agent": self._learner.agent,
             "optimiser": self._learner.optimiser,
@@ -104,19 +108,19 @@ class Trainer:
         saved["optimiser"]["param_groups"] = self._learner.optimiser.state_dict()["param_groups"]
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
-        self._history = [Metrics.of(row) for row in saved["history"]]
+        self._history = [Metrics.of(row, self._task.result) for row in saved["history"]]
 
-    def run(self) -> Trained:
+    def run(self) -> Trained[R]:
         recipe, history, agent = self._recipe, self._history, self._learner.agent
         self._work.mkdir(parents=True, exist_ok=True)
         done, seconds_before, learner_s = history[-1][:3] if history else (0, 0.0, 0.0)
         began = time.perf_counter() - seconds_before
         progress = recipe.progress(done, learner_s)
         torch.manual_seed(recipe.seed + done)
-        pool = WorkerPool(self._bundle.folder, agent, recipe.seed + done)
+        pool = WorkerPool(self._bundle.folder, agent, recipe.seed + done, self._task.worker)
         total = None if recipe.minutes else recipe.updates
         with pool, tqdm(desc="actor", total=total, initial=done, disable=None) as bar:
-            evaluator = Evaluator(self._bundle, recipe.evaluation_states)
+            evaluate = self._task.evaluator(self._bundle, recipe)
             for _ in range(0 if done else _FIRST_ROUNDS):
                 pool.start_round()
                 self._replay.add(*pool.finish_round())
@@ -133,14 +137,14 @@ class Trainer:
                 due = done % recipe.updates_between_evaluations < recipe.updates_a_round
                 if due or progress >= 1:
                     times_s = round(time.perf_counter() - began, 1), round(processor_s, 3)
-                    learned = round(float(td_error), 5), evaluator.losses(agent.actor)
+                    learned = round(float(td_error), 5), evaluate(agent.actor)
                     self._record(Metrics(done, *times_s, self._replay.inserted, *learned))
                     if progress >= 1 or time.perf_counter() >= self._next_checkpoint_s:
                         self._save()
                     write_metrics(self._work, history)
                     _report(bar, history[-1])
-        plot_learning_curve(self._work, history)
-        return Trained(self._best, min(history, key=self._score_s).losses.regret, agent, history)
+        plot_learning_curve(self._work, history, self._task.curves)
+        return Trained(self._best, min(history, key=self._score).losses, agent, history)
 
     def _learn(self, progress: float) -> torch.Tensor:
         recipe = self._recipe
@@ -153,11 +157,11 @@ class Trainer:
         self._replay.prioritise(sample.indexes, td_errors)
         return td_errors.abs().mean()
 
-    def _score_s(self, metrics: Metrics) -> float:
-        return metrics.losses.score_s(self._recipe)
+    def _score(self, metrics: Metrics[R]) -> float:
+        return metrics.losses.score(self._recipe)
 
-    def _record(self, metrics: Metrics) -> None:
-        if all(self._score_s(metrics) < self._score_s(row) for row in self._history):
+    def _record(self, metrics: Metrics[R]) -> None:
+        if all(self._score(metrics) < self._score(row) for row in self._history):
             self._best.load_state_dict(self._learner.agent.actor.state_dict())
         self._history.append(metrics)
 

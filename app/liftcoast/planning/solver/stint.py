@@ -135,6 +135,9 @@ class Stint(NamedTuple):
 
         model, reserve_kwh = car.in_range, margins.reserve_kwh + GUARD_KWH
         spare_kwh = available_kwh - lowest[0].sum()
+        if request.fixed_epl_kwh and laps > 1 and spare_kwh > reserve_kwh:
+            most_kwh = min(highest[0, 0], lowest[0, 0] + spare_kwh - reserve_kwh)
+            lowest[0, 0] = highest[0, 0] = min(max(request.fixed_epl_kwh, lowest[0, 0]), most_kwh)
         if spare_kwh < (reserve_kwh if request.firm_margins else 0):
             # No modelled lap is frugal enough: fix the targets at what still reaches the flag.
             usable_kwh = available_kwh - min(reserve_kwh, available_kwh / 2) - extra_kwh.sum()

@@ -46,7 +46,7 @@ class RunResult(Record, frozen=True):
 
     training_s: float = 0.0
     races: tuple[RaceResult, ...] = ()
-    history: tuple[Metrics, ...] = ()
+    history: tuple[Metrics[Losses], ...] = ()
     losses: Losses | None = None
     """Of the chosen checkpoint, on other mid-race states than those that chose it."""
     critic_map: CriticMap | None = None

@@ -36,7 +36,7 @@ from liftcoast_training.paper.study.programme import (
     Training,
 )
 from liftcoast_training.paper.study.racing import race_from_the_grid
-from liftcoast_training.rl.evaluator import Evaluator
+from liftcoast_training.rl.evaluator import SINGLE_CAR, Evaluator
 from liftcoast_training.rl.stage import publish_actor
 from liftcoast_training.rl.trainer import CHECKPOINT_FILE, Trainer
 from liftcoast_training.surrogates.fit import accuracy
@@ -65,7 +65,9 @@ def carry_out(run: Run, address: str, folder: Path) -> None:
 
 def _train(bundle: Bundle, study: StudyFolder, run: Training) -> RunResult:
     work = work_folder(study.path(run))
-    trainer = Trainer(bundle, AGENTS[run.recipe.agent], run.recipe, torch.device("cpu"), work)
+    trainer = Trainer(
+        bundle, SINGLE_CAR, AGENTS[run.recipe.agent], run.recipe, torch.device("cpu"), work
+    )
     if (work / CHECKPOINT_FILE).exists():
         trainer.resume()
     trained = trainer.run()
