@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from liftcoast.errors import InputError
+from liftcoast.event.field import FieldFigures
 from liftcoast.event.schema import Celsius, NonNegative, Positive, Record, Share, validated
 
 MAX_LAPS = 80
@@ -124,6 +125,7 @@ class Rules(Record, frozen=True):
     dash_includes_deductions: bool = False
     time_cap_s: Positive | None = None
     """A race run to laps also ends when the leader first crosses the line after this time."""
+    field: FieldFigures = FieldFigures()
 
     def attack_laps(self, attack_s: float) -> float:
         """The laps, whole and part, that an attack runs on after its activation lap."""

@@ -1,0 +1,71 @@
+"""Race control in simulated races: safety cars, their remedies, and the race's length."""
+
+import numpy as np
+
+from liftcoast.arrays import Array
+from liftcoast.event.rules import Rules
+from liftcoast.simulation.field.luck import Draw, Luck
+from liftcoast.simulation.field.state import Control
+from liftcoast.simulation.lap import RaceState
+from liftcoast.simulation.length import crossings_ahead_s, race_laps, time_limit_s
+from liftcoast.simulation.remedies import added_laps, added_time_s, deduction_kwh
+
+LONGEST_NEUTRAL_LAPS = 4
+_GREEN_FINISH_LAPS = 3
+_CAP_REACH = 0.8
+"""A time cap is ignored while every race is expected to end within this share of it."""
+
+
+def remedied(rules: Rules, control: Control, leader_s: Array) -> tuple[Control, Array]:
+    """Race control after a lap, and the energy that it deducts. Remedies count as they accrue."""
+    rule = rules.neutralisation
+    slow_s = control.neutral * np.float32(rule.lap_s)
+    before_s, lasted_s = control.lasted_s, control.lasted_s + slow_s
+    total_s = control.neutral_s + slow_s
+    deducted_kwh = deduction_kwh(rule, lasted_s, leader_s)
+    deducted_kwh = deducted_kwh - deduction_kwh(rule, before_s, leader_s - slow_s)
+    more_s = added_time_s(rule, lasted_s) - added_time_s(rule, before_s)
+    laps_left = np.maximum(control.neutral_laps_left - 1, 0)
+    after = Control(
+        neutral_laps_left=laps_left,
+        lasted_s=lasted_s * (laps_left > 0),
+        neutral_s=total_s,
+        added_s=np.minimum(
+            control.added_s + more_s, np.maximum(rule.most_added_s, control.added_s)
+        ),
+        laps=control.laps + added_laps(rule, total_s) - added_laps(rule, control.neutral_s),
+    )
+    return after, deducted_kwh
+
+
+def with_safety_cars(control: Control, chance: Array, lap: int, left: Array, luck: Luck) -> Control:
+    """Each green race is neutralised with this chance, from the coming lap. It ends under green."""
+    luck_of_race = luck.uniform(Draw.FLAGS, lap, 2)
+    laps = np.floor(1 + LONGEST_NEUTRAL_LAPS * luck_of_race[:, 1:])
+    called = (luck_of_race[:, :1] < chance) & ~control.neutral
+    room = np.maximum(left - _GREEN_FINISH_LAPS, 0)
+    return control._replace(
+        neutral_laps_left=np.minimum(control.neutral_laps_left + called * laps, room)
+    )
+
+
+def laps_left(rules: Rules, control: Control, cars: RaceState, leader_s: Array) -> Array:
+    """The laps still to run. Under a time limit it is an estimate, until the time is up."""
+    left = control.laps - cars.laps_done
+    limit_s = time_limit_s(rules)
+    if limit_s is None or (
+        not rules.clock and (leader_s + left * rules.typical_lap_s).max() < _CAP_REACH * limit_s
+    ):
+        return left
+    up_s, slow_laps = limit_s + control.added_s, control.neutral_s / rules.neutralisation.lap_s
+    green_s = leader_s - control.neutral_s - rules.start.extra_s + rules.typical_lap_s
+    green_lap_s = green_s / np.maximum(cars.laps_done - slow_laps + 1, 1)
+    ahead_s = crossings_ahead_s(rules, leader_s, green_lap_s)
+    # The crossings begin with the coming lap, which is one more than `race_laps` takes them for.
+    estimate = race_laps(rules, ahead_s, up_s, left[:, 0] - 1)[:, None] + 1
+    if not rules.clock:
+        return np.where(leader_s < up_s, estimate, 0).astype(np.float32)
+    extra_left = np.minimum(cars.laps_left, rules.clock.extra_laps)
+    just_up = leader_s - green_lap_s < up_s
+    after_time = np.where(just_up, rules.clock.extra_laps, extra_left)
+    return np.where(leader_s < up_s, estimate, after_time).astype(np.float32)
