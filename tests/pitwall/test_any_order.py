@@ -104,7 +104,7 @@ def test_facts_may_come_in_any_order_and_twice(event, seed, cars, timed):
 
 
 @pytest.mark.parametrize(
-    ("seed", "event"), list(enumerate(shipped_events() + shipped_events()[::-1]))
+    ("seed", "event"), list(enumerate(shipped_events() + shipped_events()[::-1], 100))
 )
 def test_a_stored_race_and_its_export_replay_to_the_live_call(event, seed, tmp_path, command):
     cars, rng = ["7", "8"][: 1 + seed % 2], random.Random(seed)

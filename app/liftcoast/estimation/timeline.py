@@ -80,8 +80,7 @@ def timeline(
     for lap in range(1, done + 1):
         if lap not in entered and not flags:
             rows[lap].setdefault("flag", _flag_still_out(rows[lap - 1]))
-    for lap in range(done + 1, max(laps_done(facts, other, crossings) for other in facts.team) + 1):
-        rows[-1] |= _for_a_car_behind(shared.get(lap, {}))
+    rows[-1] |= from_the_car_ahead(facts, done, crossings)
     for lap, changes in changes_by_lap(facts, car).items():
         row = rows[min(lap, done)]
         row["changes"] = row.get("changes", {}) | changes
@@ -189,6 +188,14 @@ def _flag_still_out(row: _Row) -> str:
     return str(
         row.get("flag_now") or ("green" if row.get("neutral_time") else row.get("flag", "green"))
     )
+
+
+def from_the_car_ahead(facts: StandingFacts, done: int, crossings: Crossings) -> _Row:
+    """The flags and rulings that came with the laps that our other car has done beyond `done`."""
+    found: _Row = {}
+    for lap in range(done + 1, max(laps_done(facts, car, crossings) for car in facts.team) + 1):
+        found |= _for_a_car_behind(facts.rows(None).get(lap, {}))
+    return found
 
 
 def _for_a_car_behind(later: Mapping[str, Any]) -> _Row:

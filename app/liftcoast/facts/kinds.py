@@ -46,7 +46,7 @@ COLUMNS: dict[str, tuple[type[LapFact], str]] = {
     },
 }
 """Each column of a lap log, with the kind of fact and the field that hold it."""
-FILE_COLUMNS = ("event", "bundle", "format")
+FILE_COLUMNS = ("entered", "event", "bundle", "format")
 """The columns in which an exported lap log describes itself. They hold no fact."""
 AS_CALLED = "called"
 """In a column where an empty cell means no, this stands for a lap that nobody reported on."""

@@ -11,6 +11,7 @@ from liftcoast.event.rules import MAX_LAPS
 from liftcoast.facts.decisions import Change
 from liftcoast.facts.fact import Fact, FlagName, Source
 from liftcoast.facts.kinds import ANY_FACT, AS_CALLED, COLUMNS, FILE_COLUMNS, row_facts
+from liftcoast.facts.laps import LapDone
 from liftcoast.feeds.table import Layout, Row, read_table
 from liftcoast.feeds.values import parse_count, parse_quantity, parse_seconds, parse_yes_no
 
@@ -102,9 +103,10 @@ def read_lap_log(path: Path) -> LapLog:
     laps, facts_by_row = [], facts_of_rows(cells, "file")
     for row, found in zip(rows, cells, strict=True):
         with row.located():
-            laps.append(
-                LoggedLap(found["lap"], next(facts_by_row) + (row.get("facts", _parse_facts) or []))
-            )
+            facts = next(facts_by_row)
+            if row.get("entered", parse_yes_no) is False:
+                facts = [fact for fact in facts if not isinstance(fact, LapDone)]
+            laps.append(LoggedLap(found["lap"], facts + (row.get("facts", _parse_facts) or [])))
     first = rows[0].cells if rows else {}
     return LapLog(
         sorted(laps, key=lambda logged: logged.lap > 0),

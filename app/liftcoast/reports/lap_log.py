@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from liftcoast.errors import InputError
 from liftcoast.estimation.lap_report import LapReport
 from liftcoast.estimation.situation import Situation
+from liftcoast.estimation.timeline import from_the_car_ahead
 from liftcoast.facts.decisions import Call
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.kinds import AS_CALLED, FILE_COLUMNS
@@ -49,10 +50,11 @@ def write_lap_log(path: Path, race: Race, car: str | None = None) -> None:
     rows = [_row(race, car, now) for now in history]
     for lap, fact in _other_facts(race, car, history):
         rows[min(lap, len(rows) - 1)].setdefault("facts", []).append(fact)
+    rows[-1] |= from_the_car_ahead(race.facts, history[-1].lap, race.crossings)
     rows[0] |= {"event": race.bundle.address, "bundle": race.bundle.identity}
 
     used = {"energy_kwh", *(name for row in rows for name in row)}
-    known = (*LapReport.__struct_fields__, *FILE_COLUMNS, "facts")
+    known = dict.fromkeys([*LapReport.__struct_fields__, *FILE_COLUMNS, "facts"])
     text = io.StringIO()
     writer = csv.DictWriter(text, [name for name in known if name in used])
     writer.writeheader()
@@ -89,6 +91,8 @@ def _row(race: Race, car: str, now: Situation) -> dict[str, Any]:
         del row["pit"]
     if now.report.flag != "green" and not (report.entered or report.stopped_s is not None):
         row["flag"] = report.flag
+    if report.crossed_at_s is not None and not report.entered:
+        row["entered"] = False
     return {"lap": now.lap, **row, "format": LAP_LOG_FORMAT}
 
 
