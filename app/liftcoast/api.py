@@ -157,7 +157,8 @@ def replay(
     log: str | Path, event: str | None = None, ambient_c: float | None = None
 ) -> list[dict[str, Any]]:
     """What `liftcoast replay --json` prints."""
-    from liftcoast.pitwall.replay import Replay, read_past_race
+    from liftcoast.pitwall.past_race import read_past_race
+    from liftcoast.pitwall.replay import Replay
     from liftcoast.reports.call import replay_json
 
     past = read_past_race(Path(log), event).with_grid({}, ambient_c=ambient_c)

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from liftcoast import api
 from liftcoast.bundle.bundle import Bundle, shipped_events
-from liftcoast.pitwall.replay import Replay, read_past_race
+from liftcoast.pitwall.past_race import read_past_race
+from liftcoast.pitwall.replay import Replay
 
 REFERENCE_RACES = sorted((Path(__file__).parent.parent / "reference/races").glob("*.csv"))
 bundle_of = cache(Bundle)

@@ -6,8 +6,8 @@ from liftcoast.analysis.practice import fit_lap_log
 from liftcoast.facts.kinds import row_facts
 from liftcoast.feeds.lap_log import LoggedLap
 from liftcoast.pitwall.briefing import brief
+from liftcoast.pitwall.past_race import PastRace
 from liftcoast.pitwall.race import Race
-from liftcoast.pitwall.replay import PastRace
 from liftcoast.reports.call import call_json
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver

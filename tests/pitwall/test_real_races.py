@@ -8,7 +8,8 @@ import pytest
 from liftcoast.facts.kinds import row_facts
 from liftcoast.feeds.lap_log import LoggedLap
 from liftcoast.feeds.timing import read_timing
-from liftcoast.pitwall.replay import PastRace, Replay
+from liftcoast.pitwall.past_race import PastRace
+from liftcoast.pitwall.replay import Replay
 
 BERLIN_SAFETY_CAR_LAPS = (11, 12, 13, 25, 26, 27)
 TOKYO_RULES = {"rules.laps": 35, "rules.attack.splits_s": [[240, 240], [120, 360]]}

@@ -10,7 +10,8 @@ from liftcoast.cli import main
 from liftcoast.errors import InputError
 from liftcoast.feeds.lap_log import read_lap_log
 from liftcoast.feeds.timing import read_timing
-from liftcoast.pitwall.replay import Replay, read_past_race
+from liftcoast.pitwall.past_race import read_past_race
+from liftcoast.pitwall.replay import Replay
 
 
 @pytest.mark.parametrize(

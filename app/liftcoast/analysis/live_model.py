@@ -20,8 +20,9 @@ from liftcoast.pitwall.briefing import Briefing, brief, unless_unchanged
 from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.keys import Keys
+from liftcoast.pitwall.past_race import PastRace, read_past_race
 from liftcoast.pitwall.race import Race
-from liftcoast.pitwall.replay import PastRace, Replay, read_past_race
+from liftcoast.pitwall.replay import Replay
 from liftcoast.pitwall.rival_notes import rival_facts
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE
 from liftcoast.errors import InputError, require_between
 from liftcoast.feeds.timing import Timing, Weather
-from liftcoast.pitwall.replay import PastRace, Replay
+from liftcoast.pitwall.past_race import PastRace
+from liftcoast.pitwall.replay import Replay
 
 
 class Residuals(NamedTuple):

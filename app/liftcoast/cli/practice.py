@@ -11,7 +11,7 @@ from liftcoast.cli.parser import number, typed
 from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing, read_weather
 from liftcoast.feeds.values import parse_seconds
-from liftcoast.pitwall.replay import read_past_race
+from liftcoast.pitwall.past_race import read_past_race
 from liftcoast.reports.studies import practice_lines
 
 

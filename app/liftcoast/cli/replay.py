@@ -8,7 +8,8 @@ from liftcoast.cli.parser import number
 from liftcoast.errors import InputError, print_warnings
 from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.replay import Replay, read_past_race
+from liftcoast.pitwall.past_race import read_past_race
+from liftcoast.pitwall.replay import Replay
 from liftcoast.planning.rounding import rounded_call
 from liftcoast.reports.call import replay_json, warnings
 from liftcoast.reports.lap_log import write_lap_log

@@ -19,7 +19,7 @@ from liftcoast.feeds.values import parse_number, parse_seconds
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
-from liftcoast.pitwall.replay import read_past_race
+from liftcoast.pitwall.past_race import read_past_race
 
 _TABLES = "Tables (*.csv *.CSV *.txt *.xlsx *.sqlite)"
 
