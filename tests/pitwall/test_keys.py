@@ -197,3 +197,19 @@ def test_a_bad_note_is_refused_by_its_cause(pit, note, said):
     pit.cross(1, car="37")
     with pytest.raises(InputError, match=said):
         pit.race.tell(*rival_facts(pit.race, note))
+
+
+@pytest.mark.parametrize("red_flag", [False, True])
+def test_the_time_remaining_may_be_typed_at_any_point_of_a_lap(bundles, red_flag):
+    pit = Pit(bundles("marrakesh-2020"))
+    for lap in range(1, 21):
+        pit.lap(52 - LAP_KWH * lap)
+    if red_flag:
+        pit.flag("red", after_s=10)
+        pit.flag("green", after_s=900)
+    pit.now_s += 70 - 10 * red_flag
+    pit.keys.amend(time_remaining=860)  # 847 s at the line: 10.2 laps, and then one more
+    pit.now_s += 13
+    fields = {"energy_kwh": 52 - LAP_KWH * 21, "lap_time": LAP_S + 900 * red_flag}
+    assert pit.keys.enter(None, fields) == ()
+    assert pit.race.advice().count[:2] == (33, 33)

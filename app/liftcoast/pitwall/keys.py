@@ -1,5 +1,6 @@
 """The facts that the engineer's keys stand for, with a stopwatch for flags."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -32,7 +33,9 @@ class Keys:
         self.race, self.clock = race, clock
         self._chosen = race.facts.team[0]
         self._stopwatch: _Stopwatch | None = None
-        self._entered_at = -_RESTART_AT_THE_LINE_S
+        self._entered_at = -math.inf
+        self._time_up_at: float | None = None
+        """The reading of `clock` at which race control's runs out, if it was typed while running."""
 
     @property
     def car(self) -> str:
@@ -87,7 +90,8 @@ class Keys:
         """Record a lap, or edit an old one. If it is implausible, return the questions instead."""
         lap, history = self.lap_of(fields) if lap is None else lap, self.race.history(self.car)
         is_new = lap not in laps_entered(self.race.facts, self.car) and lap >= len(history) - 1
-        row = {**self._flags_of(lap, history), **fields} if is_new else dict(fields)
+        known = {**self._flags_of(lap, history), **self._clock_after_red(lap)} if is_new else {}
+        row = {**known, **fields}
         facts = self._row(lap, row | ({"confirmed": True} if confirmed else {}))
         asked = history[lap].doubts if lap < len(history) else ()
         with self.race.supposing(*facts):
@@ -108,7 +112,14 @@ class Keys:
 
     def amend(self, **fields: Any) -> None:
         """Add to the latest lap: an official figure, say, or the expected end of a safety car."""
-        self.race.tell(*self._amendment(self.race.laps_done(self.car), fields))
+        remaining_s, latest = fields.get("time_remaining"), self.race.history(self.car)[-1]
+        running = remaining_s is not None and latest.lap > 0 and latest.outlook().flag != "red"
+        if running:  # it is read some way into the lap, and kept as it stood at the line
+            since_line_s = min(self.clock() - self._entered_at, latest.rules.neutralisation.lap_s)
+            fields["time_remaining"] += round(since_line_s, 1)
+        self.race.tell(*self._amendment(latest.lap, fields))
+        if remaining_s is not None:
+            self._time_up_at = self.clock() + remaining_s if running else None
         if fields.get("neutral_so_far") is not None:
             self._restart_stopwatch(fields["neutral_so_far"])
 
@@ -149,6 +160,8 @@ class Keys:
         if flag == "red" or (lost_track and flag == "green"):  # so the lap in progress keeps it
             facts.append(LapFlag(lap=report.lap + 1, flag="red" if flag == "red" else shown))
         self.race.tell(*facts)
+        if flag == "red":
+            self._time_up_at = None
         if begins:
             self._restart_stopwatch(timed_s or 0.0)
 
@@ -192,6 +205,14 @@ class Keys:
             "neutral_so_far": so_far_s,
             "neutral_expected": report.neutral_expected,
         }
+
+    def _clock_after_red(self, lap: int) -> dict[str, float]:
+        """The time remaining at the end of a red flag's lap, if it was typed after the restart."""
+        rows = self.race.facts.rows(None)
+        typed = "time_remaining" in rows.get(lap - 1, {}) and rows.get(lap, {}).get("flag") == "red"
+        if self._time_up_at is None or not typed:
+            return {}
+        return {"time_remaining": round(max(self._time_up_at - self.clock(), 0.0), 1)}
 
     def _row(self, lap: int, fields: Mapping[str, Any]) -> list[Fact]:
         return row_facts({"lap": lap, "car": self.car or None, **fields})
