@@ -78,6 +78,13 @@ class Race:
             said["warnings"] += storage_warnings(self._race)
         return said
 
+    def what_if(self, question: str, car: str | None = None) -> dict[str, Any]:
+        """The plan for a line such as `sc 5`, `+1` or `push 3`. The race is left as it is."""
+        from liftcoast.analysis.what_if import what_if
+        from liftcoast.reports.what_if import what_if_json
+
+        return what_if_json(what_if(self._race.advice(car), question))
+
     @property
     def watching(self) -> bool:
         """Whether another program is writing the race's file. Until it stops, `tell` is refused."""

@@ -1,8 +1,9 @@
 """How many laps our car will run: the likeliest number, and the most that the call must cover."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from liftcoast.arrays import Floats
@@ -11,6 +12,7 @@ from liftcoast.estimation.neutralisation import Outlook
 from liftcoast.estimation.race_clock import SLOW_LAP, RaceClock
 from liftcoast.estimation.situation import Situation
 from liftcoast.event.rules import MAX_LAPS, Rules
+from liftcoast.facts.settings import LapChoice
 from liftcoast.simulation.length import crossings_ahead_s, first_lap_after, race_laps, time_limit_s
 
 _PACE_DOUBT = 0.007
@@ -35,15 +37,53 @@ class LapCount(NamedTuple):
     margin_to: int | None = None
     """The number that the margin would tip the count to."""
     basis: Basis = "inferred"
+    chosen: int | None = None
+    """What the engineer chose to drive to in place of the covered number."""
+
+    @property
+    def planned(self) -> int:
+        return self.chosen or self.covered
 
 
-def count_laps(situation: Situation, outlook: Outlook, last_lap: int | None = None) -> LapCount:
-    """`last_lap` is ours, once the leader has been seen to take the chequered flag."""
+def count_laps(
+    situation: Situation, outlook: Outlook, last_lap: int | None = None, slower_s: float = 0.0
+) -> LapCount:
+    """`last_lap` is ours, once the leader has been seen to take the chequered flag.
+
+    `slower_s` supposes that the leader's laps to come are that much slower than lately.
+    """
     if last_lap is not None:
         return LapCount(
             max(last_lap, situation.lap), max(last_lap, situation.lap), basis="measured"
         )
-    leader = _leaders_laps(situation, outlook)
+    count, choice = _our_laps(situation, outlook, slower_s), situation.settings.lap_choice
+    decided_on = choice and (choice.likeliest, choice.covered, choice.neutralisations)
+    if choice and decided_on == (*count[:2], len(outlook.expected.ended)):
+        # The likeliest lap may have been run with no flag shown, and the next one needs a call.
+        return count._replace(chosen=choice.laps if choice.laps > situation.lap else None)
+    return count
+
+
+def choosing(count: LapCount, outlook: Outlook, laps: int) -> dict[str, Any]:
+    """The change of settings that drives to `laps` for as long as this count stands."""
+    if laps == count.covered:
+        return {"lap_choice": None}
+    choice = LapChoice(laps, count.likeliest, count.covered, len(outlook.expected.ended))
+    return {"lap_choice": msgspec.to_builtins(choice)}
+
+
+def without_lapsed_choice(before: Situation, now: Situation) -> Situation:
+    """A choice of laps is gone for good once the count has changed, even if that changes back."""
+    if not now.settings.lap_choice or "lap_choice" in now.report.changes:
+        return now
+    was, count = (_our_laps(each, each.outlook())[:2] for each in (before, now))
+    if was == count:
+        return now
+    return now._replace(settings=msgspec.structs.replace(now.settings, lap_choice=None))
+
+
+def _our_laps(situation: Situation, outlook: Outlook, slower_s: float = 0.0) -> LapCount:
+    leader = _leaders_laps(situation, outlook, slower_s)
     done, clock = situation.report.lap, situation.clock
     lost, surely_lost = _laps_lost(situation, leader.likeliest)
     count = leader._replace(likeliest=leader.likeliest - lost)
@@ -66,7 +106,7 @@ def count_laps(situation: Situation, outlook: Outlook, last_lap: int | None = No
     return count._replace(likeliest=likeliest, covered=min(max(count.covered, likeliest), MAX_LAPS))
 
 
-def _leaders_laps(situation: Situation, outlook: Outlook) -> LapCount:
+def _leaders_laps(situation: Situation, outlook: Outlook, slower_s: float) -> LapCount:
     rules, expected = situation.rules, outlook.expected
     official = expected.laps
     settled = official is not None and official.covers == len(expected.ended)
@@ -81,7 +121,7 @@ def _leaders_laps(situation: Situation, outlook: Outlook) -> LapCount:
         by_laps = by_laps._replace(basis="measured")
     if time_limit_s(rules) is None or (rules.clock and settled):
         return by_laps
-    by_time = _on_the_clock(situation, outlook, by_laps)
+    by_time = _on_the_clock(situation, outlook, by_laps, slower_s)
     return by_time if rules.clock or by_time.likeliest < by_laps.likeliest else by_laps
 
 
@@ -100,11 +140,14 @@ def _unflagged_s(situation: Situation) -> float:
     return total_s
 
 
-def _on_the_clock(situation: Situation, outlook: Outlook, by_laps: LapCount) -> LapCount:
+def _on_the_clock(
+    situation: Situation, outlook: Outlook, by_laps: LapCount, slower_s: float
+) -> LapCount:
     rules, clock, done = situation.rules, situation.clock, situation.report.lap
     stop_s, sure_stop_s = _leaders_stop_s(rules, clock)
     time_up_s, latest_up_s = _time_up_s(rules, clock, outlook)
-    times_s = _leaders_crossings_s(rules, clock, clock.pace_s, outlook.to_come_s, stop_s)
+    pace_s = clock.pace_s + slower_s
+    times_s = _leaders_crossings_s(rules, clock, pace_s, outlook.to_come_s, stop_s)
     lap = min(int(first_lap_after(times_s, time_up_s)), len(times_s) - 1)
     short_s, over_s = time_up_s - times_s[lap - 1], times_s[lap] - time_up_s
 
@@ -112,9 +155,7 @@ def _on_the_clock(situation: Situation, outlook: Outlook, by_laps: LapCount) -> 
     known = next(n for n in range(min(lap, done), -1, -1) if clock.laps[n].measured)
     unseen_s = _GAP_DOUBT * (times_s[min(lap, done)] - times_s[known])
     doubt_s = unseen_s + _CLOCK_DOUBT_S * (lap > known)
-    quickest_s = _leaders_crossings_s(
-        rules, clock, clock.pace_s * (1 - _PACE_DOUBT), 0, sure_stop_s
-    )
+    quickest_s = _leaders_crossings_s(rules, clock, pace_s * (1 - _PACE_DOUBT), 0, sure_stop_s)
     likeliest = int(race_laps(rules, times_s, time_up_s, by_laps.likeliest))
     covered = int(race_laps(rules, quickest_s, latest_up_s + doubt_s, by_laps.covered))
 

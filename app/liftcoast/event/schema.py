@@ -69,7 +69,7 @@ def parse_document(path: Path, content: bytes, kind: type[T], newest_format: int
 
 def validated(data: Any, kind: type[T], source: str) -> T:
     try:
-        return msgspec.convert(data, kind)
+        return msgspec.convert(data, kind, str_keys=True)
     except msgspec.ValidationError as error:
         message = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
         raise InputError(f"{source}: {message}") from error

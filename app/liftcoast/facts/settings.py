@@ -12,6 +12,23 @@ from liftcoast.simulation.car import CarOffsets
 
 MOST_SET_RESERVE_KWH, MOST_SET_MARGIN_C = 5, 10
 RESERVE_KWH, MARGIN_C = 0.05, 0.2
+MOST_EXTRA_KWH = 1
+
+EnergyAfter = dict[LapNumber, Annotated[float, Meta(ge=0, le=150)]]
+ExtraEnergy = dict[LapNumber, Annotated[float, Meta(ge=-MOST_EXTRA_KWH, le=MOST_EXTRA_KWH)]]
+
+
+class LapChoice(Record, frozen=True):
+    """The laps in all that the engineer drives to, and the count on which that was decided."""
+
+    laps: LapNumber
+    likeliest: LapNumber
+    covered: LapNumber
+    neutralisations: Annotated[int, Meta(ge=0, le=1000)] = 0
+
+    def __post_init__(self) -> None:
+        if self.laps < self.likeliest:
+            raise ValueError("laps is below the likeliest count; enter an official count instead")
 
 
 class Settings(Record, frozen=True):
@@ -29,6 +46,11 @@ class Settings(Record, frozen=True):
     no_boost_on: tuple[LapNumber, ...] = ()
     lap_epl_kwh: tuple[LapNumber, Positive] | None = None
     """A lap and the energy that it must use, to save or to push."""
+    energy_after: EnergyAfter = {}  # noqa: RUF012  (msgspec copies the default)
+    """The least energy to have left after each of these laps."""
+    extra_kwh: ExtraEnergy = {}  # noqa: RUF012
+    """What to use on each of these laps beyond the best plan's target; less than 0 saves."""
+    lap_choice: LapChoice | None = None
     energy_only: bool = False
     tow_pct: Annotated[float, Meta(ge=0, le=20)] = 0.0
     wet: bool = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from liftcoast.bundle.bundle import Bundle
+from liftcoast.estimation.lap_count import without_lapsed_choice
 from liftcoast.estimation.lap_report import LapReport
 from liftcoast.estimation.lap_update import after_lap, on_the_grid
 from liftcoast.estimation.situation import Situation
@@ -55,5 +56,6 @@ class CarHistory:
             told = issued.get(report.lap, ())
             calls = told or laps[-1].next_calls
             situation = after_lap(self._bundle, laps[-1].situation, calls, report)
+            situation = without_lapsed_choice(laps[-1].situation, situation)
             laps.append(_Lap(self._bundle, situation, told, calls[-1] if calls else None))
         return [lap.situation for lap in laps], laps[-1].in_force

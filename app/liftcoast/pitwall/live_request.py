@@ -44,7 +44,7 @@ def live_request(
         no_boost_on=(*request.no_boost_on, *[coming] * (present.pit is False)),
         attacks_taken_s=now.attacks.taken_s,
         keep=_kept(last_call) if last_call else None,
-        spare_laps=count.covered - count.likeliest,
+        spare_laps=count.planned - count.likeliest,
         neutral=outlook.flag in NEUTRAL_FLAGS,
         energy_error_kwh=round(now.energy.error_kwh, 3),
         battery_error_c=round(now.learned.heat.sigma_c, 2),
@@ -84,11 +84,11 @@ def _state(now: Situation, outlook: Outlook, count: LapCount) -> RaceState:
     left_kwh = (
         now.energy.left_kwh - ruled.deducted_kwh(rules.neutralisation) - pending_kwh(now, outlook)
     )
-    owed, running = attacks.left(rules), min(attacks.laps_running, count.covered)
+    owed, running = attacks.left(rules), min(attacks.laps_running, count.planned)
     if rules.attack.laps is not None:
         running = min(math.ceil(running - 1e-6), rules.attack.laps - 1)
     return RaceState(
-        laps_left=count.covered - now.lap,
+        laps_left=count.planned - now.lap,
         energy_kwh=min(max(round(left_kwh, 4), 0.0), rules.energy_kwh),
         battery_c=min(max(round(now.battery_c, 2), BATTERY_READINGS_C[0]), BATTERY_READINGS_C[1]),
         ambient_c=now.ambient_c,

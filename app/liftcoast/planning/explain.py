@@ -1,9 +1,9 @@
 """Why a plan is what it is, and what the alternatives to it would cost."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from liftcoast.errors import InputError
 from liftcoast.event.rules import MAX_LAPS
@@ -11,6 +11,7 @@ from liftcoast.planning.even_split import even_split
 from liftcoast.planning.options import Options, alternative, attacking_on, last_attack_lap
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.planner import Planner
+from liftcoast.planning.request import Request
 
 _BINDS_ABOVE_S = 0.005
 
@@ -84,14 +85,24 @@ def with_other_length(
     )
     if same_boost and plan.boost_lap:
         request = replace(request, boost_kwh=plan.boost_lap.boost_kwh)
+    return plan_keeping_choices(planner, request)
+
+
+def plan_keeping_choices(planner: Planner, request: Request) -> Plan:
+    """The plan with the request's forced laps, or without them if they have no place in it."""
     try:
         return planner.plan(request)
-    except InputError:  # a forced lap has no place in a race of that length
+    except InputError:
         return planner.plan(replace(request, attack_on=(), boost_on=None))
 
 
 def pace_cost_s(plan: Plan, other: Plan) -> float:
     """What driving to `other`, a plan of another length, costs over the distance of `plan`."""
-    plain_s = [lap.lap_time_s for lap in other.laps if lap.power_mode == 1 and not lap.boost_kwh]
-    lap_s = float(np.median(plain_s or other.column("lap_time_s")))
-    return other.race_time_s - (len(other.laps) - len(plan.laps)) * lap_s - plan.race_time_s
+    more_laps = len(other.laps) - len(plan.laps)
+    return other.race_time_s - more_laps * plain_lap_s(other.laps) - plan.race_time_s
+
+
+def plain_lap_s(laps: Sequence[PlannedLap]) -> float:
+    """The usual time of these laps, leaving out attacks and stops if any other lap remains."""
+    plain = [lap for lap in laps if lap.power_mode == 1 and not lap.boost_kwh]
+    return median(lap.lap_time_s for lap in plain or laps)

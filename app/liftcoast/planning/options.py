@@ -10,7 +10,6 @@ import numpy as np
 from liftcoast.errors import InputError
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.planner import Planner
-from liftcoast.planning.problems import BoostWindowInDoubt
 from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
 from liftcoast.planning.solver.schedules import attack_orders, last_attack_index, legal_schedules
 from liftcoast.planning.solver.search import KEEP_UNLESS_GAIN_S
@@ -59,8 +58,7 @@ class Option:
     @property
     def miss_chance(self) -> float:
         """The chance that its stop arrives outside the window."""
-        doubts = (c.chance for c in self.plan.cautions if isinstance(c, BoostWindowInDoubt))
-        return next(doubts, 0.0)
+        return self.plan.miss_chance
 
 
 class Laps(NamedTuple):
@@ -109,11 +107,7 @@ def alternative(planner: Planner, plan: Plan, changes: Changes) -> Plan | None:
         other = planner.plan(replace(plan.request, **changes), near=plan)
     except InputError:
         return None
-    broken = {type(problem) for problem in plan.problems}
-    fewer_attacks = len(other.attack_laps) < len(plan.attack_laps)
-    no_stop = plan.boost_lap and not other.boost_lap
-    worse = fewer_attacks or no_stop or any(type(p) not in broken for p in other.problems)
-    return None if worse else other
+    return None if other.breaks_more_than(plan) else other
 
 
 def attacking_on(plan: Plan, lap: int) -> Changes:

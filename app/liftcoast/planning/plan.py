@@ -9,6 +9,7 @@ from liftcoast.arrays import Floats
 from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.event.rules import Rules
 from liftcoast.planning.problems import (
+    BoostWindowInDoubt,
     Caution,
     HeatMarginGivesWay,
     OutsideModel,
@@ -58,6 +59,10 @@ class Plan:
     """What safety cars and missed calls are expected to add. Only differences mean anything."""
     solution: Solution | None = field(default=None, compare=False, repr=False)
     """What the search found, from which the plan's alternatives are priced."""
+    unshaped: "Plan | None" = field(default=None, compare=False, repr=False)
+    """The plan without the request's energy wishes, if it has any."""
+    wishes_cost_s: float = 0.0
+    """The race time that those wishes add."""
 
     @property
     def outside_model(self) -> tuple[OutsideModel, ...]:
@@ -72,6 +77,20 @@ class Plan:
     def keeps_margins(self) -> bool:
         given_way = ReserveGivesWay | HeatMarginGivesWay
         return not (self.problems or any(isinstance(found, given_way) for found in self.cautions))
+
+    @property
+    def miss_chance(self) -> float:
+        """The chance that its stop arrives outside the window."""
+        return next((c.chance for c in self.cautions if isinstance(c, BoostWindowInDoubt)), 0.0)
+
+    def breaks_more_than(self, other: "Plan") -> bool:
+        """Whether it breaks a rule that `other`, a plan from the same state, keeps."""
+        broken = {type(problem) for problem in other.problems}
+        return (
+            len(self.attack_laps) < len(other.attack_laps)
+            or bool(other.boost_lap and not self.boost_lap)
+            or any(type(problem) not in broken for problem in self.problems)
+        )
 
     def kept(self) -> Kept:
         """Its decisions, for the next lap's request."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.problems import BoostWindowInDoubt, Caution, SolverFailed
 from liftcoast.planning.request import NO_MARGINS, Margins, Request
+from liftcoast.planning.shaping import shaped
 from liftcoast.planning.solver.extension import cool_enough
 from liftcoast.planning.solver.pit_stops import StopSearch, open_laps
 from liftcoast.planning.solver.refine import Refined, refine
@@ -40,17 +42,28 @@ class Planner:
         self.bundle, self.rules = bundle, rules or bundle.event.rules
         self.car = CarModel(bundle, self.rules, offsets)
 
-    def plan(self, request: Request, near: Plan | None = None) -> Plan:
+    def plan(
+        self, request: Request, near: Plan | None = None, unshaped: Plan | None = None
+    ) -> Plan:
         """The best plan.
 
         Given `near`, a plan from the same state, its prices choose the attacks and the stop in
-        place of a search, which is several times quicker.
+        place of a search, which is several times quicker. `unshaped` is the plan for this request
+        without its energy wishes, if that is known already.
         """
         request.check(self.rules)
         for position in request.q_positions:
             require_between("a Q position", position, *self.car.ranges.q_mode)
         if not self.bundle.manifest.thermal:
             request = replace(request, energy_only=True)
+        if not request.has_wishes:
+            return self._solved(request, near)
+        unshaped = unshaped or self._solved(
+            replace(request, energy_after=(), extra_kwh=()), near and (near.unshaped or near)
+        )
+        return shaped(partial(self._solved, near=near), unshaped, request)
+
+    def _solved(self, request: Request, near: Plan | None) -> Plan:
         if not request.state.laps_left:
             nothing = replaying(Action(*np.empty((len(Action._fields), 0))))
             return self._judged(request, drive(self.car, self.rules, request.state, nothing), {})

@@ -148,8 +148,39 @@ class SolverFailed:
     """The solver found no answer, so the targets are the most careful ones and not the quickest."""
 
 
+@dataclass(frozen=True)
+class BankFallsShort:
+    """Less energy than was wished for can be left after `lap`."""
+
+    lap: int
+    wanted_kwh: float
+    possible_kwh: float
+
+
+@dataclass(frozen=True)
+class ExtraFallsShort:
+    """Less than was wished for can be spent, or saved, in all over these laps."""
+
+    first_lap: int
+    last_lap: int
+    wanted_kwh: float
+    """Less than 0 for a saving."""
+    possible_kwh: float
+
+
+@dataclass(frozen=True)
+class WishAfterFlag:
+    """Energy is wished for on a lap that the race does not have."""
+
+    lap: int
+    last_lap: int
+
+
+WishNotMet: TypeAlias = BankFallsShort | ExtraFallsShort | WishAfterFlag
+
 Caution: TypeAlias = (
     OutsideModel
+    | WishNotMet
     | ReserveGivesWay
     | HeatMarginGivesWay
     | BoostWindowInDoubt

@@ -30,6 +30,9 @@ class Margins:
 
 NO_MARGINS = Margins(0.0, 0.0)
 
+KwhByLap = tuple[tuple[int, float], ...]
+"""Lap numbers in order, each with an energy."""
+
 
 class Kept(NamedTuple):
     """The decisions of the last lap's call, which move only for a gain that exceeds the noise."""
@@ -61,6 +64,13 @@ class Request:
     no_boost_on: tuple[int, ...] = ()
     lap_epl_kwh: tuple[int, float] | None = None
     """A lap and the energy that it must use. It holds once that lap is the coming one."""
+    energy_after: KwhByLap = ()
+    """A wish: the least energy to have left after these laps. It gives way to rules and margins."""
+    extra_kwh: KwhByLap = ()
+    """A wish: how much more to use on these laps than the plan without it; less than 0 saves."""
+    least_lap_kwh: KwhByLap = ()
+    most_lap_kwh: KwhByLap = ()
+    """`extra_kwh` as the solver takes it, once the plan without it is known."""
     q_positions: tuple[float, ...] = ()
     """The Q modes that the steering wheel offers; any if empty."""
     energy_only: bool = False
@@ -90,6 +100,13 @@ class Request:
     def noise_allowance_c(self) -> float:
         """How much of the temperature margin noise may use up before the plan answers it."""
         return min(self.battery_error_c, self.margins.battery_c / 3)
+
+    @property
+    def has_wishes(self) -> bool:
+        return bool(self.energy_after or self.extra_kwh)
+
+    def still_to_run(self, wishes: KwhByLap) -> KwhByLap:
+        return tuple(wish for wish in wishes if self.next_lap <= wish[0] <= self.last_lap)
 
     @property
     def next_lap(self) -> int:

@@ -7,13 +7,18 @@ from typing import Any
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.facts.settings import Settings, changed
 from liftcoast.planning.planner import Planner
-from liftcoast.planning.request import Margins, Request
+from liftcoast.planning.request import KwhByLap, Margins, Request
 
 
 def planner_with(bundle: Bundle, changes: Mapping[str, Any]) -> tuple[Planner, Settings]:
     """For planning outside a race, where nothing has been learned."""
     rules, settings = changed(bundle.event.rules, Settings(), changes)
     return Planner(bundle, settings.in_weather(rules), settings.offsets()), settings
+
+
+def kwh_by_lap(wishes: Mapping[int, float], first_lap: int) -> KwhByLap:
+    """The wishes that have not lapsed, as a request takes them."""
+    return tuple(sorted((lap, kwh) for lap, kwh in wishes.items() if lap >= first_lap and kwh))
 
 
 def with_settings(request: Request, settings: Settings, laps_done: int = 0) -> Request:
@@ -30,6 +35,8 @@ def with_settings(request: Request, settings: Settings, laps_done: int = 0) -> R
         boost_kwh=None if boost_lapsed else settings.boost_kwh,
         no_boost_on=settings.no_boost_on,
         lap_epl_kwh=settings.lap_epl_kwh,
+        energy_after=kwh_by_lap(settings.energy_after, request.next_lap),
+        extra_kwh=kwh_by_lap(settings.extra_kwh, request.next_lap),
         q_positions=settings.q_positions,
         energy_only=settings.energy_only,
     )

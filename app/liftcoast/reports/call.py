@@ -10,6 +10,7 @@ from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.replay import Replay
 from liftcoast.reports.options import option_name
 from liftcoast.reports.problems import problem_text, warning_texts
+from liftcoast.reports.what_if import count_choice_json, count_choice_warnings
 
 _CALL_FIELDS = ("epl_kwh", "q_mode", "attack", "attack_s", "boost_kwh")
 
@@ -23,7 +24,7 @@ def call_json(advice: Advice, options: bool = True) -> dict[str, Any]:
         "lap": advice.lap,
         "flag": advice.present.unknown_flag or advice.outlook.flag,
         "laps_to_go": count.likeliest - advice.lap,
-        "laps_planned": count.covered - advice.lap,
+        "laps_planned": count.planned - advice.lap,
         "lap_margin_s": count.margin_s,
         "lap_count_doubt": count.doubt,
         "energy_deducted_kwh": advice.deducted_kwh,
@@ -38,6 +39,7 @@ def call_json(advice: Advice, options: bool = True) -> dict[str, Any]:
         ],
         "boost_due": bool(advice.plan.request.state.boost_due),
         "boost_lap": stop.lap if (stop := advice.plan.boost_lap) else None,
+        **({"wishes_cost_s": advice.plan.wishes_cost_s} if advice.plan.unshaped else {}),
         "questions": [question._asdict() for question in advice.questions],
         "basis": {**now.bases, "lap_count": count.basis},
         "learned": {
@@ -70,6 +72,7 @@ def _options_json(advice: Advice) -> dict[str, Any]:
         "attack_laps": choices.attack_laps and list(choices.attack_laps),
         "last_attack_lap": choices.last_attack_lap,
         "pit_laps": choices.pit_laps and list(choices.pit_laps),
+        "lap_count_choice": count_choice_json(advice),
     }
 
 
@@ -117,7 +120,7 @@ def assumptions(advice: Advice) -> list[str]:
 def _flag_cautions(advice: Advice) -> list[str]:
     """What the call assumes about the race's length and its neutralisations."""
     count, outlook, rule = advice.count, advice.outlook, advice.situation.rules.neutralisation
-    cautions = []
+    cautions = count_choice_warnings(advice)
     if flag := advice.present.unknown_flag:
         cautions.append(
             f"The feed shows a flag that is not known, {flag!r}, so no attack is called."
@@ -128,7 +131,7 @@ def _flag_cautions(advice: Advice) -> list[str]:
             if count.covered > count.likeliest
             else count.covered
         )
-        cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.covered}.")
+        cautions.append(f"Lap count {span}: {count.doubt}; the call covers {count.planned}.")
     if outlook.expected_s:
         added_s = outlook.expected.added_s(rule) - outlook.past.added_s(rule)
         effects = {

@@ -62,6 +62,20 @@ def sentence(found: kinds.Problem | kinds.Caution) -> str:
             )
         case kinds.BoostAssumed():
             return "Pit Boost is taken to be done, judging by the energy; say so if it is due."
+        case kinds.BankFallsShort(lap, wanted_kwh, possible_kwh):
+            return (
+                f"{wanted_kwh:.2f} kWh cannot be left after lap {lap}; "
+                f"the plan leaves {possible_kwh:.2f} kWh, the most that it can."
+            )
+        case kinds.ExtraFallsShort(first, last, wanted_kwh, possible_kwh):
+            laps = f"lap {first}" if first == last else f"laps {first}-{last}"
+            verb, done = ("spends", "spent") if wanted_kwh > 0 else ("saves", "saved")
+            return (
+                f"{abs(wanted_kwh):.2f} kWh more cannot be {done} on {laps}; "
+                f"the plan {verb} {abs(possible_kwh):.2f} kWh more, the most that it can."
+            )
+        case kinds.WishAfterFlag(lap, last_lap):
+            return f"The energy wish for lap {lap} is ignored: the race ends on lap {last_lap}."
         case kinds.EnergyOnly():
             return "Planned on energy alone: the battery temperature is not being managed."
         case kinds.SolverFailed():
@@ -93,6 +107,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
         "problem": problem_text(plan),
         "warnings": list(warning_texts(plan)),
         "race_time_s": plan.race_time_s,
+        **({"wishes_cost_s": plan.wishes_cost_s} if plan.unshaped else {}),
         "laps": [
             {name: value for name, value in lap._asdict().items() if value is not None}
             for lap in plan.laps

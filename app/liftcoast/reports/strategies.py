@@ -8,6 +8,7 @@ from liftcoast.planning.explain import limited_by
 from liftcoast.planning.plan import Plan
 from liftcoast.reports.problems import plan_json, problem_text, warning_texts
 from liftcoast.reports.table import Cell, Column, Table
+from liftcoast.reports.wishes import wishes_facts
 from liftcoast.reports.words import lap_note, laps, rules_summary, verdict
 
 SHEET_FORMAT = 1
@@ -126,6 +127,7 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
         ),
         ("Bundle", f"{bundle.identity}; times and temperatures are the model's, not measured"),
     ]
+    found += wishes_facts(strategy.opening)
     if problem := one_more_problem(strategy):
         found.append(("+1 lap", f"NOT FEASIBLE. {problem}"))
     if offsets != type(offsets)() or strategy.bias_kwh:

@@ -26,7 +26,7 @@ def _saving_late(refined: Refined, car: CarModel, request: Request) -> Refined:
     stint, (low_kwh, high_kwh) = refined.stint, car.epl_range_kwh
     held = np.flatnonzero(refined.path.controls[0] < low_kwh + 1e-3)
     limited_by_heat = refined.prices.limit_s_per_c and stint.reserve_kwh > -np.inf
-    if not (request.firm_margins and limited_by_heat and len(held)):
+    if stint.wishes or not (request.firm_margins and limited_by_heat and len(held)):
         return refined
     lowest, highest, controls = (
         stint.lowest.copy(),

@@ -12,7 +12,8 @@ class Prices(NamedTuple):
 
     s_per_kwh: Floats
     s_per_c: Floats
-    allowance_s_per_kwh: float = 0.0
+    allowance_s_per_kwh: Floats | float = 0.0
+    """The part of `s_per_kwh` that is not for heat. It differs by lap only where a wish binds."""
     limit_s_per_c: float = 0.0
 
     def cost_s(self, outcomes: Floats) -> Floats:

@@ -133,7 +133,7 @@ def _needs_no_search(found: Solution, schedules: Schedules, row: int, risks_s: F
     if status is not Status.SOLVED:
         unsettled = status is Status.UNSETTLED
         return not unsettled and found.refined.overshoot_c > stint.margin_c + _HOPELESS_C
-    if len(schedules.lengths) > 1 or not stint.attacks_end_by_flag:
+    if len(schedules.lengths) > 1 or stint.wishes or not stint.attacks_end_by_flag:
         return False
     if not prices.limit_s_per_c:
         return bool(risks_s[row] < risks_s[0] + KEEP_UNLESS_GAIN_S)

@@ -14,6 +14,8 @@ from liftcoast.planning.solver.stint import Stint
 _MARGIN_S_PER_C = 100.0
 _BREACH_S = 2000.0
 """Prices far above what heat or energy is ever worth: a margin gives way first, a rule last."""
+_WISH_S_PER_KWH = 60.0
+"""An energy wish gives way before all of those."""
 _UNBOUNDED = 1e30
 
 
@@ -29,13 +31,15 @@ class Step(NamedTuple):
 class StepProgram:
     """Kept between iterations, so that each starts from the constraints that bound the last.
 
-    Its rows are each lap's temperature, the energy at the flag, and any bounds on the energy with
-    which the car arrives for its stop.
+    Its rows are each lap's temperature, the energy at the flag, any energy wishes, and any bounds
+    on the energy with which the car arrives for its stop.
     """
 
     def __init__(self, stint: Stint) -> None:
         self._stint, size = stint, 2 * stint.laps
-        rows = stint.laps + (3 if stint.arrival_kwh else 1)
+        self._wished = len(stint.wishes.most_kwh) if stint.wishes else 0
+        self._wish_rows = slice(stint.laps + 1, stint.laps + 1 + self._wished)
+        rows = self._wish_rows.stop + (2 if stint.arrival_kwh else 0)
         self._matrix, self._hessian = np.zeros((rows, size)), np.zeros((size, size))
         self._upper, self._lower = np.zeros((2, size + rows))
         """The bounds on each control's move, then those on each row."""
@@ -51,6 +55,11 @@ class StepProgram:
         matrix[:laps], matrix[laps] = race.heat_rows, race.used_slope.ravel()
         room[:laps] = min(stint.ceiling_c, _UNBOUNDED) - race.battery_c
         room[laps] = min(race.energy_kwh[-1] - stint.reserve_kwh, _UNBOUNDED)
+        if stint.wishes:
+            weights, wished_kwh = stint.wishes
+            matrix[self._wish_rows] = (weights[:, None] * race.used_slope).reshape(-1, size)
+            used_kwh = -np.diff(race.energy_kwh, prepend=stint.start.energy_kwh)
+            room[self._wish_rows] = wished_kwh - weights @ used_kwh
         if stint.pit and stint.arrival_kwh:
             (index, option), (least_kwh, most_kwh) = stint.pit, stint.arrival_kwh
             matrix[-2] = (race.used_slope * (np.arange(laps) <= index)).ravel()
@@ -73,7 +82,10 @@ class StepProgram:
         breach_s, status = 0.0, Status.SOLVED
         if move is None:
             move, multipliers, breach_s, status = self._give_way(slope)
-        heat_prices, energy_price = multipliers[:laps], float(multipliers[laps])
+        heat_prices = multipliers[:laps]
+        energy_price: Floats | float = float(multipliers[laps])
+        if wishes := self._stint.wishes:
+            energy_price += multipliers[self._wish_rows] @ wishes.weights
         prices = Prices(
             energy_price + heat_prices @ race.heat_of_used,
             heat_prices @ race.heat_of_rise,
@@ -83,23 +95,31 @@ class StepProgram:
         return Step(move.reshape(2, laps), prices, breach_s, status)
 
     def _give_way(self, slope: Floats) -> tuple[Floats, Floats, float, Status]:
-        """Buy slack for each lap's margin, then for the temperature limit, the energy and the stop."""
-        laps, size = self._stint.laps, len(slope)
-        slack = np.zeros((len(self._matrix), laps + 3))
-        slack[:laps, :laps] = np.eye(laps)
-        slack[:laps, laps] = slack[laps, laps + 1] = slack[laps + 1 :, laps + 2] = 1
-        slack_s = np.array([_MARGIN_S_PER_C] * laps + [_BREACH_S] * 2 + [_BREACH_S / 4])
-        found, multipliers = self._minimise(
-            np.diag(np.append(self._hessian.diagonal(), np.ones(laps + 3))),
-            np.append(slope, slack_s),
-            np.hstack([self._matrix, -slack]),
-            np.insert(self._upper, size, [self._stint.margin_c] * laps + [_UNBOUNDED] * 3),
-            np.insert(self._lower, size, np.zeros(laps + 3)),
+        """Buy slack for the wishes alone; failing that, for each lap's margin too, and then for
+        the temperature limit, the energy and the stop."""
+        laps, size, wished = self._stint.laps, len(slope), self._wished
+        slack = np.zeros((len(self._matrix), wished + laps + 3))
+        slack[self._wish_rows, :wished] = np.eye(wished)
+        slack[:laps, wished:-3] = np.eye(laps)
+        slack[:laps, -3] = slack[laps, -2] = slack[self._wish_rows.stop :, -1] = 1
+        slack_s = np.array(
+            [_WISH_S_PER_KWH] * wished
+            + [_MARGIN_S_PER_C] * laps
+            + [_BREACH_S, _BREACH_S, _BREACH_S / 4]
         )
-        if found is None:  # head for the coolest, most frugal laps
-            careful = np.concatenate([self._lower[:laps], self._upper[laps:size]])
-            return careful, multipliers, float(slack_s.sum()), Status.FAILED
-        return found[:size], multipliers, float(slack_s @ found[size:]), Status.GAVE_WAY
+        most = [_UNBOUNDED] * wished + [self._stint.margin_c] * laps + [_UNBOUNDED] * 3
+        for count, status in ((wished, Status.SOLVED), (len(most), Status.GAVE_WAY))[not wished :]:
+            found, multipliers = self._minimise(
+                np.diag(np.append(self._hessian.diagonal(), np.ones(count))),
+                np.append(slope, slack_s[:count]),
+                np.hstack([self._matrix, -slack[:, :count]]),
+                np.insert(self._upper, size, most[:count]),
+                np.insert(self._lower, size, np.zeros(count)),
+            )
+            if found is not None:
+                return found[:size], multipliers, float(slack_s[:count] @ found[size:]), status
+        careful = np.concatenate([self._lower[:laps], self._upper[laps:size]])  # cool and frugal
+        return careful, multipliers, float(slack_s.sum()), Status.FAILED
 
     def _minimise(
         self, hessian: Floats, slope: Floats, matrix: Floats, upper: Floats, lower: Floats

@@ -55,6 +55,29 @@ class Path(NamedTuple):
         return Path(controls, energy_kwh, self.battery_c)
 
 
+class Wishes(NamedTuple):
+    """Energy wishes as rows: `weights @ used <= most_kwh`, where a stop counts as energy unused."""
+
+    weights: Floats
+    most_kwh: Floats
+
+
+def _wishes(request: Request, boost_kwh: Floats) -> Wishes | None:
+    if not (request.energy_after or request.least_lap_kwh or request.most_lap_kwh):
+        return None
+    laps = np.arange(request.next_lap, request.last_lap + 1)
+    rows = [
+        (1.0 * (laps <= lap), request.state.energy_kwh - kwh - GUARD_KWH)
+        for lap, kwh in request.still_to_run(request.energy_after)
+    ]
+    for sign, bounds in ((-1.0, request.least_lap_kwh), (1.0, request.most_lap_kwh)):
+        rows += [
+            (sign * (laps == lap), sign * (kwh - boost_kwh[lap - request.next_lap]))
+            for lap, kwh in bounds
+        ]
+    return Wishes(*map(np.array, zip(*rows, strict=True))) if rows else None
+
+
 class Stencil(NamedTuple):
     """Five points about a lap's EPL and Q mode, from which slopes and curvatures are taken."""
 
@@ -93,6 +116,7 @@ class Stint(NamedTuple):
     arrival_kwh: Span | None = None
     """Bounds on the energy with which the car arrives for its stop, where it needs them."""
     attacks: tuple[tuple[int, AttackLength], ...] = ()
+    wishes: Wishes | None = None
 
     @classmethod
     def of(
@@ -160,6 +184,7 @@ class Stint(NamedTuple):
             np.inf if request.energy_only else ceiling_c,
             margins.battery_c,
             pit,
+            wishes=_wishes(request, fixed.boost_kwh),
         )
 
     def with_attacks(self, attacks: list[tuple[int, AttackLength]]) -> "Stint":
