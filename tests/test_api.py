@@ -62,6 +62,13 @@ def test_two_cars_have_their_own_energy_and_share_the_flags(marrakesh):
             race.call(car)
 
 
+def test_rules_that_change_twice_reach_the_car_that_is_behind(marrakesh):
+    race = api.Race(marrakesh, ["7", "8"])
+    race.tell(reading(1, car="7", changes={"rules.attack.laps": 3}))
+    race.tell(reading(2, car="7", changes={"rules.attack.splits_s": [[60, 60, 60]]}))
+    assert race.call("8")["attacks_left"] == race.call("7")["attacks_left"] == 3
+
+
 def test_a_rivals_reading_is_not_ours(marrakesh):
     race = raced(marrakesh, 4, cars=["7"])
     before = race.call()

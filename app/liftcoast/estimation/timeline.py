@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from liftcoast.estimation.crossings import Crossings
 from liftcoast.estimation.flag_times import FlagTimes
 from liftcoast.estimation.lap_report import LapReport
@@ -12,6 +14,7 @@ from liftcoast.estimation.timed_attacks import activations
 from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.facts.decisions import Change
 from liftcoast.facts.laps import LapDone
+from liftcoast.facts.settings import is_rule
 from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import AirTemperature, ClockShown, FlagShown, Ruling
 
@@ -84,6 +87,8 @@ def timeline(
     for lap, changes in changes_by_lap(facts, car).items():
         row = rows[min(lap, done)]
         row["changes"] = row.get("changes", {}) | changes
+        if lap > done:
+            row["changes"] = _as_they_end_up(row["changes"], rules)
 
     coming, crossed = own.get(done + 1, {}), crossings.of(car).get(done)
     attacks = [row for row in rows if row.get("attack") or row.get("timed_attack_s")]
@@ -188,6 +193,14 @@ def _flag_still_out(row: _Row) -> str:
     return str(
         row.get("flag_now") or ("green" if row.get("neutral_time") else row.get("flag", "green"))
     )
+
+
+def _as_they_end_up(changes: _Row, rules: Rules) -> _Row:
+    """Several laps' changes to a table of the rules may contradict each other when made at once."""
+    final = msgspec.to_builtins(rules)
+    tables = {name.split(".")[1] for name in changes if is_rule(name)}
+    settings = {name: value for name, value in changes.items() if not is_rule(name)}
+    return settings | {f"rules.{table}": final[table] for table in sorted(tables)}
 
 
 def from_the_car_ahead(facts: StandingFacts, done: int, crossings: Crossings) -> _Row:
