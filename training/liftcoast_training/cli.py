@@ -15,7 +15,16 @@ from liftcoast_training.processes import ChildDiedError
 from liftcoast_training.rl.recipe import REWARDS, Recipe
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
-BENCHMARKS = ("gauntlet", "steadiness", "speed", "plans", "simulator", "trainer", "seeds")
+BENCHMARKS = (
+    "gauntlet",
+    "steadiness",
+    "speed",
+    "plans",
+    "banking",
+    "simulator",
+    "trainer",
+    "seeds",
+)
 CALLERS = ("product", "release", "rival", "yardstick")
 
 

@@ -1,4 +1,4 @@
-"""Named what-ifs, and the file that keeps a set of them."""
+"""Named scenarios for a whole race, and the file that keeps a set of them."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +9,7 @@ from msgspec import Meta
 from liftcoast.errors import InputError
 from liftcoast.event.rules import LapNumber
 from liftcoast.event.schema import Record, read_document
+from liftcoast.facts.settings import EnergyAfter, ExtraEnergy
 from liftcoast.feeds.values import MOST_RANGE_VALUES
 from liftcoast.files import replace_file
 
@@ -27,6 +28,8 @@ class Scenario(Record, frozen=True, omit_defaults=True):
     reserve_kwh: float | None = None
     margin_c: float | None = None
     attack_laps: tuple[LapNumber, ...] = ()
+    energy_after: EnergyAfter = {}  # noqa: RUF012  (msgspec copies the default)
+    extra_kwh: ExtraEnergy = {}  # noqa: RUF012
     safety_car_lap: LapNumber | None = None
     safety_car_laps: Annotated[int, Meta(ge=1, le=10)] = 2
 
@@ -38,6 +41,8 @@ class Scenario(Record, frozen=True, omit_defaults=True):
             "reserve_kwh": self.reserve_kwh,
             "margin_c": self.margin_c,
             "attack_on": self.attack_laps or None,
+            "energy_after": msgspec.to_builtins(self.energy_after, str_keys=True) or None,
+            "extra_kwh": msgspec.to_builtins(self.extra_kwh, str_keys=True) or None,
         }
         return {name: value for name, value in named.items() if value is not None}
 

@@ -19,6 +19,7 @@ from liftcoast.reports import words
 from liftcoast.reports.export import export, require_sheet_path
 from liftcoast.reports.problems import plan_json, warning_texts
 from liftcoast.reports.strategies import lap_table, one_more_problem, strategy_table
+from liftcoast.reports.wishes import wishes_facts
 from liftcoast.simulation.lap import RaceState
 
 _STATE_OPTIONS = {
@@ -129,6 +130,7 @@ def _as_text(strategy: Strategy, actor_only: bool) -> str:
         lines.append(f"A lap more is not feasible. {problem}")
     lines.append(f"Race time {words.clock(plan.race_time_s)} ({plan.race_time_s:.2f} s)")
     if not actor_only:
+        lines += [f"{name}: {text}" for name, text in wishes_facts(plan)]
         explanation = explain(planner, plan)
         lines += [
             words.at_the_flag(plan, planner.bundle.manifest.thermal),

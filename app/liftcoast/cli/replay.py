@@ -73,7 +73,7 @@ def run(options: Namespace) -> None:
 def _row(advice: Advice) -> list[Cell]:
     count = advice.count
     call = rounded_call(advice.planner, advice.plan, advice.situation.learned.bias_kwh)
-    counted = [count.likeliest - advice.lap, count.covered - advice.lap, count.margin_s]
+    counted = [count.likeliest - advice.lap, count.planned - advice.lap, count.margin_s]
     called = [call.epl_kwh, call.q_mode, lap_note(call)] if call else [None, None, "flag"]
     said = "NOT FEASIBLE. " * (not advice.plan.feasible) + " ".join(warnings(advice))
     return [

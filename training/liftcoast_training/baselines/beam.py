@@ -66,7 +66,7 @@ def beam_seeds(
         alive = (
             (progress <= laps - 1 - index)
             & (races[:, 2] <= rules.battery_limit_c + _BIN_C)
-            & (races[:, 1] > -0.05)
+            & (races[:, 1] > dict(start.banked_kwh).get(index, 0.0) - 0.05)
         )
         best_s = np.full(progress.max() + 1, np.inf)
         np.minimum.at(best_s, progress[alive], score_s[alive])

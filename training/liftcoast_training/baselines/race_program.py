@@ -30,9 +30,11 @@ class Start(NamedTuple):
     ambient_c: float
     attacks_left: int
     attack_laps_left: float = 0.0
+    banked_kwh: tuple[tuple[int, float], ...] = ()
+    """Laps counted from now, each with the least energy that must be left after it."""
 
     @classmethod
-    def of(cls, state: RaceState) -> "Start":
+    def of(cls, state: RaceState, energy_after: Sequence[tuple[int, float]] = ()) -> "Start":
         return cls(
             int(state.laps_left),
             float(state.energy_kwh),
@@ -40,6 +42,7 @@ class Start(NamedTuple):
             float(state.ambient_c),
             int(state.attacks_left),
             float(state.attack_laps_left),
+            tuple((lap - 1 - int(state.laps_done), kwh) for lap, kwh in energy_after),
         )
 
 
@@ -159,6 +162,10 @@ class RaceProgram:
             fixed_s += pit.option.stop_s + rules.pit_boost.pit_lane_s
             window_kwh = rules.energy_kwh * np.array(rules.pit_boost.window) + pit.option.kwh
             low_states[pit.lap_index, 0], high_states[pit.lap_index, 0] = window_kwh
+        for index, kwh in start.banked_kwh:
+            low_states[index, 0] = max(low_states[index, 0], kwh)
+        if (low_states > high_states).any():
+            return Solution(np.inf, False, np.empty(0), np.empty(0), np.empty(0))
 
         highest = np.tile(highest, (self._kinds, 1))
         if guess is None:

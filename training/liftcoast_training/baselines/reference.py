@@ -161,10 +161,12 @@ class Reference:
         low_kwh, high_kwh = (share * self.rules.energy_kwh for share in boost.window)
         for option in boost.options:
             even_kwh = (start.energy_kwh + option.kwh) / start.laps_left
+            ahead_kwh = [k - start.energy_kwh + (n + 1) * even_kwh for n, k in start.banked_kwh]
+            reach_kwh = 2 * even_kwh + max([0.0, *ahead_kwh])  # banking puts the window off
             for index in range(start.laps_left - 1):
                 # Stops more than two laps' energy outside the window lose whole seconds.
                 left_kwh = start.energy_kwh - (index + 1) * even_kwh
-                if low_kwh - 2 * even_kwh <= left_kwh <= high_kwh + 2 * even_kwh:
+                if low_kwh - reach_kwh <= left_kwh <= high_kwh + 2 * even_kwh:
                     yield PitStop(index, option)
 
     def _relax(

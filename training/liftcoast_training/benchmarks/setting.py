@@ -45,13 +45,16 @@ class BenchmarkSetup:
         model = "".join(
             self.bundle.manifest.checksums[name][:12] for name in (SURROGATE_FILE, EVENT_FILE)
         )
-        keys = [f"{model} {list(map(float, request.state))}" for request in requests]
+        keys = [
+            f"{model} {list(map(float, request.state))}{request.energy_after or ''}"
+            for request in requests
+        ]
         for key, request in zip(
             keys, tqdm(requests, "reference", leave=False, disable=None), strict=True
         ):
             if key not in self._known:
                 optimum = self.reference.optimum(
-                    Start.of(request.state), bool(request.state.boost_due)
+                    Start.of(request.state, request.energy_after), bool(request.state.boost_due)
                 )
                 self._known[key] = optimum.race_time_s if optimum else None
                 if self._cache:

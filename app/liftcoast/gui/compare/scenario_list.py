@@ -12,6 +12,7 @@ from liftcoast.feeds.values import parse_count, parse_laps, parse_number
 from liftcoast.gui.form import as_text
 from liftcoast.gui.table import TableView
 from liftcoast.reports.table import Column, Table
+from liftcoast.reports.wishes import parse_wishes, typed_wishes
 
 _COLUMNS = {
     Column("name", "Name".ljust(14)): lambda text, _: text,
@@ -22,9 +23,15 @@ _COLUMNS = {
     Column("reserve_kwh", "Reserve", "kWh"): parse_number,
     Column("margin_c", "Margin", "°C"): parse_number,
     Column("attack_laps", "Attack", "laps"): parse_laps,
+    Column("energy_after", "Bank", "lap: kWh"): parse_wishes,
+    Column("extra_kwh", "Extra", "laps: kWh"): parse_wishes,
     Column("safety_car_lap", "SC on", "lap"): parse_count,
     Column("safety_car_laps", "SC for", "laps"): parse_count,
 }
+
+
+def _cell_text(value: Any) -> str:
+    return typed_wishes(value) if isinstance(value, dict) else as_text(value)
 
 
 class ScenarioList(TableView):
@@ -39,7 +46,7 @@ class ScenarioList(TableView):
     def set_scenarios(self, scenarios: list[Scenario]) -> None:
         self.scenarios = scenarios
         rows: Any = [
-            [as_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios
+            [_cell_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios
         ]
         self.show_table(Table(tuple(_COLUMNS), rows))
 
