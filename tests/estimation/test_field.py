@@ -87,8 +87,8 @@ def test_a_car_that_is_counted_twice_does_not_lead(rules):
 def test_attacks_are_unknown_without_a_channel_until_they_are_typed(rules):
     facts = [*procession(range(1, 7)), Activation(car="3", lap=5, taken=True, attack_s=240)]
     field = field_of(rules, *facts)
-    assert not field.attack_channel and field.car("4").attacks == (None, None, ())
-    assert field.car("3").attacks == ((1, "assumed"), True, (5,))
+    assert not field.attack_channel and field.car("4").attacks == (None, None, (), 0, 0)
+    assert field.car("3").attacks[:4] == ((1, "assumed"), True, (5,), 240)
     assert field_of(rules, *facts, *procession([7, 8])).car("3").attacks.running is False
     assert field_table(field, rules).values("attacks")[2:4] == ["*1 left, ON", "?"]
 

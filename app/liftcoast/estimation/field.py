@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from liftcoast.estimation.car_laps import CarLaps
 from liftcoast.estimation.crossings import Crossings
+from liftcoast.estimation.lap_chart import LapChart
+from liftcoast.estimation.rival_energy import read_energy_kwh, saved_shares
 from liftcoast.estimation.rivals import (
     CarAttacks,
     CarStop,
     Figure,
     field_laps,
     read_attacks,
-    read_energy_kwh,
     read_stop,
 )
 from liftcoast.event.rules import Rules
@@ -65,6 +66,8 @@ class FieldCar(NamedTuple):
     attacks: CarAttacks
     stop: CarStop
     energy_kwh: Figure | None
+    energy_error_kwh: float = 0.0
+    """One standard error."""
 
 
 class Field(NamedTuple):
@@ -77,6 +80,8 @@ class Field(NamedTuple):
     """Whether the timing shows attack mode at all."""
     stale: bool = False
     """Whether the feed has stopped, so that no advice may rest on these gaps."""
+    chart: LapChart = LapChart.of(())
+    """Every crossing, with a column for each of `cars`."""
 
     def car(self, number: str) -> FieldCar | None:
         return next((car for car in self.cars if car.car == number), None)
@@ -114,12 +119,18 @@ def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None)
     ruled = facts.get(Ruling, "laps")
     race_laps = race_laps or (ruled and ruled.laps) or rules.laps
     order = sorted(road, key=lambda car: _place(car, official))
+    chart = LapChart.of((seen for own in laps.values() for seen in own.crossings.values()), order)
+    saved = saved_shares(chart, rules)
     ahead_s = [None, *(_interval_s(laps[a], laps[b]) for a, b in pairwise(road)), None]
 
     def field_car(place: int, car: str) -> FieldCar:
         own, name, out = laps[car], facts.get(CarName, car), facts.get(Retirement, car)
         retired = out is not None and own.done <= out.lap + 1
         stop = read_stop(rules, own, boosts[car], usual)
+        own_saved = saved[: own.done + 1, order.index(car)]
+        energy_kwh, error_kwh = read_energy_kwh(
+            rules, chart, own_saved, energies[car], stop, race_laps
+        )
         first_s = leader_s.get(own.done)
         gap_s = None if first_s is None or own.last_s is None else max(own.last_s - first_s, 0.0)
         late_s = now_s - leader_s.get(own.done + 1, now_s)
@@ -141,12 +152,13 @@ def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None)
             retired=retired,
             attacks=read_attacks(rules, own, attacks[car]),
             stop=stop,
-            energy_kwh=read_energy_kwh(rules, own, energies[car], stop, race_laps),
+            energy_kwh=energy_kwh,
+            energy_error_kwh=error_kwh,
         )
 
     cars = _classified([field_car(*placed) for placed in enumerate(road)])
     channel = any(crossing.attack is not None for crossing in facts.of(Crossing))
-    return Field(tuple(sorted(cars, key=lambda car: car.position)), leader_s, channel)
+    return Field(tuple(sorted(cars, key=lambda car: car.position)), leader_s, channel, chart=chart)
 
 
 def _by_car(facts: Iterable[L]) -> dict[str | None, dict[int, L]]:

@@ -1,4 +1,4 @@
-"""What the timing and the engineer's notes say of any car's attacks, stop and energy."""
+"""What the timing and the engineer's notes say of any car's attacks and stop."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median_low
@@ -8,7 +8,7 @@ from liftcoast.estimation.basis import Basis
 from liftcoast.estimation.car_laps import SLOW_LAP, CarLaps
 from liftcoast.estimation.timed_attacks import activations
 from liftcoast.event.rules import Rules
-from liftcoast.facts.laps import Activation, Boost, Energy
+from liftcoast.facts.laps import Activation, Boost
 
 _STOP_SHOWS = 0.7
 """The share of a stop's cost that must show in the lap times, where the pit lane is not timed."""
@@ -29,6 +29,10 @@ class CarAttacks(NamedTuple):
     running: bool | None = None
     laps: tuple[int, ...] = ()
     """The laps of the activations that are known."""
+    taken_s: float = 0.0
+    """The time of those activations together."""
+    laps_running: float = 0.0
+    """The laps, whole and part, that the last of them has still to run."""
 
 
 class CarStop(NamedTuple):
@@ -84,22 +88,29 @@ def read_attacks(rules: Rules, laps: CarLaps, typed: Mapping[int, Activation]) -
     if taken_s:
         last = max(taken_s)
         running = laps.done < last + rules.attack_laps(taken_s[last])
+    laps_running = _laps_running(rules, laps, taken_s)
     if laps.done in timed and max(taken_s, default=0) <= laps.done:
-        running = bool(laps.crossings[laps.done].attack) and _outlasts_lap(rules, laps, taken_s)
-    return CarAttacks(Figure(left, basis) if basis else None, running, tuple(sorted(taken_s)))
+        running = bool(laps.crossings[laps.done].attack) and laps_running > 0
+    return CarAttacks(
+        Figure(left, basis) if basis else None,
+        running,
+        tuple(sorted(taken_s)),
+        sum(taken_s.values()),
+        laps_running * bool(running),
+    )
 
 
-def _outlasts_lap(rules: Rules, laps: CarLaps, taken_s: Mapping[int, float]) -> bool:
-    """Whether the last activation had time left when the car last crossed the line."""
+def _laps_running(rules: Rules, laps: CarLaps, taken_s: Mapping[int, float]) -> float:
+    """What the last activation had left when the car last crossed the line."""
     if not taken_s:
-        return False
+        return 0.0
     last = max(taken_s)
     run_laps = 0.0
     for lap in range(last + 1, laps.done + 1):
         time_s = laps.times_s.get(lap, rules.typical_lap_s)
         slow = time_s > SLOW_LAP * rules.typical_lap_s
         run_laps += rules.neutral_attack_laps(time_s) if slow else 1.0
-    return run_laps < rules.attack_laps(taken_s[last])
+    return max(rules.attack_laps(taken_s[last]) - run_laps, 0.0)
 
 
 def read_stop(
@@ -127,28 +138,3 @@ def read_stop(
         return CarStop()
     untimed = any(crossing.pit is None for crossing in laps.crossings.values())
     return CarStop(Figure(1, "inferred" if untimed else "measured"))
-
-
-def read_energy_kwh(
-    rules: Rules, laps: CarLaps, told: Mapping[int, Energy], stop: CarStop, race_laps: int
-) -> Figure | None:
-    """The last figure that was told, carried forward as if the car spends evenly to the flag."""
-    if not told:
-        return None
-    reading = told[max(told)]
-    kwh = reading.energy_kwh
-    kwh = (reading.energy_pct or 0.0) * rules.energy_kwh / 100 if kwh is None else kwh
-    if reading.lap >= laps.done:
-        return Figure(kwh, "measured")
-    to_come_kwh = 0.0
-    if rules.pit_boost and (stop.lap is None or stop.lap > reading.lap):
-        to_come_kwh = stop.kwh or max(option.kwh for option in rules.pit_boost.options)
-    for lap in range(reading.lap + 1, laps.done + 1):
-        slow = laps.times_s.get(lap, 0.0) > SLOW_LAP * (laps.quick_s or rules.typical_lap_s)
-        if slow and lap > 1 and stop.lap not in (lap, lap - 1):
-            kwh -= rules.neutralisation.lap_kwh
-        else:
-            kwh -= (kwh + to_come_kwh) / max(race_laps - lap + 1, 1)
-        if lap == stop.lap:
-            kwh, to_come_kwh = kwh + to_come_kwh, 0.0
-    return Figure(max(kwh, 0.0), "inferred")

@@ -155,6 +155,7 @@ def _car_json(car: FieldCar) -> dict[str, Any]:
         "attack_running": car.attacks.running,
         **{name: int(count.value) if count else None for name, count in counts.items()},
         "energy_kwh": round(car.energy_kwh.value, 2) if car.energy_kwh else None,
+        "energy_error_kwh": round(car.energy_error_kwh, 2),
         "basis": {name: figure.basis for name, figure in figures.items() if figure},
     }
 

@@ -81,6 +81,7 @@ def _attack_masks(rules: Rules, state: FieldState) -> tuple[Array, Array]:
     # A late attack is better than none, so the flag itself bars nothing here.
     may = may_attack(rules, state.cars._replace(laps_left=np.inf)) & ~state.control.neutral
     spare_laps = _SPARE_LAPS + sum(lap > state.cars.laps_done for lap in rules.attack.barred_laps)
+    spare_laps += _SPARE_LAPS * bool(rules.clock)  # a safety car also shortens a timed race
     return may, may & (attack_laps_owed(rules, state) >= state.cars.laps_left - spare_laps)
 
 

@@ -12,6 +12,7 @@ from liftcoast.simulation.remedies import added_laps, added_time_s, deduction_kw
 
 LONGEST_NEUTRAL_LAPS = 4
 _GREEN_FINISH_LAPS = 3
+_LAP_WEIGHT, _SLOW_SHARE = 0.2, 0.1
 _CAP_REACH = 0.8
 """A time cap is ignored while every race is expected to end within this share of it."""
 
@@ -19,14 +20,15 @@ _CAP_REACH = 0.8
 def remedied(rules: Rules, control: Control, leader_s: Array) -> tuple[Control, Array]:
     """Race control after a lap, and the energy that it deducts. Remedies count as they accrue."""
     rule = rules.neutralisation
-    slow_s = control.neutral * np.float32(rule.lap_s)
+    slow_s = (control.neutral & (control.allowed_for_laps <= 0)) * np.float32(rule.lap_s)
     before_s, lasted_s = control.lasted_s, control.lasted_s + slow_s
     total_s = control.neutral_s + slow_s
     deducted_kwh = deduction_kwh(rule, lasted_s, leader_s)
     deducted_kwh = deducted_kwh - deduction_kwh(rule, before_s, leader_s - slow_s)
     more_s = added_time_s(rule, lasted_s) - added_time_s(rule, before_s)
     laps_left = np.maximum(control.neutral_laps_left - 1, 0)
-    after = Control(
+    after = control._replace(
+        allowed_for_laps=np.maximum(control.allowed_for_laps - 1, 0),
         neutral_laps_left=laps_left,
         lasted_s=lasted_s * (laps_left > 0),
         neutral_s=total_s,
@@ -36,6 +38,13 @@ def remedied(rules: Rules, control: Control, leader_s: Array) -> tuple[Control, 
         laps=control.laps + added_laps(rule, total_s) - added_laps(rule, control.neutral_s),
     )
     return after, deducted_kwh
+
+
+def with_leaders_lap(control: Control, lap_s: Array) -> Control:
+    """A lap with a stop or a safety car in it leaves the pace as it was."""
+    change_s = lap_s - control.green_lap_s
+    raced = change_s < _SLOW_SHARE * control.green_lap_s
+    return control._replace(green_lap_s=control.green_lap_s + _LAP_WEIGHT * change_s * raced)
 
 
 def with_safety_cars(control: Control, chance: Array, lap: int, left: Array, luck: Luck) -> Control:
@@ -49,7 +58,9 @@ def with_safety_cars(control: Control, chance: Array, lap: int, left: Array, luc
     )
 
 
-def laps_left(rules: Rules, control: Control, cars: RaceState, leader_s: Array) -> Array:
+def laps_left(
+    rules: Rules, control: Control, cars: RaceState, leader_s: Array, before_s: Array
+) -> Array:
     """The laps still to run. Under a time limit it is an estimate, until the time is up."""
     left = control.laps - cars.laps_done
     limit_s = time_limit_s(rules)
@@ -57,15 +68,11 @@ def laps_left(rules: Rules, control: Control, cars: RaceState, leader_s: Array) 
         not rules.clock and (leader_s + left * rules.typical_lap_s).max() < _CAP_REACH * limit_s
     ):
         return left
-    up_s, slow_laps = limit_s + control.added_s, control.neutral_s / rules.neutralisation.lap_s
-    green_s = leader_s - control.neutral_s - rules.start.extra_s + rules.typical_lap_s
-    green_lap_s = green_s / np.maximum(cars.laps_done - slow_laps + 1, 1)
+    up_s, green_lap_s = limit_s + control.added_s, control.green_lap_s
     ahead_s = crossings_ahead_s(rules, leader_s, green_lap_s)
     # The crossings begin with the coming lap, which is one more than `race_laps` takes them for.
     estimate = race_laps(rules, ahead_s, up_s, left[:, 0] - 1)[:, None] + 1
     if not rules.clock:
         return np.where(leader_s < up_s, estimate, 0).astype(np.float32)
-    extra_left = np.minimum(cars.laps_left, rules.clock.extra_laps)
-    just_up = leader_s - green_lap_s < up_s
-    after_time = np.where(just_up, rules.clock.extra_laps, extra_left)
-    return np.where(leader_s < up_s, estimate, after_time).astype(np.float32)
+    ended = np.where(before_s >= up_s, cars.laps_left, rules.clock.extra_laps)
+    return np.where(leader_s < up_s, estimate, ended).astype(np.float32)

@@ -6,6 +6,7 @@ from liftcoast.arrays import Array
 from liftcoast.simulation.field.state import CLEAR_ROAD_S, Road
 
 _CAR_BITS = 6
+MOST_CARS = 1 << _CAR_BITS
 _TOW_REACH_S, _TOW_FADE = 0.7, 0.15
 _BUNCHED_GAP_S = 0.6
 
@@ -15,12 +16,10 @@ def road_order(time_s: Array) -> Road:
     races, cars = time_s.shape
     # Sorting times with the car's number in their lowest bits is much quicker than argsort.
     keys = (time_s - time_s.min(axis=1, keepdims=True)).astype(np.float32).view(np.int32)
-    keys = np.ascontiguousarray(keys & -(1 << _CAR_BITS) | np.arange(cars, dtype=np.int32))
+    keys = np.ascontiguousarray(keys & -MOST_CARS | np.arange(cars, dtype=np.int32))
     keys.sort(axis=1)
     placed = np.ascontiguousarray(keys.T)
-    order = ((placed & (1 << _CAR_BITS) - 1) * races + np.arange(races, dtype=np.int32)).astype(
-        np.intp
-    )
+    order = ((placed & MOST_CARS - 1) * races + np.arange(races, dtype=np.int32)).astype(np.intp)
     gaps_s = np.full((cars + 1, races), CLEAR_ROAD_S, np.float32)
     behind_leader_s = placed.view(np.float32)
     np.minimum(behind_leader_s[1:] - behind_leader_s[:-1], CLEAR_ROAD_S, out=gaps_s[1:-1])

@@ -19,11 +19,10 @@ from liftcoast.simulation.lap import Action, RaceState, step, stop_cost_share
 Drivers = Callable[["Simulator", FieldState], FieldAction]
 T = TypeVar("T", RaceState, Control)
 
-RETIRED_S = 2e4
-"""A retired car's race time grows by this for each lap short of the longest race."""
+_RETIRED_S = 2e4
 PENALTY_S = 30.0
 """What a car that breaks a rule is given. It is an estimate: the stewards decide."""
-_GRID_SLOT_S = 0.3
+GRID_SLOT_S = 0.3
 _GRID_SHOWS_PACE = 0.7
 """The correlation of a car's race pace with its grid slot."""
 _MISHAP_S = 12.0
@@ -70,7 +69,7 @@ class Simulator:
             ambient_c=column + np.float32(grid.ambient_c if ambient_c is None else ambient_c),
             attacks_left=zeros + rules.attack.count,
             attack_laps_left=zeros,
-            race_time_s=zeros + _GRID_SLOT_S * slots,
+            race_time_s=zeros + GRID_SLOT_S * slots,
             laps_done=0,
             boost_due=zeros + bool(rules.pit_boost),
         )
@@ -81,7 +80,15 @@ class Simulator:
             penalty_s=zeros,
             running=zeros == 0,
             road=road_order(cars.race_time_s),
-            control=Control(column, column, column, column, column + rules.laps),
+            control=Control(
+                column,
+                column,
+                column,
+                column,
+                column + rules.laps,
+                column + rules.typical_lap_s,
+                column,
+            ),
         )
 
     def masks(self, state: FieldState) -> legality.Masks:
@@ -167,7 +174,7 @@ class Simulator:
             chance >= 1 + np.log1p(-np.float32(figures.retire_share)) * green
         ) & state.running
         mishap = np.maximum(1 - (chance + 1e-7) / (figures.mishaps * green + 1e-9), 0.0)
-        lost_s = _MISHAP_S * mishap + retires * np.float32(RETIRED_S * (MAX_LAPS + 1 - lap))
+        lost_s = _MISHAP_S * mishap + retires * np.float32(retired_s(lap))
         return cars._replace(race_time_s=cars.race_time_s + lost_s), state.running ^ retires
 
     def _under_race_control(
@@ -175,12 +182,20 @@ class Simulator:
     ) -> tuple[RaceState, Control]:
         rules, leader_s = self.rules, cars.race_time_s.min(axis=1, keepdims=True)
         control, deducted_kwh = race_control.remedied(rules, state.control, leader_s)
-        left = np.maximum(race_control.laps_left(rules, control, cars, leader_s), 0)
+        before_s = state.cars.race_time_s.min(axis=1, keepdims=True)
+        if cars.laps_done > 1:
+            control = race_control.with_leaders_lap(control, leader_s - before_s)
+        left = np.maximum(race_control.laps_left(rules, control, cars, leader_s, before_s), 0)
         left = np.minimum(left, MAX_LAPS - cars.laps_done)
         chance = self.figures.neutralisations / rules.laps
         control = race_control.with_safety_cars(control, chance, cars.laps_done, left, luck)
         energy_kwh = cars.energy_kwh - deducted_kwh if deducted_kwh.any() else cars.energy_kwh
         return cars._replace(laps_left=left, energy_kwh=energy_kwh), control
+
+
+def retired_s(laps_done: Array) -> Array:
+    """What is added to a retired car's race time, so that it ranks by the laps that it completed."""
+    return _RETIRED_S * (MAX_LAPS + 1 - np.minimum(laps_done, MAX_LAPS))
 
 
 def _where(racing: Array, after: T, before: T) -> T:

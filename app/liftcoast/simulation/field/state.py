@@ -53,6 +53,10 @@ class Control(NamedTuple):
     added_s: Array
     laps: Array
     """The distance of a race that is run to laps, with those added."""
+    green_lap_s: Array
+    """The leader's recent pace, by which a timed race's laps are counted."""
+    allowed_for_laps: Array
+    """The coming neutralised laps whose remedy is already in these figures."""
 
     @property
     def neutral(self) -> Array:
