@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from liftcoast.analysis.launch import Launch
 from liftcoast.analysis.scenario import Scenario
+from liftcoast.feeds.live.rehearsal import Rehearsal
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.data_folder import DataFolder
@@ -27,7 +28,7 @@ def settle(window: MainWindow) -> None:
 
 def drive_laps(window: MainWindow, laps: int) -> None:
     """A made-up race: a car 3 % hotter than the model, and a driver who misses a little."""
-    live, energy_kwh, battery_c = window.live, 52.0, 20.0
+    live, energy_kwh, battery_c = window.live, 51.25, 25.0
     for lap in range(laps):
         assert live.view
         advice = live.view.advice
@@ -48,21 +49,38 @@ def drive_laps(window: MainWindow, laps: int) -> None:
         settle(window)
 
 
+def rehearse_laps(window: MainWindow, laps: int) -> None:
+    """The shipped race, until both cars have radioed their readings after this many laps."""
+    assert window.live.view
+    rehearsal = window.live.view.link
+    assert isinstance(rehearsal, Rehearsal)
+    for car in window.live.view.calls:
+        while window.live.view.calls[car].lap < laps:
+            rehearsal.step(car)
+            settle(window)
+    while not all(a.situation.energy.reading_kwh for a in window.live.view.calls.values()):
+        rehearsal.step()
+        settle(window)
+
+
 def draw(folder: Path) -> None:
     window = MainWindow(DataFolder())
     window.resize(1366, 768)
     window.show()
+    window.live.race_panel.show()
 
     def save(name: str) -> None:
         settle(window)
         window.grab().save(str(folder / f"{name}.png"))
 
-    window.start(Launch("marrakesh-paper"))
+    window.start(Launch("monaco-gen4"))
     settle(window)
     window.live.act(lambda keys: keys.amend(ambient_c=28.0))
     settle(window)
-    drive_laps(window, 16)
+    drive_laps(window, 13)
     save("live")
+    window.start(Launch("marrakesh-paper"))
+    settle(window)
     window.tabs.setCurrentIndex(1)
     window.compare.inputs.scenarios.set_scenarios(
         [
@@ -78,6 +96,10 @@ def draw(folder: Path) -> None:
     save("risk")
     window.tabs.setCurrentIndex(2)
     save("model")
+    window.rehearse()
+    settle(window)
+    rehearse_laps(window, 13)
+    save("field")
     window.close()
 
 

@@ -23,5 +23,6 @@ def window(qtbot):
     qtbot.addWidget(window := MainWindow(DataFolder()))
     window.resize(1366, 768)
     window.show()
+    window.live.race_panel.show()
     gc.freeze()  # as the app does
     return window

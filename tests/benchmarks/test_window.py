@@ -14,7 +14,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from PySide6.QtCore import QEvent, QEventLoop, Qt
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGraphicsView
 from tests.feeds.live.conftest import Lines, Server
 from tests.gui.test_kills import kill_while_migrating, kill_while_typing
@@ -38,11 +38,16 @@ main(sys.argv[1:])
 """
 
 
+def clocks():
+    """The wall clock is the measure. Processor time tells a busy machine from a slow program."""
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def spread(times_s):
-    median, high, worst = 1e3 * np.percentile(times_s, [50, 99, 100])
+    (median, _), (high, high_cpu), (worst, _) = 1e3 * np.percentile(times_s, [50, 99, 100], axis=0)
     return (
-        f"{median:.0f} ms at the median, {high:.0f} ms at the 99th percentile, "
-        f"{worst:.0f} ms at worst, of {len(times_s)}"
+        f"{median:.0f} ms at the median, {high:.0f} ms at the 99th percentile "
+        f"({high_cpu:.0f} ms of processor time), {worst:.0f} ms at worst, of {len(times_s)}"
     )
 
 
@@ -52,6 +57,7 @@ def wait_for_view(window):
     window.live.shown.connect(loop.quit)
     while not window.live.is_fresh:
         loop.exec()
+    window.live.shown.disconnect(loop.quit)
 
 
 def repaint(window):
@@ -72,12 +78,12 @@ def enter(window, qtbot):
         for name, figure in typed.items():
             window.live.entry.boxes[name].clear()
             window.live.entry.boxes[name].insert(f"{figure:.{2 if name == 'energy' else 1}f}")
-        began = time.perf_counter()
+        began = clocks()
         qtbot.keyClick(window.live.entry.boxes["energy"], Qt.Key.Key_Return)
         assert not window.live.is_fresh
         wait_for_view(window)
         repaint(window)
-        return time.perf_counter() - began
+        return clocks() - began
 
     return timed_entry
 
@@ -149,7 +155,7 @@ def serve_race(server, sent_at):
             car, lap = fact["car"], fact["lap"]
             lap_s, last[car] = at_s - last.get(car, (0, 0))[1], (-lap, at_s)
             place = sorted(last, key=last.get).index(car) + 1
-            sent_at[car, lap] = time.perf_counter()
+            sent_at[car, lap] = clocks()
             server.send(lines.lap(place, car, lap, at_s, lap_s))
         else:
             flag = {"sc": "Yellow", "fcy": "Yellow", "green": "Green "}.get(fact.get("flag"), flag)
@@ -165,15 +171,15 @@ def test_a_whole_race_at_ten_times_its_rate(window, enter, spin_until):
         done = {car.car: car.laps.done for car in live.view.field.cars}
         if shown := [key for key in list(sent_at) if done.get(key[0], 0) >= key[1]]:
             repaint(window)
-            crossings_s.extend(time.perf_counter() - sent_at.pop(key) for key in shown)
+            crossings_s.extend(clocks() - sent_at.pop(key) for key in shown)
 
     window.start(Launch(DEMO_EVENT, None, DEMO_CARS, server.address))
     spin_until(lambda: live.is_fresh)
     live.shown.connect(note_crossings)
     (serving := threading.Thread(target=serve_race, args=(server, sent_at))).start()
     while serving.is_alive():
-        due = time.perf_counter() + rng.uniform(0.2, 1.2)
-        spin_until(lambda due=due: time.perf_counter() > due)
+        QTimer.singleShot(rng.randrange(200, 1200), (loop := QEventLoop()).quit)
+        loop.exec()
         advice = live.view.advice
         if advice.lap and advice.plan.laps:
             now = advice.situation

@@ -23,6 +23,7 @@ class Engineer:
         self.activate()
         self.window.start(Launch(event, **launch))
         self.wait()
+        self.until(self.live.race_panel.isVisible)
 
     def activate(self):
         with self.qtbot.waitActive(self.window):

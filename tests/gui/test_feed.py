@@ -84,6 +84,21 @@ def test_a_silent_or_lost_feed_never_looks_fresh_and_typing_goes_on(engineer, se
     assert readings(at.advice) == {2: 36.4, 3: 35.4} and at.call.startswith("LAP 4 ")
 
 
+def test_a_watching_window_vouches_for_no_gaps_and_takes_the_feed_over(engineer, server):
+    first = engineer("berlin-2024", cars=("7",), feed=server.address)
+    server.send(RUN, RM.laps(1, 2))
+    until_laps(first, 2)
+    at = engineer(None)
+    note = at.live.race_panel.field.note
+    assert "NOT LIVE" in note.text() and server.connections == 1
+    server.send(RM.laps(3, 3))
+    until_laps(at, 3)
+    assert "NOT LIVE" in note.text() and "other window" in at.header
+    first.window.close()
+    at.enter("35.4")
+    at.until(lambda: server.connections == 2)
+
+
 def test_readings_that_are_late_or_early_land_on_their_laps(engineer, server):
     at = engineer("berlin-2024", cars=("7",), feed=server.address)
     planned = {lap.lap: round(lap.energy_kwh, 2) for lap in at.advice.plan.laps}
@@ -94,6 +109,18 @@ def test_readings_that_are_late_or_early_land_on_their_laps(engineer, server):
         at.enter(f"{planned[lap]}")
         assert at.message == f"Taken as lap {lap}."
     assert readings(at.advice) == {lap: planned[lap] for lap in (1, 2, 3, 4, 6)}
+
+
+def test_a_keyed_flag_overrules_the_feed_and_says_so_once_the_feed_is_green(engineer, server):
+    at = engineer("berlin-2024", cars=("7",), feed=server.address)
+    server.send(RUN, RM.laps(1, 2), RM.beat(170, "Yellow"))
+    at.until(lambda: "YELLOW" in at.header)
+    at.press("F2")
+    assert "SAFETY CAR" in at.header and "feed shows green" not in at.warnings
+    server.send(RM.beat(200))
+    at.until(lambda: "feed shows green" in at.warnings)
+    at.press("F1")
+    assert "GREEN" in at.header and "feed shows green" not in at.warnings
 
 
 def test_a_rival_is_noted_in_a_few_keys(engineer, server):

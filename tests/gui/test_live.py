@@ -226,4 +226,6 @@ def test_the_call_and_the_entry_stay_in_view_on_a_small_screen(engineer, scale):
         assert at.window.rect().contains(
             QRect(widget.mapTo(at.window, widget.rect().topLeft()), widget.size())
         )
+    at.enter("504.6")
+    assert at.live.entry.message.width() > 400 and at.live.notices.list.width() > 300
     assert line.call.width() >= line.call.sizeHint().width()

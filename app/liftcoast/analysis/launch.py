@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from liftcoast.analysis.live_model import LiveModel
 from liftcoast.bundle.bundle import DEFAULT_EVENT, Bundle
+from liftcoast.errors import InputError
 from liftcoast.facts.decisions import Team
 from liftcoast.facts.kinds import checked
 from liftcoast.feeds.live.address import is_server, parse_address
@@ -28,6 +29,8 @@ class Launch(NamedTuple):
             checked(Team, {"cars": self.cars})
         if self.feed and is_server(self.feed):
             parse_address(self.feed)
+        elif self.feed not in (None, DEMO_FEED) and not Path(self.feed or "").is_file():
+            raise InputError(f"{self.feed} could not be opened: there is no such file")
 
 
 def rehearsal(speed: float = 1.0) -> Launch:

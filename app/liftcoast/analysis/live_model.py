@@ -15,6 +15,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import InputError
 from liftcoast.facts.decisions import ReferencePlan
 from liftcoast.facts.field import FollowedFeed
+from liftcoast.facts.timing import FlagShown
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.briefing import Briefing, brief, unless_unchanged
 from liftcoast.pitwall.data_folder import DataFolder
@@ -62,6 +63,7 @@ class LiveModel:
         self._briefing: Briefing | None = None
         self._reference = Reference()
         self._shown: object = None
+        self._was_watching = False
 
     @property
     def race(self) -> Race:
@@ -159,10 +161,10 @@ class LiveModel:
         if not self._open:
             return False
         if with_file:
-            was_watching = self.race.watching
             self.race.catch_up()
-            if was_watching and not self.race.watching:
-                self._resume_feed()
+        if self._was_watching and not self.race.watching:
+            self._was_watching = False
+            self._resume_feed()
         self.following.take()
         return not self._replayed and self._shown != self._standing()
 
@@ -183,6 +185,7 @@ class LiveModel:
         self._shown = self._standing()
         return view._replace(
             field=following.field(max(advice.count.likeliest for advice in calls.values())),
+            feed_flag=_feed_flag(race),
             next_lap=keys.next_lap,
             storage=self._storage(),
             neutralised_at=keys.neutralised_at,
@@ -227,6 +230,7 @@ class LiveModel:
         self.close()
         self._open = Keys(race, lambda: self.clock()), Following(race, self._wake)
         self._replayed = self._questioned = self._saved = None
+        self._was_watching = race.watching
         if race.log:
             race.log.saves_at_once = False
         self._notices = (race.log.notice,) if race.log and race.log.notice else ()
@@ -250,7 +254,13 @@ class LiveModel:
         """It changes whenever a new view would differ from the last."""
         race, status = self.race, self.following.status
         feed = status and (status.state, status.reason, status.needs, status.bad_lines)
-        return len(race.entries), race.watching, race.log and race.log.problem, feed
+        return len(race.entries), self._storage(), feed
 
     def _storage(self) -> Storage:
         return Storage(self.race.log.problem if self.race.log else None, self.race.watching)
+
+
+def _feed_flag(race: Race) -> str | None:
+    shown = (fact for fact in race.facts.of(FlagShown) if fact.source == "feed")
+    last = max(shown, key=lambda fact: fact.at_s, default=None)
+    return last.flag if last else None

@@ -40,6 +40,8 @@ class LiveView(NamedTuple):
     link: "Link | None" = None
     """Its status may be read on any thread, so that the feed's age on screen never waits."""
     bad_lines: int = 0
+    feed_flag: str | None = None
+    """The last flag that the feed showed, which a keyed one may be overruling."""
     notices: tuple[str, ...] = ()
     """What the engineer should know about the files and the feed that were opened."""
     replay_steps: int | None = None

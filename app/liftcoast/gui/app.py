@@ -37,5 +37,6 @@ def run_window(launch: Launch) -> int:
     window.start(launch)
     window.resize(application.primaryScreen().availableSize())
     window.showMaximized()
-    gc.freeze()  # or a full collection walks all of Qt's wrappers, 30 ms in the middle of a call
+    # Or a full collection walks all of Qt's wrappers, for 30 ms in the middle of a call.
+    window.live.built.connect(gc.freeze)
     return application.exec()

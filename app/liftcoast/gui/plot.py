@@ -1,6 +1,5 @@
 """A themed plot, with pyqtgraph's axes, that is quick to draw anew."""
 
-import html
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +20,7 @@ from liftcoast.gui.plot_marks import LAYERS, Area, Dots, Label, Level, Mark, Str
 from liftcoast.gui.theme import DARK, Theme
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+_TITLE_HEIGHT = 26
 
 
 def tinted(colour: str, alpha: int) -> QColor:
@@ -41,6 +41,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._extent: list[Any] = []
         self.setMouseEnabled(False, False)
         self.hideButtons()
+        # The title is painted here, since pyqtgraph's own will not let a plot be narrower than it.
+        self.plotItem.layout.setContentsMargins(1, _TITLE_HEIGHT, 6, 1)
         self.disableAutoRange()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.getAxis("left").setWidth(44)
@@ -57,16 +59,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.getAxis(side).setTextPen(theme.muted)
         if self._x_title:
             self.setLabel("bottom", self._x_title, color=theme.muted)
-        self._show_title()
 
     def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
-            self._show_title()
-
-    def _show_title(self) -> None:
-        self.setTitle(html.escape(self._title), color=self.theme.text, size="9pt")
-        self.plotItem.titleLabel.setMinimumWidth(1)
+            self.viewport().update()
 
     def begin(self) -> None:
         self.marks, self._extent = [], []
@@ -160,6 +157,13 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         box = self.plotItem.vb
         frame, to_pixels = box.mapRectToScene(box.rect()), box.childGroup.sceneTransform()
         painter.save()
+        title = painter.fontMetrics().elidedText(
+            self._title, Qt.TextElideMode.ElideRight, self.width()
+        )
+        painter.setPen(QColor(self.theme.text))
+        painter.drawText(
+            QRectF(0, 0, self.width(), _TITLE_HEIGHT), Qt.AlignmentFlag.AlignCenter, title
+        )
         painter.setClipRect(frame)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for mark in self.marks:

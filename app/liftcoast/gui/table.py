@@ -152,7 +152,7 @@ class TableView(QTableView):
                 1,
                 *(len(row[index]) + (column.decimals is None) for row in self.source.texts),
             )
-            self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 10)
+            self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 8)
 
     def selected_rows(self) -> list[int]:
         return sorted({self.source.order[index.row()] for index in self.selectedIndexes()})

@@ -13,7 +13,6 @@ from liftcoast.errors import InputError
 from liftcoast.fault_log import fault_log_path
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.tab import LiveTab
-from liftcoast.gui.plot import Plot
 from liftcoast.gui.theme import DARK, LIGHT
 from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill
 from liftcoast.pitwall.data_folder import DataFolder
@@ -62,6 +61,11 @@ class MainWindow(QMainWindow):
         page = self.tabs.widget(index)
         assert page
         fill(page, tab, 0)
+        self._theme_plots(tab)
+
+    def _theme_plots(self, tab: QWidget) -> None:
+        from liftcoast.gui.plot import Plot  # the first call does not wait for plots
+
         for plot in tab.findChildren(Plot):
             plot.set_theme(self.live.theme)
 
@@ -148,10 +152,9 @@ class MainWindow(QMainWindow):
         theme = LIGHT if self.folder.preferences.light_theme else DARK
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.style_sheet())
-        for plot in self.findChildren(Plot):
-            plot.set_theme(theme)
         self.live.set_theme(theme)
         for name in {"compare", "model"} & vars(self).keys():
+            self._theme_plots(getattr(self, name))
             getattr(self, name).redraw()
 
     def _follow_live(self) -> None:

@@ -179,6 +179,8 @@ def notices(view: LiveView) -> list[Notice]:
     if view.link and (status := view.link.status).state != "live":
         how = " Give it under Race, Cars and timing feed." * bool(status.needs)
         found.append(Notice(f"{status.reason}{how}", "grave"))
+    if view.feed_flag == "green" and advice.outlook.flag != "green" and not view.field.stale:
+        found.append(Notice("The feed shows green, but the keyed flag stands until F1.", "grave"))
     if lap := shared_pit_lap(list(view.calls.values())):
         soon = lap <= advice.lap + 2
         found.append(Notice(same_lap_text(tuple(view.calls), lap), "grave" if soon else "caution"))

@@ -43,6 +43,7 @@ _KEYS = {
     "F12": "field",
     "Ctrl+Z": "undo",
 }
+_NARROW_WIDTH = 1250
 _OF_THE_LAP = ("attack", "boost", "missed", "traffic")
 _KEY_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride)
 
@@ -85,10 +86,20 @@ class EntryBar(QWidget):
         for job, key in self.keys.items():
             key.setCheckable(job not in ("undo", "car"))
         self.message = Text(wrap=True)
-        boxes = row(*self._cells.values(), yielding(self.message), stretch=self.message)
-        fill(self, column(boxes, row(*self.keys.values(), None, beside_keys)), 0)
+        self._beside_boxes, self._below_boxes = yielding(column(self.message)), column()
+        boxes = row(*self._cells.values(), self._beside_boxes, stretch=self._beside_boxes)
+        keys = row(*self.keys.values(), None, beside_keys)
+        fill(self, column(boxes, self._below_boxes, keys), 0)
         for unused in (self.keys["car"], self.keys["field"], self._cells["time_remaining"]):
             unused.hide()
+
+    def resizeEvent(self, event: object) -> None:
+        """On a small screen the message has a line of its own, or a question could not be read."""
+        narrow = self.width() < _NARROW_WIDTH
+        layout = (self._below_boxes if narrow else self._beside_boxes).layout()
+        assert layout
+        layout.addWidget(self.message)
+        self._below_boxes.setVisible(narrow)
 
     def eventFilter(self, box: Any, event: Any) -> bool:
         if event.type() not in _KEY_EVENTS:

@@ -35,7 +35,7 @@ class FieldPanel(QWidget):
     def show_view(self, view: LiveView) -> None:
         field = self._field = view.field
         if field.stale:
-            self.note.say("NOT LIVE: these gaps are old", "alarm")
+            self.note.say("NOT LIVE: these gaps may be old", "alarm")
         else:
             unknown = NO_ATTACK_CHANNEL * (not field.attack_channel)
             self.note.say(f"{LEGEND}. {unknown}".strip(), "muted")

@@ -18,6 +18,7 @@ class GapPlot(Plot):
     def __init__(self) -> None:
         super().__init__("")
         self._drawn: object = None
+        self.getAxis("bottom").setTickSpacing(1, 1)
 
     def show_view(self, view: LiveView) -> None:
         field, advice, theme = view.field, view.advice, self.theme

@@ -44,6 +44,8 @@ class ModelThread(QObject):
         failed: Callable[[str], Any] | None = None,
     ) -> None:
         """Do something to the model, and then show how it stands, whether or not that worked."""
+        if self._closed:  # a box that loses the focus as the window closes
+            return
         self._actions += 1
         self.outdated.emit()
         self.worker.submit(lambda _: action(self.model), done, failed)

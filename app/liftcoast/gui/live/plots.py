@@ -96,9 +96,9 @@ class LivePlots(QWidget):
         if not advice.planner.bundle.manifest.thermal:
             plot.set_title("This bundle has no thermal model")
             return
-        plot.set_title(
-            "Battery (°C)" + ", UNMEASURED" * bool(advice.situation.thermometer.unread_laps)
-        )
+        awaited = not advice.situation.report.entered  # the timing is ahead of the radio
+        unread = advice.situation.thermometer.unread_laps > awaited
+        plot.set_title("Battery (°C)" + ", UNMEASURED" * unread)
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
         laps, projected_c = _course(advice.plan, "battery_c")
         band_c = np.append(0, briefing.battery_band_c)

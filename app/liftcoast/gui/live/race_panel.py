@@ -6,6 +6,7 @@ from liftcoast.analysis.live_view import LiveView
 from liftcoast.gui.live.field_panel import FieldPanel
 from liftcoast.gui.live.lap_list import LapList
 from liftcoast.gui.live.plots import LivePlots
+from liftcoast.gui.plot import Plot
 from liftcoast.gui.theme import Theme
 from liftcoast.gui.widgets import column, fill, split, yielding
 
@@ -23,6 +24,8 @@ class RacePanel(QWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self.laps.theme = self.field.theme = theme
+        for plot in self.findChildren(Plot):
+            plot.set_theme(theme)
         self._drawn = None
 
     def show_view(self, view: LiveView, with_field: bool) -> None:

@@ -1,10 +1,11 @@
 """The Live tab: it hands the engineer's keys to the model, and shows the view that comes back."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -22,7 +23,6 @@ from liftcoast.gui.live.header import Header
 from liftcoast.gui.live.model_thread import ModelThread
 from liftcoast.gui.live.notice_panel import NoticePanel
 from liftcoast.gui.live.options_panel import ROWS, OptionsPanel
-from liftcoast.gui.live.race_panel import RacePanel
 from liftcoast.gui.live.rehearsal_bar import RehearsalBar
 from liftcoast.gui.live.replay_bar import ReplayBar
 from liftcoast.gui.live.setup_panel import SetupPanel
@@ -35,6 +35,10 @@ from liftcoast.reports.export import export
 from liftcoast.reports.lap_log import write_lap_log
 from liftcoast.reports.options import option_name
 
+if TYPE_CHECKING:
+    from liftcoast.gui.live.race_panel import RacePanel
+
+_PLOTS_AFTER_MS = 20
 _FLAG_KEYS: dict[str, FlagName] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
 
 
@@ -42,6 +46,8 @@ class LiveTab(QWidget):
     """It decides nothing about the race. `view` is the last that was shown."""
 
     shown = Signal()
+    built = Signal()
+    """The plots and tables, which come after the first call, are there."""
 
     def __init__(self, folder: DataFolder) -> None:
         super().__init__()
@@ -52,16 +58,34 @@ class LiveTab(QWidget):
         self.header, self.call_panel, self.rehearsal = Header(), CallPanel(), RehearsalBar()
         self.entry = EntryBar(folder.preferences.percent, self.rehearsal)
         self.replay_bar, self.options, self.notices = ReplayBar(), OptionsPanel(), NoticePanel()
-        self.race_panel, self.setup = RacePanel(), SetupPanel()
+        self._lower, self.setup = QWidget(), SetupPanel()
         self.bases, self.learned = Text(), Text(tone="muted")
         self._lay_out()
         self._connect()
 
+    @cached_property
+    def race_panel(self) -> "RacePanel":
+        """Plots take a fifth of the launch to import and build, so the first call goes before them."""
+        from liftcoast.gui.live.race_panel import RacePanel
+
+        panel = RacePanel()
+        fill(self._lower, panel, 0)
+        panel.set_theme(self.theme)
+        panel.laps.lap_edited.connect(self._record)
+        panel.laps.typed.connect(self.entry.take_focus)
+        panel.laps.refused.connect(self.complain)
+        panel.field.rival.returnPressed.connect(self._note_rival)
+        if self.view:
+            panel.show_view(self.view, self.entry.keys["field"].isChecked())
+        self.built.emit()
+        return panel
+
     def _lay_out(self) -> None:
         self.setup.setFixedWidth(330)
         band = split((self.options, 51), (self.notices, 49))
+        band.setHandleWidth(0)
         band.setFixedHeight((ROWS + 1) * (self.options.windows.fontMetrics().height() + 2))
-        main = column(band, self.race_panel, stretch=self.race_panel)
+        main = column(band, self._lower, stretch=self._lower)
         below = yielding(row(main, self.setup, stretch=main))
         top = self.header, self.call_panel, self.entry, self.replay_bar
         fill(self, column(*top, below, row(self.bases, None, self.learned), stretch=below))
@@ -69,7 +93,7 @@ class LiveTab(QWidget):
         self.replay_bar.hide()
 
     def _connect(self) -> None:
-        entry, laps, setup, feed = self.entry, self.race_panel.laps, self.setup, self.setup.feed
+        entry, setup, feed = self.entry, self.setup, self.setup.feed
         self.model_thread.outdated.connect(self._mark_stale)
         self.model_thread.viewed.connect(self._show)
         self.model_thread.no_view.connect(self._show_no_call)
@@ -79,9 +103,6 @@ class LiveTab(QWidget):
         entry.typed.connect(lambda: entry.message.say(""))
         entry.key_pressed.connect(self._key)
         entry.letter_pressed.connect(self._letter)
-        laps.lap_edited.connect(self._record)
-        laps.typed.connect(entry.take_focus)
-        self.race_panel.field.rival.returnPressed.connect(self._note_rival)
         self.notices.answered.connect(self._answer)
         self.notices.flag_time.returnPressed.connect(self._tell_flag_time)
         for box in setup.findChildren(QLineEdit):
@@ -100,7 +121,7 @@ class LiveTab(QWidget):
         self.replay_bar.stepped.connect(lambda step: self.run(lambda m: m.step_replay(step)))
         self.replay_bar.left.connect(lambda: self.run(LiveModel.leave_replay))
         self.replay_bar.practised.connect(lambda: self.open(LiveModel.practise))
-        for source in (self.worker.failed, laps.refused, setup.refused):
+        for source in (self.worker.failed, setup.refused):
             source.connect(self.complain)
         for key, action in (("Esc", self._back_out), ("F11", self._start_rival_note)):
             shortcut = QShortcut(QKeySequence(key), self)
@@ -155,7 +176,8 @@ class LiveTab(QWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
-        self.race_panel.set_theme(theme)
+        if "race_panel" in vars(self):
+            self.race_panel.set_theme(theme)
         self.notices.set_theme(theme)
         if self.view and self.is_fresh:
             self._show(self.view)
@@ -188,7 +210,10 @@ class LiveTab(QWidget):
             self.replay_bar.slider.setFocus() if replaying else self.entry.take_focus()
         if not (had_field and view.field.cars):
             self.entry.keys["field"].setChecked(bool(view.field.cars))
-        self.race_panel.show_view(view, self.entry.keys["field"].isChecked())
+        if "race_panel" in vars(self):
+            self.race_panel.show_view(view, self.entry.keys["field"].isChecked())
+        else:
+            QTimer.singleShot(_PLOTS_AFTER_MS, self, lambda: self.race_panel)
         if self.setup.isVisible():
             self.setup.show_view(view)
         self.bases.say(
