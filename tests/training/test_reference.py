@@ -40,7 +40,8 @@ HARD_STATES = [
 
 def assert_optimal(setting, request, within_s):
     plan = setting.planner.plan(request)
-    optimum = setting.reference.optimum(Start.of(request.state), request.state.boost_due)
+    start = Start.of(request.state, request.energy_after)
+    optimum = setting.reference.optimum(start, request.state.boost_due)
     assert plan.feasible == (optimum is not None)
     if optimum:
         assert plan.race_time_s == pytest.approx(optimum.race_time_s, abs=within_s)
@@ -61,6 +62,23 @@ def test_plans_match_the_reference_under_real_rules(bundles, event):
         setting.planner, 1 if setting.planner.rules.pit_boost else 3, seed=4
     ):
         assert_optimal(setting, request, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("state", "energy_after"),
+    [
+        ((6, 9.32, 43.85, 20.38, 2, 0), ((30, 6.31), (33, 1.85))),
+        ((30, 45.43, 27.54, 15.89, 1, 0), ((17, 27.37), (18, 27.31))),
+        ((4, 6.6, 44.84, 18.78, 1, 1), ((33, 2.09),)),
+        ((19, 28.76, 35.38, 30.73, 1, 1), ((30, 8.21),)),
+        ((11, 16.76, 46.52, 23.89, 0, 0), ((32, 5.05),)),
+    ],
+)
+def test_plans_that_bank_energy_match_the_reference(setting, state, energy_after):
+    state = RaceState(*state, laps_done=34 - state[0])
+    request = Request(state, NO_MARGINS, energy_after=energy_after)
+    assert setting.planner.plan(request).wishes_cost_s > 0.2
+    assert_optimal(setting, request, 0.02)
 
 
 def test_the_shipped_actor_is_close_to_the_optimum_from_the_grid(setting):

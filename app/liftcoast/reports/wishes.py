@@ -37,7 +37,7 @@ def typed_wishes(wishes: Mapping[int, float] | Mapping[str, float]) -> str:
 
 def parse_wishes(text: str, name: str) -> dict[str, float]:
     """The value of the setting `energy_after` or `extra_kwh`, from laps with their energies."""
-    wishes = {}
+    wishes: dict[str, float] = {}
     for part in filter(None, re.split(r"\s*;\s*|,\s+", text.strip())):
         if not (typed := re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?(?:\s*[:=]\s*|\s+)(.+)", part)):
             raise InputError(

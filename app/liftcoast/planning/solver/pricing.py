@@ -54,7 +54,7 @@ class LapCosts:
             refined.prices.limit_s_per_c and (lowest_s - self._cheapest_s).min() < _OTHER_VALLEY_S
         )
         """Whether some lap would be about as well off at the lowest EPL, where heat falls away."""
-        if self.near_other_valley:
+        if self.near_other_valley or stint.wishes:  # a wish prices energy unevenly, lap by lap
             self._controls = self._scanned(started)
         elif counts.all():  # the plan itself shows how each kind of lap is best driven
             return
