@@ -82,7 +82,8 @@ def main() -> None:
         shutil.copy(ROOT / folder / "__init__.py", BUILD / package)
     data = {Bundle(name).folder: f"liftcoast_models/{name}" for name in shipped_events()}
     data[EARLIER_BUNDLES] = "liftcoast_models/earlier"
-    data[ROOT / "resources" / "icon.svg"] = "liftcoast_resources"
+    for name in ("forecast.json", "icon.svg"):
+        data[ROOT / "resources" / name] = "liftcoast_resources"
     for name in ("alkamel.toml", "demo.jsonl"):
         data[ROOT / "resources" / "feeds" / name] = "liftcoast_resources/feeds"
     PyInstaller.__main__.run(

@@ -85,6 +85,16 @@ class Race:
 
         return what_if_json(what_if(self._race.advice(car), question))
 
+    def forecast(self) -> dict[str, Any]:
+        """Every car's chance of each finishing place, as `forecast --json` prints it."""
+        from liftcoast.analysis.forecast import live_forecast
+        from liftcoast.estimation.field import read_field
+        from liftcoast.reports.forecast import forecast_json
+
+        race = self._race
+        advice = race.advice(max(race.facts.team, key=race.laps_done))
+        return forecast_json(live_forecast(advice, read_field(race.facts, race.rules)))
+
     @property
     def watching(self) -> bool:
         """Whether another program is writing the race's file. Until it stops, `tell` is refused."""

@@ -71,3 +71,15 @@ def with_todays_passing(figures: FieldFigures, chart: LapChart) -> FieldFigures:
     return replace(
         figures, pass_margin_s=margin_s, error=replace(figures.error, pass_margin_s=error_s)
     )
+
+
+def swaps_a_lap(chart: LapChart) -> tuple[float, int]:
+    """The pairs that swap places on an average green lap, and the number of such laps.
+
+    Cars that stopped or had trouble on a lap are left out of it.
+    """
+    counts = []
+    for lap in np.flatnonzero(chart.raced.sum(axis=1) > 1):
+        began_s, ended_s = chart.at_s[lap - 1 : lap + 1, chart.raced[lap]]
+        counts.append(((began_s[:, None] < began_s) & (ended_s[:, None] > ended_s)).sum())
+    return (float(np.mean(counts)) if counts else 0.0), len(counts)

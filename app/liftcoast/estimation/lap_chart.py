@@ -79,10 +79,9 @@ class LapChart:
 
     @cached_property
     def field_lap_s(self) -> Floats:
-        """Each lap's middle time among the cars that stayed out, or else its quickest."""
+        """Each lap's middle time among the cars that stayed out, or among all if that is less."""
         stayed_out_s = middle(np.where(self.in_or_out, np.nan, self.times_s).T)
-        quickest_s = np.fmin.reduce(self.times_s, axis=1, initial=np.nan)
-        return np.where(np.isnan(stayed_out_s), quickest_s, stayed_out_s)
+        return np.asarray(np.fmin(stayed_out_s, middle(self.times_s.T)))
 
     @cached_property
     def racing_lap_s(self) -> float:

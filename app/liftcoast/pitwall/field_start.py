@@ -13,7 +13,7 @@ from liftcoast.event.rules import Rules
 from liftcoast.pitwall.advice import Advice
 from liftcoast.simulation.field.figures import drawn_figures
 from liftcoast.simulation.field.luck import Draw, Luck
-from liftcoast.simulation.field.road import MOST_CARS, road_order
+from liftcoast.simulation.field.road import road_order
 from liftcoast.simulation.field.simulator import GRID_SLOT_S, Simulator, retired_s
 from liftcoast.simulation.field.state import Control, FieldState
 from liftcoast.simulation.lap import RaceState
@@ -37,7 +37,7 @@ def field_start(advices: Sequence[Advice], field: Field, luck: Luck) -> FieldSta
     Our cars start from the states that their calls were planned from. Each race has its own
     figures, with today's passing, and its own pace, energy and unseen attacks for each rival.
     """
-    advice, cars = advices[0], field.cars[:MOST_CARS]
+    advice, cars = advices[0], field.cars
     numbers = tuple(car.car for car in cars)
     if advice.car not in numbers or len(cars) < 2:
         return None
@@ -60,13 +60,13 @@ def field_start(advices: Sequence[Advice], field: Field, luck: Luck) -> FieldSta
                 getattr(rivals, name)[:, at] = getattr(request.state, name)
             taken_s[:, at] = sum(request.attacks_taken_s)
 
-    shape, seen = taken_s.shape, slice(len(cars))
+    shape = taken_s.shape
     running = np.array([car.running or not chart.lap or car.car == advice.car for car in cars])
-    time_s = chart.reaches_s(advice.lap, rules.typical_lap_s)[seen]
-    time_s = time_s + ~running * retired_s(chart.done[seen])
+    time_s = chart.reaches_s(advice.lap, rules.typical_lap_s)
+    time_s = time_s + ~running * retired_s(chart.done)
     time_s = time_s + GRID_SLOT_S * np.arange(len(cars)) * (advice.lap == 0 or chart.lap == 0)
     pace = read_pace(chart, today.pace_spread_s, today.scatter_s)
-    pace_s = pace.seconds[seen] + pace.error_s[seen] * luck.normal(Draw.PACE, 0, len(cars))
+    pace_s = pace.seconds + pace.error_s * luck.normal(Draw.PACE, 0, len(cars))
     column = np.zeros((luck.rows, 1), np.float32)
     laps = advice.count.likeliest + cars[numbers.index(advice.car)].laps_down
     crossed = rivals._replace(

@@ -5,21 +5,41 @@ import numpy as np
 from liftcoast.arrays import Array
 from liftcoast.simulation.field.state import CLEAR_ROAD_S, Road
 
-_CAR_BITS = 6
-MOST_CARS = 1 << _CAR_BITS
 _TOW_REACH_S, _TOW_FADE = 0.7, 0.15
 _BUNCHED_GAP_S = 0.6
+
+
+def ranked(time_s: Array) -> Array:
+    """`[place, race]`: the column of each race's first car, second car and so on."""
+    return _sorted_keys(time_s) & _car_mask(time_s)
+
+
+def _car_mask(time_s: Array) -> int:
+    return (1 << int(time_s.shape[1] - 1).bit_length()) - 1
+
+
+def _sorted_keys(time_s: Array) -> Array:
+    """The gaps to the leader in order, with each car's column in their lowest bits.
+
+    Sorting these is several times quicker than `argsort`.
+    """
+    keys = (
+        (time_s - time_s.min(axis=1, keepdims=True)).astype(np.float32, copy=False).view(np.int32)
+    )
+    keys &= ~_car_mask(time_s)
+    keys |= np.arange(time_s.shape[1], dtype=np.int32)
+    keys = np.ascontiguousarray(keys)
+    keys.sort(axis=1)
+    return np.ascontiguousarray(keys.T)
 
 
 def road_order(time_s: Array) -> Road:
     """The order and the gaps of cars that crossed the line at these times."""
     races, cars = time_s.shape
-    # Sorting times with the car's number in their lowest bits is much quicker than argsort.
-    keys = (time_s - time_s.min(axis=1, keepdims=True)).astype(np.float32).view(np.int32)
-    keys = np.ascontiguousarray(keys & -MOST_CARS | np.arange(cars, dtype=np.int32))
-    keys.sort(axis=1)
-    placed = np.ascontiguousarray(keys.T)
-    order = ((placed & MOST_CARS - 1) * races + np.arange(races, dtype=np.int32)).astype(np.intp)
+    placed = _sorted_keys(time_s)
+    order = ((placed & _car_mask(time_s)) * races + np.arange(races, dtype=np.int32)).astype(
+        np.intp
+    )
     gaps_s = np.full((cars + 1, races), CLEAR_ROAD_S, np.float32)
     behind_leader_s = placed.view(np.float32)
     np.minimum(behind_leader_s[1:] - behind_leader_s[:-1], CLEAR_ROAD_S, out=gaps_s[1:-1])

@@ -1,0 +1,1 @@
+"""Fits the field figures and the forecast to the timing of real races, and scores them."""
