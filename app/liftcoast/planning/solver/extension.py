@@ -24,9 +24,11 @@ def _saving_late(refined: Refined, car: CarModel, request: Request) -> Refined:
     The lap has a corner at that target, so the search starts with laps on either side of it.
     """
     stint, (low_kwh, high_kwh) = refined.stint, car.epl_range_kwh
-    held = np.flatnonzero(refined.path.controls[0] < low_kwh + 1e-3)
     limited_by_heat = refined.prices.limit_s_per_c and stint.reserve_kwh > -np.inf
-    if stint.wishes or not (request.firm_margins and limited_by_heat and len(held)):
+    if stint.wishes or not (request.firm_margins and limited_by_heat):
+        return refined
+    held = np.flatnonzero(refined.path.controls[0] < low_kwh + 1e-3)
+    if not len(held):
         return refined
     lowest, highest, controls = (
         stint.lowest.copy(),

@@ -79,11 +79,11 @@ class StopSearch:
                 solved[stop] = self._from(near, stop)
                 scores_s[stop] = self._score_s(solved[stop])
         best = min(scores_s, key=scores_s.__getitem__)
-        stint, path, prices, *_ = solved[best].refined
+        stint, _, prices, *_ = solved[best].refined
         if best == first or not prices.limit_s_per_c:
             return solved[best]
         # Where heat binds, a stop that has moved may move the attacks too.
-        again = best_schedule(stint, self._schedules(best.lap_index), self._request, path, prices)
+        again = best_schedule(stint, self._schedules(best.lap_index), self._request, solved[best])
         return min(solved[best], self._in_window(again), key=self._score_s)
 
     def priced(self, near: Solution) -> Solution:

@@ -52,6 +52,14 @@ class Schedules(NamedTuple):
         pairs = zip(self.starts[row].tolist(), self.length_indexes[row].tolist(), strict=True)
         return [(start, self.lengths[index]) for start, index in pairs]
 
+    def rows_on(self, indexes: list[int]) -> list[int]:
+        """The schedules whose attacks start on these laps."""
+        return (self.starts == indexes).all(axis=1).nonzero()[0].tolist()  # type: ignore[no-any-return]
+
+    def row_of(self, attacks: tuple[tuple[int, AttackLength], ...]) -> int:
+        rows = self.rows_on([index for index, _ in attacks])
+        return next(row for row in rows if tuple(self.attacks(row)) == attacks)
+
     def where(self, wanted: NDArray[np.bool_]) -> "Schedules":
         rows = wanted.nonzero()[0]
         starts, indexes, ends = (

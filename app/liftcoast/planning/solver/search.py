@@ -8,7 +8,6 @@ import numpy as np
 from liftcoast.arrays import Floats
 from liftcoast.planning.request import Request
 from liftcoast.planning.solver.heat_sharing import in_best_valleys
-from liftcoast.planning.solver.prices import Prices
 from liftcoast.planning.solver.pricing import LapCosts, with_stop_of
 from liftcoast.planning.solver.refine import Refined, refine
 from liftcoast.planning.solver.risks import attack_risks_s
@@ -38,19 +37,25 @@ class Solution:
 
 
 def best_schedule(
-    stint: Stint, schedules: Schedules, request: Request, path: Path, prices: Prices | None = None
+    stint: Stint, schedules: Schedules, request: Request, start: Path | Solution
 ) -> Solution:
-    """Refine one schedule, price all the others from it, and repeat while any looks better."""
+    """Refine one schedule, price all the others from it, and repeat while any looks better.
+
+    `start` is a guess of the targets, or one of these schedules that has been refined already.
+    """
     kept, risks_s = kept_row(schedules, request), attack_risks_s(stint.rules, request, schedules)
-    row = kept or 0
+    if isinstance(start, Solution):
+        row, found = schedules.row_of(start.refined.stint.attacks), start
+    else:
+        row = kept or 0
+        candidate = stint.with_attacks(schedules.attacks(row))
+        found = Solution(refine(candidate, start, None, PATIENCE), request)
+        if _needs_no_search(found, schedules, row, risks_s):
+            return found
     solved: dict[int, Solution] = {}
     costs: LapCosts | None = None
     times_s = risks_s  # until the first prices are known
-    candidate = stint.with_attacks(schedules.attacks(row))
     while True:
-        found = Solution(refine(candidate, path, prices, PATIENCE), request)
-        if not solved and _needs_no_search(found, schedules, row, risks_s):
-            return found
         if (
             costs
             and found.refined.status is Status.SOLVED
@@ -81,7 +86,8 @@ def best_schedule(
         if row in solved or len(solved) == _MOST_SCHEDULES:
             return solved[row if row in solved else best]
         candidate = stint.with_attacks(schedules.attacks(row))
-        path, prices = costs.path_for(candidate), found.refined.prices
+        refined = refine(candidate, costs.path_for(candidate), found.refined.prices, PATIENCE)
+        found = Solution(refined, request)
 
 
 def priced_schedule(
@@ -115,8 +121,7 @@ def kept_row(schedules: Schedules, request: Request) -> int | None:
     kept = [(lap - next_lap, seconds) for lap, seconds in request.keep.attacks if lap >= next_lap]
     if len(kept) != schedules.starts.shape[1]:
         return None
-    same_laps = (schedules.starts == [index for index, _ in kept]).all(axis=1)
-    for row in same_laps.nonzero()[0].tolist():
+    for row in schedules.rows_on([index for index, _ in kept]):
         if [(index, length.seconds) for index, length in schedules.attacks(row)] == kept:
             return int(row)
     return None
