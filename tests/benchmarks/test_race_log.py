@@ -13,6 +13,9 @@ import pytest
 
 from liftcoast import api
 from liftcoast.bundle.bundle import shipped_events
+from liftcoast.facts.kinds import facts_from, grid_facts
+from liftcoast.pitwall.log import RaceLog
+from liftcoast.pitwall.opening import open_race, stored
 
 FIRST_CALL = (
     "import sys; from liftcoast import api; print(api.Race(path=sys.argv[1]).call()['lap'])"
@@ -76,21 +79,29 @@ def long_allowance_kwh(bundle):
     return round(80 * bundle.event.rules.energy_kwh / bundle.event.rules.laps)
 
 
-def stored(bundle, path, facts, with_calls):
+def told(bundle, facts, with_calls):
+    """In memory, since a wait for the disk after each fact would hide all else."""
     changes = {"rules.laps": 80, "rules.energy_kwh": long_allowance_kwh(bundle)}
     changes |= {"rules.clock": None, "rules.time_cap_s": None}
-    with api.Race(bundle, ["7"], changes=changes, path=path) as race:
-        for fact in facts:
-            race.tell(fact)
-            if with_calls and fact["kind"] == "reading":
-                race.call(options=False)
+    race = open_race(bundle, ["7"], grid=grid_facts(["7"], changes))
+    for fact in facts:
+        race.tell(*facts_from(fact))
+        if with_calls and fact["kind"] == "reading":
+            race.issue()
+    return race
+
+
+def saved(race, path):
+    stored(race, RaceLog.create(path, race.bundle)).close()
     return path
 
 
 @pytest.mark.parametrize("event", shipped_events())
 @pytest.mark.parametrize("with_calls", [True, False])
 def test_reopening_24_cars_and_80_laps(bundles, tmp_path, event, with_calls):
-    log = stored(bundles(event), tmp_path / "race.sqlite", long_race(bundles(event)), with_calls)
+    log = saved(
+        told(bundles(event), long_race(bundles(event)), with_calls), tmp_path / "race.sqlite"
+    )
     label = f"{event} to its first call, {'with' if with_calls else 'without'} stored calls"
     assert whole_process(label, "-c", FIRST_CALL, log) == "79\n"
 
@@ -98,20 +109,19 @@ def test_reopening_24_cars_and_80_laps(bundles, tmp_path, event, with_calls):
 def test_ten_times_the_facts(bundles, tmp_path):
     bundle = bundles("berlin-2024")
     for clocks_a_lap in (0, 225):
-        facts, began = list(long_race(bundle, clocks_a_lap)), time.perf_counter()
-        stored(bundle, None, facts, with_calls=False)
-        in_memory = time.perf_counter()
-        log = stored(bundle, tmp_path / f"{clocks_a_lap}.sqlite", facts, with_calls=True)
-        told = time.perf_counter()
+        facts, began = list(long_race(bundle, clocks_a_lap)), time.process_time()
+        told(bundle, facts, with_calls=False)
+        telling_s = time.process_time() - began
+        log = saved(told(bundle, facts, with_calls=True), tmp_path / f"{clocks_a_lap}.sqlite")
+        began = time.process_time()
         assert api.Race(path=log).call()["lap"] == 79
-        reopened = time.perf_counter()
+        reopening_s = time.process_time() - began
         tracemalloc.start()
         api.Race(path=log).call()
         peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(
-            f"\n{len(facts):,} facts: told one by one in {in_memory - began:.2f} s, "
-            f"or with calls and a file in {told - in_memory:.2f} s; "
-            f"reopened to a call in {reopened - told:.3f} s and {peak_mb:.1f} MB",
+            f"\n{len(facts):,} facts: told one by one in {telling_s:.3f} s of processor time, "
+            f"and reopened to a call in {reopening_s:.3f} s and {peak_mb:.1f} MB",
             end="",
         )

@@ -214,6 +214,18 @@ def test_a_log_that_is_removed_during_the_race_is_written_again(race, path):
     assert api.Race(path=path).call() == race.call()
 
 
+def test_ctrl_c_at_the_end_of_a_write_does_not_stop_later_ones(race, path, monkeypatch):
+    def write_and_interrupt(log, write=RaceLog._write):
+        write(log)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(RaceLog, "_write", write_and_interrupt)
+        race.tell(reading(18))
+    race.tell(reading(19))
+    assert not unsaved(race) and api.Race(path=path).call() == race.call()
+
+
 def race_as_a_plain_user(path, said):
     if os.geteuid() == 0:  # root may write anything
         os.setuid(65534)

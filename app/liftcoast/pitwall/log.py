@@ -151,7 +151,7 @@ class RaceLog:
         database = self._database = self._database or tables.connect(self.path)
         try:
             database.execute("BEGIN IMMEDIATE")
-            if self._format == 1:  # the old tables stay, and one transaction adds the new ones
+            if tables.format_of(database) == 1:  # its tables stay, and the new ones join them
                 replace_file(earlier_copy(self.path), database.serialize())
                 tables.add_tables(database, self.bundle)
             tables.add_entries(database, self._entries, self._saved)

@@ -78,10 +78,16 @@ def add_tables(database: sqlite3.Connection, bundle: Bundle) -> None:
 
 
 def add_entries(database: sqlite3.Connection, entries: Sequence[Entry], first: int) -> None:
-    """The entries from this number on. One that is there already is an error, never overwritten."""
+    """The entries from this number on. A different one under the same number is an error.
+
+    The same one may be there already, if Ctrl+C came just as its commit ended.
+    """
+    there = set(database.execute("SELECT * FROM entries WHERE number >= ?", [first]))
     encoded = enumerate(map(msgspec.json.encode, entries[first:]), first)
     rows = ((number, facts.decode(), zlib.crc32(facts)) for number, facts in encoded)
-    database.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
+    database.executemany(
+        "INSERT INTO entries VALUES (?, ?, ?)", (r for r in rows if r not in there)
+    )
 
 
 def whole_file(bundle: Bundle, entries: Sequence[Entry]) -> bytes:

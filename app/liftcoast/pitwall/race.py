@@ -218,9 +218,9 @@ class Race:
         return replace(ruling, neutralisations=len(outlook.expected.ended) - still_out)
 
     def _append(self, facts: Sequence[Fact]) -> None:
+        self._take_in([tuple(facts)])
         if self.log:
             self.log.append(tuple(facts))
-        self._take_in([tuple(facts)])
 
     def _take_in(self, entries: Sequence[Entry]) -> None:
         self.entries += entries
