@@ -13,7 +13,7 @@ from liftcoast.analysis.scenario import Scenario
 from liftcoast.errors import InputError
 from liftcoast.gui.table import TableView
 from liftcoast.reports.export import export
-from liftcoast.reports.strategies import strategy_table, summary_table
+from liftcoast.reports.strategies import comparison_table, strategy_table
 
 NAMES = ["=1+1", "<b>hot</b>", "São Paulo 東京"]
 
@@ -66,14 +66,17 @@ def test_the_workbook_holds_them_as_numbers(strategies, qtbot, tmp_path):
     export(tmp_path / "s.xlsx", strategies)
     book = openpyxl.load_workbook(tmp_path / "s.xlsx")
     for sheet, table in zip(
-        book, [summary_table(strategies), *map(strategy_table, strategies)], strict=True
+        book.worksheets[:-1],
+        [comparison_table(strategies), *map(strategy_table, strategies)],
+        strict=True,
     ):
         rows = sheet.iter_rows(2, len(table.rows) + 1, 1, len(table.columns), values_only=True)
         assert [["" if cell is None else cell for cell in row] for row in rows] == list(
             map(figures, on_screen(qtbot, table))
         )
         assert sheet.freeze_panes == "B2" and sheet._charts and sheet.page_setup.paperSize == 9
-    assert [(cell.value, cell.data_type) for cell in book["Comparison"]["A"][1:]] == [
+    assert book.sheetnames[-1] == "Safety car"
+    assert [(cell.value, cell.data_type) for cell in book["Comparison"]["A"][1:4]] == [
         (name, "s") for name in NAMES
     ]
 
@@ -91,15 +94,16 @@ def test_the_pdf_prints_them(strategies, qtbot, tmp_path):
     export(tmp_path / "s.pdf", strategies, card=1)
     pages = pypdf.PdfReader(tmp_path / "s.pdf").pages
     texts = ["".join(page.extract_text().split()) for page in pages]
-    tables = [*map(strategy_table, strategies), summary_table(strategies)]
-    assert len(pages) == 5 and [round(side) for side in pages[0].mediabox.upper_right] == [595, 842]
+    tables = [*map(strategy_table, strategies), comparison_table(strategies)]
+    assert len(pages) == 6 and [round(side) for side in pages[0].mediabox.upper_right] == [595, 842]
     for text, table in zip(texts, tables, strict=False):
         printed = "".join(cell for row in on_screen(qtbot, table) for cell in row).replace(" ", "")
         assert all(
             part in text for part in printed.split("東京")
         )  # which needs a font that may be absent
-    assert texts[0].startswith("=1+1") and texts[4].startswith("Drivercard:<b>hot</b>")
-    assert all("".join(row[:3]) in texts[4] for row in on_screen(qtbot, tables[1]))
+    assert texts[0].startswith("=1+1") and texts[5].startswith("Drivercard:<b>hot</b>")
+    assert texts[4].startswith("Afterasafetycar:<b>hot</b>")
+    assert all("".join(row[:2]) in texts[5] for row in on_screen(qtbot, tables[1]))
     assert strategies[0].planner.bundle.identity.replace(" ", "") in texts[0]
 
 

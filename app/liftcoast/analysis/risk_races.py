@@ -6,12 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from liftcoast.analysis.safety_cars import remedy
 from liftcoast.analysis.strategy import Progress, Strategy
 from liftcoast.arrays import Floats
 from liftcoast.simulation.car import CarModel
 from liftcoast.simulation.lap import Action, RaceState, step
-from liftcoast.simulation.length import crossings_ahead_s, race_laps, time_limit_s
-from liftcoast.simulation.remedies import added_laps, added_time_s, deduction_kwh
 
 FAN_PERCENTILES = (5, 25, 50, 75, 95)
 Mask = NDArray[np.bool_]
@@ -75,27 +74,12 @@ class Finishes(NamedTuple):
 
 def _remedies(strategy: Strategy, draws: Draws) -> tuple[Floats, Floats]:
     """The energy that each race's safety car costs it, and the laps that it gains or loses."""
-    rules, plan = strategy.planner.rules, strategy.opening
-    rule, lap_times_s = rules.neutralisation, plan.column("lap_time_s")
     cases, inverse = np.unique(
         [draws.safety_car_lap, draws.safety_car_laps], axis=1, return_inverse=True
     )
-    planned_s, lap_s = np.append(0, lap_times_s.cumsum()), float(np.median(lap_times_s))
-
-    def laps_in_all(first_lap: int, lasted_s: float) -> int:
-        """The leader drives our plan up to the safety car, and at our usual pace after it."""
-        past_s = planned_s[:first_lap]
-        crossings_s = np.append(past_s, crossings_ahead_s(rules, past_s[-1], lap_s, lasted_s))
-        time_up_s = (time_limit_s(rules) or np.inf) + added_time_s(rule, lasted_s)
-        return int(
-            race_laps(rules, crossings_s, time_up_s, rules.laps + added_laps(rule, lasted_s))
-        )
-
-    lasted_s = cases[1] * rule.lap_s
-    ended_at_s = planned_s.take(cases[0] - 1, mode="clip") + lasted_s
-    lap_change = [laps_in_all(*case) - rules.laps for case in zip(cases[0], lasted_s, strict=True)]
-    inverse = inverse.ravel()
-    return deduction_kwh(rule, lasted_s, ended_at_s)[inverse], np.array(lap_change)[inverse]
+    ruled = [remedy(strategy.opening, *case) for case in cases.T.tolist()]
+    laps, deducted_kwh = np.array(ruled)[inverse.ravel()].T
+    return deducted_kwh, laps - strategy.planner.rules.laps
 
 
 def _fans(state: RaceState) -> Floats:

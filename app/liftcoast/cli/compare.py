@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from liftcoast.analysis.risk import Assumptions, Risk, batch_risk, live_risk
+from liftcoast.analysis.risk import Risk, batch_risk, live_risk
+from liftcoast.analysis.risk_assumptions import Assumptions
 from liftcoast.analysis.scenario import ScenarioSet, read_scenarios
 from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.analysis.wrong_weather import heat_binds_above_c, wrong_weather
@@ -80,7 +81,7 @@ def run(options: Namespace) -> None:
         )
         return
 
-    print(bundle.event.label, summary_table(strategies), sep="\n\n")
+    print(bundle.event.label, summary_table(strategies).without_blank_columns(), sep="\n\n")
     for strategy in strategies:
         if not strategy.plan.feasible:
             print(f"{strategy.name}: {problem_text(strategy.plan)}")

@@ -98,7 +98,7 @@ def options(planner: Planner, plan: Plan) -> Options:
             others.append(Option(decision, other, max(cost_s, 0.0), changes))
     others.sort(key=lambda option: option.cost_s)
     ranked = (Option(_decision(plan), plan, 0.0, {}), *others)
-    return Options(ranked, _equal_attack_laps(plan), last_attack_lap(plan), _pit_laps(plan))
+    return Options(ranked, equal_attack_laps(plan), last_attack_lap(plan), pit_laps(plan))
 
 
 def alternative(planner: Planner, plan: Plan, changes: Changes) -> Plan | None:
@@ -189,7 +189,7 @@ def _without(laps: tuple[int, ...], lap: int) -> tuple[int, ...]:
     return tuple(other for other in laps if other != lap)
 
 
-def _equal_attack_laps(plan: Plan) -> Laps | None:
+def equal_attack_laps(plan: Plan) -> Laps | None:
     if not (plan.attack_laps and plan.solution):
         return None
     request, stop = replace(plan.request, attack_on=()), plan.solution.refined.stint.pit
@@ -209,7 +209,7 @@ def _equal_attack_laps(plan: Plan) -> Laps | None:
     return Laps(request.next_lap + first, request.next_lap + last)
 
 
-def _pit_laps(plan: Plan) -> Laps | None:
+def pit_laps(plan: Plan) -> Laps | None:
     stop, boost = plan.boost_lap, plan.rules.pit_boost
     if not (stop and boost and plan.solution):
         return None

@@ -24,17 +24,17 @@ LONG_COLUMNS = (
 )
 
 
-def require_sheet_path(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
+def require_sheet_path(path: Path, suffixes: Sequence[str] = SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
         raise InputError(
-            f"cannot export to {path.name!r}; allowed is a name ending in {', '.join(SUFFIXES)}"
+            f"cannot export to {path.name!r}; allowed is a name ending in {', '.join(suffixes)}"
         )
 
 
 def export(
     path: Path, strategies: Sequence[Strategy], card: int = 0, progress: Progress = lambda _: None
 ) -> None:
-    """`card` is the strategy whose driver card ends a PDF."""
+    """`card` is the strategy that gets a safety-car table and a driver's card."""
     require_sheet_path(path)
     if not all(strategy.plan.laps for strategy in strategies):
         raise InputError("no lap is left, so there is no sheet to export")
@@ -46,7 +46,7 @@ def export(
     elif path.suffix.lower() == ".xlsx":
         from liftcoast.reports.xlsx import xlsx_bytes
 
-        data = xlsx_bytes(strategies, progress)
+        data = xlsx_bytes(strategies, card, progress)
     else:
         text = io.StringIO()
         rows = ([SHEET_FORMAT, *map(_inert, row)] for row in long_rows(strategies, progress))

@@ -1,20 +1,24 @@
 """Drawing on an A4 page in millimetres, in black and grey only."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
-import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from liftcoast.reports.table import Table
 
 UNITS_A_MM = 10
-LEFT = Qt.AlignmentFlag.AlignLeft
-RIGHT = Qt.AlignmentFlag.AlignRight
-CENTRE = Qt.AlignmentFlag.AlignHCenter
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+"""The share of a box's spare width that goes before its text."""
+SOLID, DASHED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine
 _SHADE = QColor(222, 222, 222)
+_BASELINE_UNDER_MIDDLE = 0.35
+_MEASURING_MM, _GUTTER = 4.0, 1.0
+"""Tables are measured in type of this size, and their columns stand this many sizes apart."""
+_WIDEST_CELL_CHARACTERS = 46
 
 
 class Box(NamedTuple):
@@ -30,162 +34,150 @@ class Box(NamedTuple):
         return QRectF(*(UNITS_A_MM * side for side in self))
 
 
+class _Type:
+    """One size and weight of type. It remembers widths, since a sheet repeats its figures."""
+
+    def __init__(self, painter: QPainter, units: int, bold: bool) -> None:
+        self.font = QFont()
+        self.font.setPixelSize(units)
+        self.font.setBold(bold)
+        self.size_mm = units / UNITS_A_MM
+        self.metrics = metrics = QFontMetricsF(self.font, painter.device())
+        self.width_mm = cache(lambda text: metrics.horizontalAdvance(text) / UNITS_A_MM)
+
+
 class Page:
-    """Draws text, tables and plots with a Qt painter."""
+    """Draws text, lines and tables with a Qt painter."""
 
     def __init__(self, painter: QPainter) -> None:
-        self._painter, self._font = painter, QFont()
+        self._painter = painter
+        self._types: dict[tuple[int, bool], _Type] = {}
+        self._in_use: _Type | None = None
         self.unprintable: list[str] = []
         """The texts so far with letters that none of the computer's fonts has."""
 
-    def _printable(self, text: str) -> str:
+    def _type(self, size_mm: float, bold: bool) -> _Type:
+        key = max(int(UNITS_A_MM * size_mm + 1e-6), 1), bold
+        if key not in self._types:
+            self._types[key] = _Type(self._painter, *key)
+        return self._types[key]
+
+    def _use(self, type_: _Type) -> None:
+        if type_ is not self._in_use:
+            self._in_use = type_
+            self._painter.setFont(type_.font)
+
+    def _printable(self, text: str, type_: _Type) -> str:
         """The text with a question mark for each such letter, where Qt would print a box."""
         if text.isascii():
             return text
-        has = QFontMetrics(self._font).inFontUcs4
+        has = type_.metrics.inFontUcs4
         shown = "".join(c if not c.isprintable() or has(ord(c)) else "?" for c in text)
         if shown != text:
             self.unprintable.append(text)
         return shown
 
-    def _use_font(self, size_mm: float, bold: bool) -> None:
-        self._font.setPixelSize(max(round(UNITS_A_MM * size_mm), 1))
-        self._font.setBold(bold)
-        self._painter.setFont(self._font)
+    def width_mm(self, text: str, size_mm: float, bold: bool = False) -> float:
+        return self._type(size_mm, bold).width_mm(text)
 
     def text(
-        self,
-        box: Box,
-        text: str,
-        size_mm: float,
-        align: Qt.AlignmentFlag = LEFT,
-        bold: bool = False,
+        self, box: Box, text: str, size_mm: float, align: float = LEFT, bold: bool = False
     ) -> None:
         """One line, in smaller type if that is what it takes to fit."""
-        text = self._printable(text)
-        self._use_font(size_mm, bold)
-        needed_mm = self._painter.fontMetrics().horizontalAdvance(text) / UNITS_A_MM
-        if needed_mm > box.width:
-            self._use_font(0.95 * size_mm * box.width / needed_mm, bold)
+        self._text(*box, text, self._type(size_mm, bold), align)
+
+    def _text(
+        self, x: float, y: float, width: float, height: float, text: str, type_: _Type, align: float
+    ) -> None:
+        text = self._printable(text, type_)
+        if (needed_mm := type_.width_mm(text)) > width:
+            type_ = self._type(type_.size_mm * width / needed_mm, type_.font.bold())
+            needed_mm = type_.width_mm(text)
+        self._use(type_)
         self._painter.drawText(
-            box.rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text
+            round(UNITS_A_MM * (x + align * (width - needed_mm))),
+            round(UNITS_A_MM * (y + height / 2 + _BASELINE_UNDER_MIDDLE * type_.size_mm)),
+            text,
         )
 
     def paragraph(self, box: Box, text: str, size_mm: float, bold: bool = False) -> float:
         """Returns the height that it took."""
-        text = self._printable(text)
-        self._use_font(size_mm, bold)
-        flags = LEFT | Qt.TextFlag.TextWordWrap
+        self._use(type_ := self._type(size_mm, bold))
+        text, flags = self._printable(text, type_), Qt.TextFlag.TextWordWrap
         self._painter.drawText(box.rect, flags, text)
         return self._painter.boundingRect(box.rect, flags, text).height() / UNITS_A_MM
 
     def shade(self, box: Box) -> None:
         self._painter.fillRect(box.rect, _SHADE)
 
-    def _pen(self, width_mm: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
+    def line(
+        self, points: Iterable[tuple[float, float]], width_mm: float, style: Qt.PenStyle = SOLID
+    ) -> None:
+        """One point alone is drawn as a ring."""
         self._painter.setPen(QPen(Qt.GlobalColor.black, UNITS_A_MM * width_mm, style))
+        corners = [QPointF(UNITS_A_MM * x, UNITS_A_MM * y) for x, y in points]
+        if len(corners) > 1:
+            self._painter.drawPolyline(corners)
+        else:
+            self._painter.drawEllipse(corners[0], 0.6 * UNITS_A_MM, 0.6 * UNITS_A_MM)
 
     def rule(
-        self,
-        x: float,
-        y: float,
-        width: float,
-        width_mm: float = 0.2,
-        style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+        self, x: float, y: float, width: float, width_mm: float = 0.2, style: Qt.PenStyle = SOLID
     ) -> None:
-        self._pen(width_mm, style)
-        self._painter.drawLine(QLineF(*(UNITS_A_MM * v for v in (x, y, x + width, y))))
+        self.line([(x, y), (x + width, y)], width_mm, style)
+
+    def column_widths(self, table: Table, bold: int) -> list[float]:
+        """What each column needs, in multiples of the size of its type."""
+        widths = []
+        for index, (column, *cells) in enumerate(zip(table.columns, *table.texts(), strict=True)):
+            width_mm = self._type(_MEASURING_MM, index < bold).width_mm
+            heading_mm = 0.85 * max(width_mm(column.heading), width_mm(column.unit))
+            cells_mm = (width_mm(cell[:_WIDEST_CELL_CHARACTERS]) for cell in set(cells))
+            widths.append(max([heading_mm, *cells_mm]) / _MEASURING_MM + _GUTTER)
+        return widths
 
     def table(
         self,
         box: Box,
         table: Table,
-        widths: Sequence[float],
-        shaded: Sequence[bool],
         row_mm: float,
+        shaded: Collection[int] = (),
         bold: int = 0,
-    ) -> None:
-        """The first `bold` columns are in bold type."""
-        edges = box.x + box.width * np.append(0, np.cumsum(widths)) / sum(widths)
-        head_mm = 8.0
-        row_mm = min(row_mm, (box.height - head_mm) / len(table.rows))
-        lines = [
-            (box.y, 4.0, 2.8, [c.heading for c in table.columns]),
-            (box.y + 3.6, 4.0, 2.5, [c.unit for c in table.columns]),
+        ruled_every: int = 5,
+        widths: list[float] | None = None,
+    ) -> float:
+        """Rows and type shrink until it fits. Returns where it ends.
+
+        `shaded` are rows, and the first `bold` columns are in bold type.
+        """
+        widths = widths or self.column_widths(table, bold)
+        largest_mm = box.width / sum(widths)
+        heading_mm = min(0.85 * largest_mm, max(0.5 * row_mm, 2.8), 4.0)
+        has_units = any(column.unit for column in table.columns)
+        head_mm = (1.5 + 1.2 * has_units) * heading_mm
+        row_mm = min(row_mm, (box.height - head_mm) / max(len(table.rows), 1))
+        size_mm = min(max(0.64 * row_mm, min(0.8 * row_mm, 2.6)), largest_mm)
+        top, inset_mm = box.y + head_mm, _GUTTER * largest_mm / 2 - 0.1
+        for row in shaded:
+            self.shade(Box(box.x, top + row * row_mm, box.width, row_mm))
+        for row in range(0, len(table.rows), ruled_every):
+            self.rule(box.x, top + row * row_mm, box.width, 0.1 if row else 0.3)
+
+        lefts = accumulate((largest_mm * width for width in widths), initial=box.x + inset_mm)
+        places = [
+            (x, largest_mm * width - 2 * inset_mm, LEFT if column.decimals is None else RIGHT)
+            for x, width, column in zip(lefts, widths, table.columns, strict=False)
         ]
-        for index, cells in enumerate(table.texts()):
-            y = box.y + head_mm + index * row_mm
-            lines.append((y, row_mm, 0.64 * row_mm if row_mm > 4 else 0.8 * row_mm, cells))
-            if shaded[index]:
-                self.shade(Box(box.x, y, box.width, row_mm))
-            if index % 5 == 0:
-                self.rule(box.x, y, box.width, 0.1 if index else 0.3)
-        for y, height, size_mm, cells in lines:
-            for index, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):
-                inset = 2.5 if column.decimals is None and index else 1.0
-                cell_box = Box(
-                    edges[index] + inset, y, edges[index + 1] - edges[index] - inset - 0.5, height
-                )
-                self.text(
-                    cell_box,
-                    cell,
-                    size_mm,
-                    LEFT if column.decimals is None else RIGHT,
-                    index < bold,
-                )
 
-    def plot(
-        self,
-        box: Box,
-        title: str,
-        x: Sequence[float],
-        y: Sequence[float],
-        limit: float | None = None,
-        bands: Sequence[float] = (),
-        joined: bool = True,
-    ) -> None:
-        """A dashed line marks `limit`, and the laps in `bands` are shaded."""
-        self.text(Box(box.x, box.y, box.width, 4), title, 2.8, bold=True)
-        area = Box(box.x + 10, box.y + 5, box.width - 11, box.height - 11)
-        x_ticks, y_ticks = _ticks(x, 1.0), _ticks([*y, *([] if limit is None else [limit])], 0.1)
+        def lay_row(y: float, height: float, cells: Iterable[str], type_mm: float) -> None:
+            types = self._type(type_mm, False), self._type(type_mm, True)
+            for index, ((x, width, align), cell) in enumerate(zip(places, cells, strict=True)):
+                if cell:
+                    self._text(x, y, width, height, cell, types[index < bold], align)
 
-        def across(value: float) -> float:
-            return float(np.interp(value, [x_ticks[0], x_ticks[-1]], [area.x, area.x + area.width]))
-
-        def down(value: float) -> float:
-            return float(
-                np.interp(value, [y_ticks[0], y_ticks[-1]], [area.y + area.height, area.y])
-            )
-
-        for lap in bands:
-            self.shade(
-                Box(across(lap - 0.5), area.y, across(lap + 0.5) - across(lap - 0.5), area.height)
-            )
-        for tick in x_ticks:
-            self.text(Box(across(tick) - 6, area.y + area.height, 12, 4), f"{tick:g}", 2.3, CENTRE)
-        for tick in y_ticks:
-            self.shade(Box(area.x, down(tick) - 0.1, area.width, 0.2))
-            self.text(Box(box.x, down(tick) - 2, 9, 4), f"{tick:g}", 2.3, RIGHT)
-        if limit is not None:
-            self.rule(area.x, down(limit), area.width, 0.35, Qt.PenStyle.DashLine)
-        points = [
-            QPointF(UNITS_A_MM * across(a), UNITS_A_MM * down(b)) for a, b in zip(x, y, strict=True)
-        ]
-        self._pen(0.45)
-        if joined and len(points) > 1:
-            self._painter.drawPolyline(points)
-        else:
-            for point in points:
-                self._painter.drawEllipse(point, 0.6 * UNITS_A_MM, 0.6 * UNITS_A_MM)
-
-
-def _ticks(values: Sequence[float], least_span: float) -> list[float]:
-    """Round numbers that enclose the values."""
-    low, span = min(values), max(max(values) - min(values), least_span)
-    power = 10.0 ** math.floor(math.log10(span / 5))
-    step = max(
-        next(power * f for f in (1, 2, 5, 10) if span / (power * f) <= 6),
-        least_span / 2 if least_span < 1 else 1,
-    )
-    first, last = math.floor(low / step + 1e-9), math.ceil((low + span) / step - 1e-9)
-    return [round(index * step, 6) for index in range(first, last + 1)]
+        line_mm = 1.25 * heading_mm
+        lay_row(box.y, line_mm, (column.heading for column in table.columns), heading_mm)
+        lay_row(box.y + line_mm, line_mm, (c.unit for c in table.columns), 0.9 * heading_mm)
+        for row, cells in enumerate(table.texts()):
+            lay_row(top + row * row_mm, row_mm, cells, size_mm)
+        return top + len(table.rows) * row_mm

@@ -1,10 +1,12 @@
 """The lap table and the comparison table. Every view and file takes its figures from here."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
+from liftcoast.analysis.heat_risk import overheat_chance
 from liftcoast.analysis.strategy import Strategy
-from liftcoast.planning.explain import limited_by
+from liftcoast.planning.explain import limited_by, pace_cost_s
 from liftcoast.planning.plan import Plan
 from liftcoast.reports.problems import plan_json, problem_text, warning_texts
 from liftcoast.reports.table import Cell, Column, Table
@@ -35,7 +37,10 @@ SUMMARY_COLUMNS = (
     Column("q_mode", "Top Q", "", 2),
     Column("attack_laps", "Attacks"),
     Column("limited_by", "Limited by"),
+    Column("pit_lap", "Pit", "lap", 0),
+    Column("overheat_pct", "Heat risk", "%", 0),
 )
+_ONE_MORE_COLUMN = Column("one_more_s", "+1 lap", "s", 1)
 
 
 def lap_table(
@@ -71,27 +76,59 @@ def strategy_table(strategy: Strategy, power_mode: bool = False) -> Table:
 
 
 def summary_table(strategies: Sequence[Strategy]) -> Table:
-    """Gaps are to the first strategy."""
+    """A gap is to the first strategy with the same number of laps."""
     rows: list[list[Cell]] = []
+    first_s: dict[int, float] = {}
     for strategy in strategies:
-        plan = strategy.plan
+        plan, thermal = strategy.plan, strategy.planner.bundle.manifest.thermal
         rows.append(
             [
                 strategy.name,
                 strategy.ambient_c,
                 len(plan.laps),
                 plan.race_time_s,
-                plan.race_time_s - strategies[0].plan.race_time_s,
+                plan.race_time_s - first_s.setdefault(len(plan.laps), plan.race_time_s),
                 plan.laps[-1].energy_kwh,
-                max(lap.battery_c for lap in plan.laps)
-                if strategy.planner.bundle.manifest.thermal
-                else None,
+                max(lap.battery_c for lap in plan.laps) if thermal else None,
                 max(lap.q_mode for lap in plan.laps),
                 " & ".join(map(str, plan.attack_laps)),
                 limited_by(plan) if plan.feasible else "NOT FEASIBLE",
+                plan.boost_lap.lap if plan.boost_lap else None,
+                100 * overheat_chance(strategy) if thermal else None,
             ]
         )
     return Table.of(SUMMARY_COLUMNS, rows)
+
+
+def comparison_table(strategies: Sequence[Strategy]) -> Table:
+    """The summary, with what it costs to cover a lap more."""
+    summary = summary_table(strategies)
+    rows = zip(summary.rows, map(_one_more_cost, strategies), strict=True)
+    return Table.of((*summary.columns, _ONE_MORE_COLUMN), [[*row, cost] for row, cost in rows])
+
+
+def _one_more_cost(strategy: Strategy) -> Cell:
+    longer = strategy.one_more.plan
+    if longer is None or not longer.feasible:
+        return "NO"
+    return pace_cost_s(strategy.restart.plan if strategy.restart else strategy.opening, longer)
+
+
+def ambient_sweeps(strategies: Sequence[Strategy]) -> list[list[Strategy]]:
+    """The sets of strategies that differ in nothing but the ambient temperature, each in its order."""
+    alike: dict[Hashable, dict[float, Strategy]] = {}
+    for strategy in strategies:
+        request, planner = strategy.opening.request, strategy.planner
+        if not strategy.restart:
+            rest = replace(request, state=request.state._replace(ambient_c=0.0))
+            key = rest, planner.rules, planner.car.offsets
+            alike.setdefault(key, {})[strategy.ambient_c] = strategy
+    return [[found[c] for c in sorted(found)] for found in alike.values() if len(found) > 1]
+
+
+def sweep_name(sweep: Sequence[Strategy]) -> str:
+    quickest_s = min(strategy.plan.race_time_s for strategy in sweep)
+    return f"{laps(len(sweep[0].plan.laps))}, from {quickest_s:.2f} s"
 
 
 def strategy_json(strategy: Strategy) -> dict[str, Any]:
@@ -142,6 +179,11 @@ def facts(strategy: Strategy) -> list[tuple[str, str]]:
     return found
 
 
-def common_facts(strategy: Strategy) -> list[tuple[str, str]]:
-    """Those that hold for every strategy of a comparison."""
-    return [fact for fact in facts(strategy) if fact[0] in ("Event", "Bundle")]
+def comparison_facts(strategies: Sequence[Strategy]) -> list[tuple[str, str]]:
+    """What holds for every strategy of a comparison, and what its columns mean."""
+    return [
+        *(fact for fact in facts(strategies[0]) if fact[0] in ("Event", "Bundle")),
+        ("Gap", "to the first scenario with the same number of laps"),
+        ("Heat risk", "the estimated chance of overheating, if the sheet is never adjusted"),
+        ("+1 lap", "the time lost by saving for a lap more; NO if that lap cannot be reached"),
+    ]

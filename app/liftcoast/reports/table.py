@@ -7,6 +7,8 @@ Cell = float | int | str | None
 
 
 class Column(NamedTuple):
+    """A column's name in files, and how its heading and cells are shown."""
+
     key: str
     heading: str
     unit: str = ""
@@ -24,6 +26,8 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
+    """Rows of cells. A cell that is None is blank."""
+
     columns: Sequence[Column]
     rows: list[list[Cell]]
 
@@ -49,6 +53,23 @@ class Table(NamedTuple):
     def values(self, key: str) -> list[Cell]:
         index = [column.key for column in self.columns].index(key)
         return [row[index] for row in self.rows]
+
+    def without_blank_columns(self) -> "Table":
+        """A table with no rows keeps its headings."""
+        kept = [
+            index
+            for index in range(len(self.columns))
+            if not self.rows or any(row[index] not in (None, "") for row in self.rows)
+        ]
+        return Table(
+            [self.columns[index] for index in kept],
+            [[row[index] for index in kept] for row in self.rows],
+        )
+
+    def in_parts(self, rows: int) -> list["Table"]:
+        """Its rows, so many at a time."""
+        firsts = range(0, len(self.rows), rows)
+        return [Table(self.columns, self.rows[first : first + rows]) for first in firsts]
 
     def __str__(self) -> str:
         lines = [[c.heading for c in self.columns], [c.unit for c in self.columns], *self.texts()]

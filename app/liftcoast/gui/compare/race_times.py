@@ -3,11 +3,14 @@
 import numpy as np
 
 from liftcoast.analysis.strategy import Strategy
+from liftcoast.gui.line_styles import LINE_STYLES
 from liftcoast.gui.plot import DASHED, Plot
-from liftcoast.reports.words import laps
+from liftcoast.reports.strategies import sweep_name
 
 
 class RaceTimes(Plot):
+    """Each line has its own dashes, and starts from its own quickest race."""
+
     def __init__(self) -> None:
         super().__init__("Race time over the quickest of its length (s)", "ambient (°C)")
 
@@ -19,10 +22,11 @@ class RaceTimes(Plot):
             times_s = np.array([strategy.plan.race_time_s for strategy in sweep])
             feasible = np.array([strategy.plan.feasible for strategy in sweep])
             over_s, colour = times_s - times_s.min(), self.theme.series(index)
-            self.line(ambients_c, over_s, colour)
+            style, sample = LINE_STYLES[index % len(LINE_STYLES)]
+            self.line(ambients_c, over_s, colour, style)
             self.dots(ambients_c[feasible], over_s[feasible], colour)
             self.dots(ambients_c[~feasible], over_s[~feasible], self.theme.bad, "x", 12)
-            key = f"{laps(len(sweep[0].plan.laps))}, from {times_s.min():.2f} s"
+            key = f"{sample} {sweep_name(sweep)}"
             self.label(ambients_c.min(), 0, key, colour, (0, 5 + 0.8 * index))
         if binds_c is not None:
             self.level(binds_c, self.theme.heat, DASHED, upright=True)

@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from liftcoast.analysis.risk import Assumptions, Risk
+from liftcoast.analysis.risk import Risk
+from liftcoast.analysis.risk_assumptions import Assumptions
 from liftcoast.analysis.strategy import Strategy
 from liftcoast.errors import InputError
 from liftcoast.event.schema import validated

@@ -33,8 +33,12 @@ from liftcoast.reports.export import export
 from liftcoast.reports.strategies import strategy_table, summary_table
 from liftcoast.reports.words import verdict
 
+_MOST_SUMMARY_SHARE = 0.8
+
 
 class CompareTab(QWidget):
+    """It plans off the window's thread, and signals the scenario that Live should measure against."""
+
     reference_chosen = Signal(object, object)
 
     def __init__(self) -> None:
@@ -53,6 +57,7 @@ class CompareTab(QWidget):
         self.progress.setMaximumWidth(150)
         self.cancel = button("Cancel", self._cancel)
         self.reference = button("Use as Live's reference", self._choose_reference)
+        self._top = split((self.summary, 52), (self.inputs.panel, 48))
         self.views = QTabWidget(documentMode=True)
         fill(self, self._laid_out())
 
@@ -77,7 +82,6 @@ class CompareTab(QWidget):
             lambda: choose_path(self, "Export sheets", self.export, SHEET_FILTERS, save=True),
         )
         tools = row(self.inputs.bar, exporting, self.reference, None, self.progress, self.cancel)
-        top = split((self.summary, 52), (self.inputs.panel, 48))
         for name, view in {
             "Traces": split((self.race_times, 27), (self.traces, 73)),
             "Laps": self.laps,
@@ -85,7 +89,7 @@ class CompareTab(QWidget):
             "Risk": self.risk,
         }.items():
             self.views.addTab(view, name)
-        body = split((top, 27), (self.views, 73), upright=True)
+        body = split((self._top, 27), (self.views, 73), upright=True)
         return column(yielding(tools, height_too=False), body, self.message, stretch=body)
 
     def _complain(self, message: str) -> None:
@@ -129,9 +133,20 @@ class CompareTab(QWidget):
         self.summary.horizontalHeader().setSortIndicator(
             -1, self.summary.horizontalHeader().sortIndicatorOrder()
         )
-        self.summary.show_table(summary_table(self.strategies))
+        self.summary.show_table(summary_table(self.strategies).without_blank_columns())
+        self._widen_summary()
         self.risk.show_risks(None, [])
         self.redraw()
+
+    def _widen_summary(self) -> None:
+        """Until every column shows, at the expense of the list of scenarios, which scrolls."""
+        summary, (width, beside) = self.summary, self._top.sizes()
+        header, bar = summary.horizontalHeader(), summary.verticalScrollBar()
+        needed = header.length() + bar.sizeHint().width() + 2 * summary.frameWidth()
+        wanted = min(
+            max(needed, (width + beside) // 2), round(_MOST_SUMMARY_SHARE * (width + beside))
+        )
+        self._top.setSizes([wanted, width + beside - wanted])
 
     def redraw(self) -> None:
         self.race_times.show_sweeps(self._sweeps(), self._binds_c)

@@ -8,14 +8,14 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from liftcoast.analysis.strategy import Strategy
-from liftcoast.gui.plot import DASHED, DOTTED, SOLID, Plot
+from liftcoast.gui.line_styles import LINE_STYLES
+from liftcoast.gui.plot import Plot
 from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.widgets import fill, split
 from liftcoast.reports.strategies import LAP_COLUMNS, lap_table
 from liftcoast.reports.table import Cell, Column, Table
 
 MOST_TRACES = 6
-_STYLES = ((SOLID, "───"), (DASHED, "─ ─"), (DOTTED, "···"))
 _TITLES = {
     "energy_kwh": "Energy over an even burn (kWh)",
     "battery_c": "Battery (°C)",
@@ -60,7 +60,7 @@ class Traces(QWidget):
         for plot in (*self.plots.values(), self.windows):
             plot.begin()
         for index, strategy in enumerate(self._strategies):
-            plan, colour, style = strategy.plan, theme.series(index), _STYLES[index % 3][0]
+            plan, colour, style = strategy.plan, theme.series(index), LINE_STYLES[index % 3][0]
             laps = plan.column("lap")
             for name, plot in self.plots.items():
                 values = plan.column(name)
@@ -87,7 +87,7 @@ class Traces(QWidget):
             table = lap_table(strategy.printed, {}, strategy.planner.bundle.manifest.thermal)
             rows.append(
                 [
-                    f"{_STYLES[index % 3][1]} {strategy.name}",
+                    f"{LINE_STYLES[index % 3][1]} {strategy.name}",
                     *table.rows[min(lap, len(table.rows)) - 1][:8],
                 ]
             )
