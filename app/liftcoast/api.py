@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from liftcoast.analysis.scenario import Scenario, ScenarioSet
 from liftcoast.analysis.strategy import Strategy, plan_scenarios
 from liftcoast.bundle.bundle import Bundle
+from liftcoast.errors import InputError
 from liftcoast.facts.kinds import facts_from, grid_facts
 from liftcoast.planning.request import grid_request, request_from
 from liftcoast.planning.setup import planner_with, with_settings
@@ -26,6 +27,7 @@ __all__ = [
     "Race",
     "Scenario",
     "compare",
+    "debrief",
     "export",
     "laps_frame",
     "plan",
@@ -180,3 +182,28 @@ def replay(
 
     past = read_past_race(Path(log), event).with_grid({}, ambient_c=ambient_c)
     return replay_json(Replay(past))
+
+
+def debrief(
+    log: str | Path,
+    event: str | None = None,
+    car: str | None = None,
+    export: str | Path | None = None,
+    next_race: str | Path | None = None,
+) -> dict[str, Any]:
+    """What `liftcoast debrief --json` prints. The last two are files to write, as its options are."""
+    from liftcoast.analysis.debrief.debrief import debrief_of
+    from liftcoast.analysis.debrief.next_race import store_next_race
+    from liftcoast.pitwall.past_race import read_past_race
+    from liftcoast.reports.debrief import debrief_json
+    from liftcoast.reports.debrief_files import export_debrief
+
+    past = read_past_race(Path(log), event, car=car)
+    if car and car not in past.cars:
+        raise InputError(f"car is {car!r}; allowed is a team car of a race log")
+    found = debrief_of(past)
+    if export:
+        export_debrief(Path(export), found)
+    if next_race:
+        store_next_race(found, Path(next_race))
+    return debrief_json(found)

@@ -13,7 +13,7 @@ from liftcoast.cli.parser import Parser, number, run
 from liftcoast.fault_log import report_fault, start_fault_log
 from liftcoast.feeds.values import parse_car
 
-_RUN_FROM_SCRIPTS = ("plan", "compare", "replay", "practice", "forecast")
+_RUN_FROM_SCRIPTS = ("plan", "compare", "replay", "debrief", "practice", "forecast")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -33,9 +33,9 @@ def _commands(first_word: str) -> list[ModuleType]:
     """The subcommands' modules, which take longer to import than most commands take to run."""
     if first_word in _RUN_FROM_SCRIPTS:
         return [import_module(f"{__name__}.{first_word}")]
-    from liftcoast.cli import compare, forecast, live, plan, practice, replay
+    from liftcoast.cli import compare, debrief, forecast, live, plan, practice, replay
 
-    return [plan, compare, live, replay, practice, forecast]
+    return [plan, compare, live, replay, debrief, practice, forecast]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,12 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from liftcoast.cli.options import changes_from, print_json
-from liftcoast.cli.parser import number
+from liftcoast.cli.options import print_json
+from liftcoast.cli.past_race import add_log_options, past_race_from
 from liftcoast.errors import InputError, print_warnings
-from liftcoast.feeds.timing import read_timing
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.past_race import read_past_race
 from liftcoast.pitwall.replay import Replay
 from liftcoast.planning.rounding import rounded_call
 from liftcoast.reports.call import replay_json, warnings
@@ -31,18 +29,7 @@ _COLUMNS = (
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("log", type=Path, help="a lap log (CSV or XLSX) or a race log (.sqlite)")
-    parser.add_argument("--ambient", type=number, metavar="DEGC", help="on the grid")
-    parser.add_argument("--battery", type=number, metavar="DEGC", help="on the grid")
-    parser.add_argument(
-        "--timing",
-        type=Path,
-        metavar="FILE",
-        help="an Al Kamel lap analysis, for the leader's clock",
-    )
-    parser.add_argument(
-        "--car", help="take this car's laps from it too, or from a two-car race log"
-    )
+    add_log_options(parser)
     parser.add_argument(
         "--export", type=Path, metavar="FILE.csv", help="write the lap log as it was replayed"
     )
@@ -51,13 +38,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if options.export and options.export.suffix.lower() != ".csv":
         raise InputError(f"--export is {options.export}; allowed is a name ending in .csv")
-    past = read_past_race(options.log, options.event, car=options.car).with_grid(
-        changes_from(options), ambient_c=options.ambient, battery_c=options.battery
-    )
-    if options.timing:
-        past = past.with_timing(read_timing(options.timing), options.car)
-    elif options.car and options.car not in past.cars:
-        raise InputError("--car needs --timing, or a race log that has this car")
+    past = past_race_from(options)
     replay = Replay(past)
     calls = replay_json(replay) if options.json else None
     rows = [] if options.json else [_row(advice) for advice in replay if advice.lap]

@@ -1,4 +1,4 @@
-"""The main window: its menus and its three tabs."""
+"""The main window: its menus and its four tabs."""
 
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from liftcoast.pitwall.data_folder import DataFolder
 
 if TYPE_CHECKING:
     from liftcoast.gui.compare.tab import CompareTab
+    from liftcoast.gui.debrief.tab import DebriefTab
     from liftcoast.gui.model.tab import ModelTab
 
 
@@ -27,8 +28,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.folder, self.exports = folder, Worker(self)
         self.live, self.tabs = LiveTab(folder), QTabWidget(documentMode=True)
-        for name, page in (("Live", self.live), ("Compare", QWidget()), ("Model", QWidget())):
-            self.tabs.addTab(page, name)
+        self.tabs.addTab(self.live, "Live")
+        for name in ("Compare", "Model", "Debrief"):
+            self.tabs.addTab(QWidget(), name)
         self.setCentralWidget(self.tabs)
         self.setWindowTitle("liftcoast")
         self._add_menus()
@@ -36,7 +38,7 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(self._follow_live)
         self.live.shown.connect(self._follow_live)
 
-    # The other two tabs are built on first sight, which keeps the launch short.
+    # The other tabs are built on first sight, which keeps the launch short.
     @cached_property
     def compare(self) -> "CompareTab":
         from liftcoast.gui.compare.tab import CompareTab
@@ -55,6 +57,16 @@ class MainWindow(QMainWindow):
         tab.practice.applied.connect(self._apply_practice)
         tab.training.trained.connect(self.new_race)
         self._place(2, tab)
+        return tab
+
+    @cached_property
+    def debrief(self) -> "DebriefTab":
+        from liftcoast.gui.debrief.tab import DebriefTab
+
+        tab = DebriefTab(self.folder)
+        tab.next_race_wanted.connect(self.live.open)
+        tab.next_race_wanted.connect(lambda: self.tabs.setCurrentIndex(0))
+        self._place(3, tab)
         return tab
 
     def _place(self, index: int, tab: QWidget) -> None:
@@ -153,7 +165,7 @@ class MainWindow(QMainWindow):
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.style_sheet())
         self.live.set_theme(theme)
-        for name in {"compare", "model"} & vars(self).keys():
+        for name in {"compare", "model", "debrief"} & vars(self).keys():
             self._theme_plots(getattr(self, name))
             getattr(self, name).redraw()
 
@@ -167,6 +179,8 @@ class MainWindow(QMainWindow):
             self.compare.inputs.follow(bundle, grid.changes, grid.battery_c)
         elif self.tabs.currentIndex() == 2:
             self.model.show_bundle(bundle)
+        elif self.tabs.currentIndex() == 3:
+            self.debrief.follow(advice)
         elif not self.live.isAncestorOf(self.focusWidget() or self):
             self.live.entry.take_focus()
 
@@ -179,8 +193,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.live.shut_down()
         self.exports.close()
-        if "compare" in vars(self):
-            self.compare.worker.close()
+        for name in {"compare", "debrief"} & vars(self).keys():
+            getattr(self, name).worker.close()
         if "model" in vars(self):
             self.model.shut_down()
         super().closeEvent(event)
