@@ -150,11 +150,11 @@ def test_time_lost_in_traffic_is_nobodys_fault(raced):
 
 
 def test_an_unfinished_race_counts_what_is_lost_already(raced):
-    log, so_far_s = raced("berlin-2024", over_kwh=lambda lap: 0.05 * (lap > 4), until=14)
+    log, so_far_s = raced("berlin-2024", over_kwh=lambda lap: 0.08 * (lap > 4), until=14)
     found = api.debrief(log)
     assert not found["finished"] and len(found["laps"]) == 14
     left = {"laps_left": 24, "energy_kwh": found["laps"][-1]["energy_kwh"], "attacks_left": 0}
-    check(log, best_s("berlin-2024"), so_far_s + best_s("berlin-2024", **left), "driver", 0.2)
+    check(log, best_s("berlin-2024"), so_far_s + best_s("berlin-2024", **left), "driver", 0.3, 0.1)
 
 
 def test_what_was_not_measured_says_so(write):

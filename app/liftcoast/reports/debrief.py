@@ -110,6 +110,8 @@ def _notes(debrief: Debrief) -> Iterator[str]:
         yield f"No time was given for {laps(untimed)}, so an estimate stands in."
     if unread := sum(lap.used_basis != "measured" for lap in driven):
         yield f"The energy used on {laps(unread)} was not measured, so Driver and Model are rough."
+    if debrief.differences[debrief.car].cooling_scale.laps and not driven[-1].after.ambient_read:
+        yield "The air temperature was never given, so Heating and Cooling also hold its error."
     for rule in sorted(time.driven.broken_rules(time.conditions.rules)):
         if rule != "heat" or _read_too_hot(debrief):
             yield f"The car {_BROKEN_RULES[rule]}. No penalty is counted in these times."

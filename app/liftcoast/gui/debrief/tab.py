@@ -49,6 +49,8 @@ class DebriefTab(QWidget):
 
         self.cars, self.plots = QComboBox(), LapPlots()
         self.parts, self.car, self.laps, self.passes = (TableView(compact=True) for _ in range(4))
+        for view in (self.parts, self.car, self.laps, self.passes):
+            view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         large = QFont(self.font().family(), 13, QFont.Weight.Bold)
         self.headline, self.places = Text(font=large), Text()
         self.notes, self.message = Text(wrap=True), Text()
@@ -76,7 +78,7 @@ class DebriefTab(QWidget):
             (column(Text("Where the time went", "muted"), self.parts), 56),
             (column(Text("How the car differed from the model", "muted"), self.car), 44),
         )
-        body = split((summaries, 33), (self.plots, 28), (self.views, 39), upright=True)
+        body = split((summaries, 29), (self.plots, 29), (self.views, 42), upright=True)
         above = yielding(tools, height_too=False), self.headline, self.places, self.notes
         return column(*above, body, self.message, stretch=body)
 
