@@ -159,3 +159,11 @@ def test_wishes_are_typed_and_read_back():
     for text in ("19.5", "12-10: 1", "1-999: 1", "5: much"):
         with pytest.raises(InputError, match="Extra"):
             parse_wishes(text, "Extra")
+
+
+def test_a_larger_stop_is_taken_for_the_last_hundredths_of_a_wish(bundles):
+    bundle, state = bundles("monaco-gen4"), {"laps_left": 18, "energy_kwh": 30.0, "attacks_left": 0}
+    most_kwh = 30 - 3 * 1.3 + 3.2
+    for wanted_kwh in (most_kwh + 0.02, most_kwh + 0.1, most_kwh + 0.5):
+        plan = api.plan(bundle, {"energy_after": {"16": wanted_kwh}}, True, **state)
+        assert plan.laps[2].energy_kwh >= wanted_kwh and not plan.cautions

@@ -21,6 +21,7 @@ BENCHMARKS = (
     "speed",
     "plans",
     "banking",
+    "what_ifs",
     "simulator",
     "trainer",
     "seeds",

@@ -44,7 +44,9 @@ class Inputs(QObject):
         self.scenarios.refused.connect(lambda message: self.said.emit(message, "bad"))
         adding = button("Add", self.scenarios.add)
         removing = button("Remove", self.scenarios.remove_selected)
-        heading = row(Text("Named scenarios", "muted"), None, adding, removing)
+        heading = row(
+            Text("Named scenarios", "muted"), *self.scenarios.wish_boxes, adding, removing
+        )
         self.panel = column(heading, self.scenarios)
 
     def _boxes(self) -> dict[str, QLineEdit]:

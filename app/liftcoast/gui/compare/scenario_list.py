@@ -1,9 +1,11 @@
 """The named scenarios, as a table that is typed into."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.errors import InputError
@@ -11,6 +13,7 @@ from liftcoast.event.schema import validated
 from liftcoast.feeds.values import parse_count, parse_laps, parse_number
 from liftcoast.gui.form import as_text
 from liftcoast.gui.table import TableView
+from liftcoast.gui.widgets import Text
 from liftcoast.reports.table import Column, Table
 from liftcoast.reports.wishes import parse_wishes, typed_wishes
 
@@ -23,15 +26,10 @@ _COLUMNS = {
     Column("reserve_kwh", "Reserve", "kWh"): parse_number,
     Column("margin_c", "Margin", "°C"): parse_number,
     Column("attack_laps", "Attack", "laps"): parse_laps,
-    Column("energy_after", "Bank", "lap: kWh"): parse_wishes,
-    Column("extra_kwh", "Extra", "laps: kWh"): parse_wishes,
     Column("safety_car_lap", "SC on", "lap"): parse_count,
     Column("safety_car_laps", "SC for", "laps"): parse_count,
 }
-
-
-def _cell_text(value: Any) -> str:
-    return typed_wishes(value) if isinstance(value, dict) else as_text(value)
+_WISHES = {"energy_after": ("Bank", "20: 19.5"), "extra_kwh": ("Extra", "10-12: 0.1")}
 
 
 class ScenarioList(TableView):
@@ -41,14 +39,41 @@ class ScenarioList(TableView):
     def __init__(self) -> None:
         super().__init__()
         self.source.editable, self.source.edited = lambda row, column: True, self._edited
+        self.wish_boxes: list[QWidget] = []
+        """A caption and a box for each energy wish of the current scenario."""
+        self.wishes = {key: self._wish_box(key) for key in _WISHES}
+        self.selectionModel().currentRowChanged.connect(lambda *_: self._show_wishes())
         self.set_scenarios([])
 
+    def _wish_box(self, key: str) -> QLineEdit:
+        caption, example = _WISHES[key]
+        box = QLineEdit(maxLength=400, placeholderText="laps: kWh")
+        box.setToolTip(f"For the chosen scenario, such as {example}")
+        box.editingFinished.connect(lambda: self._wish_typed(key))
+        self.wish_boxes += [Text(caption), box]
+        return box
+
+    def _wish_typed(self, key: str) -> None:
+        box, row = self.wishes[key], self.currentIndex().row()
+        if box.isModified() and row >= 0:
+            box.setModified(False)
+            self._set(row, key, box.text().strip(), lambda t, _: parse_wishes(t, _WISHES[key][0]))
+
+    def _show_wishes(self) -> None:
+        row = self.currentIndex().row()
+        for key, box in self.wishes.items():
+            box.setEnabled(row >= 0)
+            box.setText(typed_wishes(getattr(self.scenarios[row], key)) if row >= 0 else "")
+
     def set_scenarios(self, scenarios: list[Scenario]) -> None:
-        self.scenarios = scenarios
+        self.scenarios, current = scenarios, self.currentIndex()
+        row, column = min(current.row(), len(scenarios) - 1), current.column()
         rows: Any = [
-            [_cell_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios
+            [as_text(msgspec.to_builtins(s).get(c.key)) for c in _COLUMNS] for s in scenarios
         ]
         self.show_table(Table(tuple(_COLUMNS), rows))
+        self.setCurrentIndex(self.source.index(row, column))
+        self._show_wishes()
 
     def add(self) -> None:
         self.set_scenarios([*self.scenarios, Scenario(name=f"Scenario {len(self.scenarios) + 1}")])
@@ -64,10 +89,13 @@ class ScenarioList(TableView):
 
     def _edited(self, row: int, column: int, text: str) -> None:
         heading, parse = list(_COLUMNS.items())[column]
+        self._set(row, heading.key, text, parse)
+
+    def _set(self, row: int, key: str, text: str, parse: Callable[[str, str], Any]) -> None:
         values = msgspec.to_builtins(self.scenarios[row])
-        values.pop(heading.key, None)
+        values.pop(key, None)
         try:
-            values |= {heading.key: parse(text, heading.key)} if text else {}
+            values |= {key: parse(text, key)} if text else {}
             self.scenarios[row] = validated(values, Scenario, "scenario")
         except InputError as error:
             self.refused.emit(str(error))

@@ -30,6 +30,8 @@ from liftcoast.simulation.lap import stop_cost_share
 
 # These only put stops in order: inside the window first, then sure to be, then the attacks served.
 _MISSED_S, _IN_DOUBT_S, _UNSERVED_S, _IN_ATTACK_S = 2000.0, 200.0, 100.0, 40.0
+_WISH_SHORT_S, _WISH_MET_KWH = 20.0, 1e-3
+"""After all those, a stop that meets the energy wishes comes before one that nearly does."""
 _OUTSIDE_S_PER_KWH = 50.0
 _REACHING_S_PER_KWH2 = 0.5
 """The least that it costs to shift energy between laps, so as to arrive inside the window."""
@@ -198,6 +200,9 @@ class StopSearch:
         index, option = stint.pit
         attacks = Schedules.only(stint.attacks)
         risk_s = attack_risks_s(self._rules, self._request, attacks)[0] + self._unserved_s(attacks)
+        if stint.wishes:
+            room_kwh = stint.wishes.room_kwh(path.energy_kwh[0], path.energy_kwh[1:])
+            risk_s += _WISH_SHORT_S * (room_kwh.min() < -_WISH_MET_KWH)
         return float(cost_s + risk_s + self._ranks_s(stint, path, option, solved=True)[index])
 
     def _stint(self, stop: PitStop) -> Stint:

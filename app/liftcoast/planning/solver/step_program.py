@@ -16,6 +16,7 @@ _BREACH_S = 2000.0
 """Prices far above what heat or energy is ever worth: a margin gives way first, a rule last."""
 _WISH_S_PER_KWH = 60.0
 """An energy wish gives way before all of those."""
+_STILL_SHORT_S = 3.0
 _UNBOUNDED = 1e30
 
 
@@ -44,6 +45,8 @@ class StepProgram:
         self._upper, self._lower = np.zeros((2, size + rows))
         """The bounds on each control's move, then those on each row."""
         self._lower[size:] = -_UNBOUNDED
+        self._wishes_give_way = False
+        """Whether the last step left a wish well short, so that the next would fail to meet it."""
         self._multipliers: dict[int, Floats] = {}
 
     def solve(self, race: Linearised, curvature: Floats) -> Step:
@@ -56,10 +59,9 @@ class StepProgram:
         room[:laps] = min(stint.ceiling_c, _UNBOUNDED) - race.battery_c
         room[laps] = min(race.energy_kwh[-1] - stint.reserve_kwh, _UNBOUNDED)
         if stint.wishes:
-            weights, wished_kwh = stint.wishes
+            weights = stint.wishes.weights
             matrix[self._wish_rows] = (weights[:, None] * race.used_slope).reshape(-1, size)
-            used_kwh = -np.diff(race.energy_kwh, prepend=stint.start.energy_kwh)
-            room[self._wish_rows] = wished_kwh - weights @ used_kwh
+            room[self._wish_rows] = stint.wishes.room_kwh(stint.start.energy_kwh, race.energy_kwh)
         if stint.pit and stint.arrival_kwh:
             (index, option), (least_kwh, most_kwh) = stint.pit, stint.arrival_kwh
             matrix[-2] = (race.used_slope * (np.arange(laps) <= index)).ravel()
@@ -76,12 +78,14 @@ class StepProgram:
 
     def _step(self, race: Linearised) -> Step:
         laps, slope = self._stint.laps, race.time_slope.ravel()
-        move, multipliers = self._minimise(
-            self._hessian, slope, self._matrix, self._upper, self._lower
-        )
-        breach_s, status = 0.0, Status.SOLVED
+        move, breach_s, status = None, 0.0, Status.SOLVED
+        if not self._wishes_give_way:
+            move, multipliers = self._minimise(
+                self._hessian, slope, self._matrix, self._upper, self._lower
+            )
         if move is None:
             move, multipliers, breach_s, status = self._give_way(slope)
+            self._wishes_give_way = status is Status.SOLVED and breach_s > _STILL_SHORT_S
         heat_prices = multipliers[:laps]
         energy_price: Floats | float = float(multipliers[laps])
         if wishes := self._stint.wishes:

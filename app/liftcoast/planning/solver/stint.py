@@ -61,6 +61,10 @@ class Wishes(NamedTuple):
     weights: Floats
     most_kwh: Floats
 
+    def room_kwh(self, start_kwh: float, left_kwh: Floats) -> Floats:
+        """How far inside each wish a race stays that leaves this much after each lap."""
+        return self.most_kwh + self.weights @ np.diff(left_kwh, prepend=start_kwh)
+
 
 def _wishes(request: Request, boost_kwh: Floats) -> Wishes | None:
     if not (request.energy_after or request.least_lap_kwh or request.most_lap_kwh):
