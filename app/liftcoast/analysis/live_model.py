@@ -17,7 +17,7 @@ from liftcoast.facts.decisions import ReferencePlan
 from liftcoast.facts.field import FollowedFeed
 from liftcoast.facts.timing import FlagShown
 from liftcoast.pitwall.advice import Advice
-from liftcoast.pitwall.briefing import Briefing, brief, unless_unchanged
+from liftcoast.pitwall.briefing import Briefing, brief, says_the_same
 from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.keys import Keys
@@ -163,7 +163,7 @@ class LiveModel:
         if with_file:
             self.race.catch_up()
         if self._was_watching and not self.race.watching:
-            self._was_watching = False
+            self._was_watching, self._calls = False, {}
             self._resume_feed()
         self.following.take()
         return not self._replayed and self._shown != self._standing()
@@ -180,7 +180,7 @@ class LiveModel:
         keys, following = self._open
         race, status = keys.race, following.status
         self._shown = self._standing()  # so that a view that fails is not tried again and again
-        calls = {car: race.issue(car, read_out=True) for car in race.facts.team}
+        calls = {car: self._read_out(car) for car in race.facts.team}
         view = self._view_of(calls, keys.car, race.facts.get(ReferencePlan))
         self._shown = self._standing()
         return view._replace(
@@ -241,10 +241,16 @@ class LiveModel:
         except InputError as error:
             self._notices += (f"The feed could not be followed again: {error}",)
 
+    def _read_out(self, car: str) -> Advice:
+        """Most of a feed's facts leave a call as it is, and then it is not issued again."""
+        earlier = self._calls.get(car)
+        if earlier and says_the_same(self.race.advice(car), earlier):
+            return earlier
+        return self.race.issue(car, read_out=True)
+
     def _view_of(
-        self, calls: Mapping[str, Advice], car: str, chosen: ReferencePlan | None = None
+        self, calls: dict[str, Advice], car: str, chosen: ReferencePlan | None = None
     ) -> LiveView:
-        calls = {each: unless_unchanged(new, self._calls.get(each)) for each, new in calls.items()}
         for advice in calls.values():
             _ = advice.printed, advice.options  # cached here, away from the window's thread
         self._calls, self._briefing = calls, brief(calls[car], self._briefing)

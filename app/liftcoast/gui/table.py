@@ -34,16 +34,18 @@ class TableModel(QAbstractTableModel):
         self.editable: Callable[[int, int], bool] = lambda row, column: False
         self.edited: Callable[[int, int, str], Any] = lambda row, column, text: None
 
-    def show(self, table: Table) -> None:
+    def show(self, table: Table, recolour: bool = True) -> None:
+        """Without `recolour`, only the rows whose text has changed are painted again."""
+        before = self.texts
         same_shape = table.columns == self.table.columns and len(table.rows) == len(self.table.rows)
         if not same_shape:
             self.beginResetModel()
         self.table, self.texts, self.order = table, table.texts(), list(range(len(table.rows)))
         if not same_shape:
             self.endResetModel()
-        elif table.rows:
+        elif rows := [n for n, texts in enumerate(self.texts) if recolour or texts != before[n]]:
             self.dataChanged.emit(
-                self.index(0, 0), self.index(len(table.rows) - 1, len(table.columns) - 1)
+                self.index(rows[0], 0), self.index(rows[-1], self.columnCount() - 1)
             )
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -140,9 +142,9 @@ class TableView(QTableView):
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setMinimumSectionSize(20)
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: Table, recolour: bool = True) -> None:
         """Widths come from counting characters, which is far quicker than Qt measuring each cell."""
-        self.source.show(table)
+        self.source.show(table, recolour)
         ends_in_text = bool(table.columns) and table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text)
         character = QFontMetrics(self.font()).horizontalAdvance("0")

@@ -25,15 +25,13 @@ class Briefing:
     """Two standard deviations about each projected lap, were the plan driven without correction."""
 
 
-def unless_unchanged(advice: Advice, earlier: Advice | None) -> Advice:
-    """The earlier advice if this one says just the same, so that nothing is worked out twice."""
-    same = (
-        earlier is not None
-        and earlier.planned is advice.planned
+def says_the_same(advice: Advice, earlier: Advice) -> bool:
+    """Plans and situations are cached, so those that have not changed are the very same objects."""
+    return (
+        earlier.planned is advice.planned
         and earlier.situation is advice.situation
         and (earlier.car, earlier.present) == (advice.car, advice.present)
     )
-    return earlier if earlier and same else advice
 
 
 def brief(advice: Advice, earlier: Briefing | None = None) -> Briefing:

@@ -33,7 +33,8 @@ class FieldPanel(QWidget):
         fill(self, column(row(self.note, self.rival, stretch=self.note), self.table), 0)
 
     def show_view(self, view: LiveView) -> None:
-        field = self._field = view.field
+        field, recolour = view.field, view.field.stale != self._field.stale
+        self._field = field
         if field.stale:
             self.note.say("NOT LIVE: these gaps may be old", "alarm")
         else:
@@ -48,7 +49,7 @@ class FieldPanel(QWidget):
         rows = [[cells[index] for index in kept] for cells in whole.rows]
         for cells, car in zip(rows, field.cars, strict=True):
             cells[1] = f"{'►' if car.ours else ' '}{cells[1]}"
-        self.table.show_table(Table([whole.columns[index] for index in kept], rows))
+        self.table.show_table(Table([whole.columns[index] for index in kept], rows), recolour)
         ours = field.car(view.advice.car)
         if ours and self._followed != (ours.car, ours.position):  # otherwise it may be scrolled
             self._followed = ours.car, ours.position

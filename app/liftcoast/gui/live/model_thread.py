@@ -74,7 +74,13 @@ class ModelThread(QObject):
             then()
             self.no_view.emit(message)
 
-        def saved(storage: Storage) -> None:
+        def save(_: object) -> Storage | None:
+            """A waiting entry goes ahead of the disk, and its own save covers this one."""
+            return self.model.save() if action == self._actions else None
+
+        def saved(storage: Storage | None) -> None:
+            if storage is None:
+                return
             if action == self._actions:
                 self.saved.emit(storage)
             if storage.problem != self._problem:
@@ -82,7 +88,7 @@ class ModelThread(QObject):
                 self._catch_up()
 
         self.worker.submit(job, done, failed)
-        self.worker.submit(lambda _: self.model.save(), saved)
+        self.worker.submit(save, saved)
 
     def _wake(self) -> None:
         """On the feed's thread. However many batches come, one signal is under way."""

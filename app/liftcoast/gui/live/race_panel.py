@@ -26,6 +26,7 @@ class RacePanel(QWidget):
         self.laps.theme = self.field.theme = theme
         for plot in self.findChildren(Plot):
             plot.set_theme(theme)
+        self.field.table.viewport().update()
         self._drawn = None
 
     def show_view(self, view: LiveView, with_field: bool) -> None:
