@@ -172,3 +172,17 @@ def test_the_chequered_flag_ends_our_race_at_our_next_crossing(timed):
             log.tell("crossing", lap=lap, at_s=83.0 * lap)
     assert log.tell("flag", flag="chequered", at_s=815).counts == (10, 10) and log.said["call"]
     assert log.tell("crossing", lap=10, at_s=830).said["call"] is None
+
+
+@pytest.mark.parametrize(
+    ("laps_later", "source", "covered"), [(1, "official", 40), (8, "official", 41), (1, "feed", 41)]
+)
+def test_the_same_total_after_a_restart_says_that_nothing_was_added(
+    driver, laps_later, source, covered
+):
+    log = driver("berlin-2024").laps(5, 1.0, 66.5).safety_car(2, neutral_time=200)
+    log.tell("official", laps=40, source=source).laps(5, 1.0, 66.5).laps(
+        1, 0.8, 80, neutral_time=40
+    )
+    log.laps(laps_later, 1.0, 66.5).tell("official", laps=40, source=source)
+    assert log.counts == (40, covered)

@@ -26,6 +26,7 @@ from liftcoast.pitwall.log import RaceLog
 
 MOST_FACTS = 500_000
 _Followed = tuple[list[Situation], Call | None, Present]
+_RULING_WITHIN_LAPS = 3
 
 
 class Race:
@@ -207,15 +208,19 @@ class Race:
         """A total holds for the neutralisations that had ended, and later ones add to it."""
         if ruling.order is not None or ruling.neutralisations is not None:
             return ruling
+        history = self.history(max(self.facts.team, key=self.laps_done))
+        outlook = history[-1].outlook()
+        ended = len(outlook.expected.ended) - (
+            bool(outlook.expected_s) and outlook.flag in NEUTRAL_FLAGS
+        )
+        # Soon after a restart, the same total is race control's answer to it. Else it is a repeat.
+        restarted = len(history[-1 - _RULING_WITHIN_LAPS :][0].neutralisations.ended) < ended
         standing = self.facts.get(Ruling, *ruling.subject)
-        if standing:  # a repeat changes nothing
+        if standing and (ruling.source == "feed" or not restarted):
             again = replace(ruling, neutralisations=standing.neutralisations)
             if not self.facts.is_news(again):
                 return again
-        now = self.history(max(self.facts.team, key=self.laps_done))[-1]
-        outlook = now.outlook()
-        still_out = bool(outlook.expected_s) and outlook.flag in NEUTRAL_FLAGS
-        return replace(ruling, neutralisations=len(outlook.expected.ended) - still_out)
+        return replace(ruling, neutralisations=ended)
 
     def _append(self, facts: Sequence[Fact]) -> None:
         self._take_in([tuple(facts)])
