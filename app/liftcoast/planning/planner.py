@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -61,7 +60,7 @@ class Planner:
         unshaped = unshaped or self._solved(
             replace(request, energy_after=(), extra_kwh=()), near and (near.unshaped or near)
         )
-        return shaped(partial(self._solved, near=near), unshaped, request)
+        return shaped(self._solved, unshaped, request, near)
 
     def _solved(self, request: Request, near: Plan | None) -> Plan:
         if not request.state.laps_left:

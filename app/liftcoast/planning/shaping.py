@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,10 +16,11 @@ _SAME_KWH, _SAME_C = 1e-3, 2e-3
 _SHORT_OF_FLAT_OUT_KWH = 0.01
 _HALVINGS = 5
 
-Solve = Callable[[Request], Plan]
+Solve = Callable[[Request, Plan | None], Plan]
+"""Plans a request: by a search, or from the prices of a plan from the same state."""
 
 
-def shaped(solve: Solve, unshaped: Plan, request: Request) -> Plan:
+def shaped(solve: Solve, unshaped: Plan, request: Request, near: Plan | None) -> Plan:
     """The plan for `request`, given the one without its wishes.
 
     Energy is banked first. Extra energy is counted from that plan's targets, and leaves its
@@ -27,9 +29,9 @@ def shaped(solve: Solve, unshaped: Plan, request: Request) -> Plan:
     banked = plan = unshaped
     banks = request.still_to_run(request.energy_after)
     if any(_left_kwh(unshaped, lap) < kwh for lap, kwh in banks):
-        banked = plan = _furthest(solve, unshaped, lambda share: _banking(unshaped, request, share))
+        banked = plan = _furthest(solve, unshaped, partial(_banking, unshaped, request), near)
     if request.still_to_run(request.extra_kwh):
-        plan = _furthest(solve, banked, lambda share: _spending(banked, request, share))
+        plan = _furthest(solve, banked, partial(_spending, banked, request), near)
     return replace(
         plan,
         request=request,
@@ -39,18 +41,20 @@ def shaped(solve: Solve, unshaped: Plan, request: Request) -> Plan:
     )
 
 
-def _furthest(solve: Solve, base: Plan, asking: Callable[[float], Request]) -> Plan:
+def _furthest(
+    solve: Solve, base: Plan, asking: Callable[[float], Request], near: Plan | None
+) -> Plan:
     """The plan for the largest share of a wish that is as safe as `base`.
 
     The solver lets a wish give way before any limit that it knows of, so the whole wish is nearly
-    always safe. Halving covers the rest, such as a pit window that the new pace would miss.
+    always safe. If not, the stop stays where `base` has it, and then the wish is halved.
     """
-    plan = solve(asking(1.0))
-    if _as_safe(plan, base):
-        return plan
+    for start in (near, base):
+        if _as_safe(plan := solve(asking(1.0), start), base):
+            return plan
     best, share = base, 0.0
     for halving in range(1, _HALVINGS + 1):
-        plan = solve(asking(share + 0.5**halving))
+        plan = solve(asking(share + 0.5**halving), best)
         if _as_safe(plan, base):
             best, share = plan, share + 0.5**halving
     return best

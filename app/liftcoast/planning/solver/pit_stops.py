@@ -112,6 +112,9 @@ class StopSearch:
         )
         option = next((o for o in self._options if o.kwh == kept_kwh), self._options[0])
         stint = self._stint(PitStop(int(self._laps[0]), option))
+        if not stint.can_bank:  # so the largest stop will come nearest
+            option = self._options[-1]
+            stint = self._stint(PitStop(int(self._laps[0]), option))
         path = stint.even_path()
         ranks_s = self._ranks_s(stint, path, option, solved=False)[self._laps]
         for index in self._laps[ranks_s.argsort(kind="stable")].tolist():

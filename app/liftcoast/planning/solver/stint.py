@@ -223,6 +223,15 @@ class Stint(NamedTuple):
         return Path(controls, states[0], states[1])
 
     @property
+    def can_bank(self) -> bool:
+        """Whether the lowest targets would leave all the energy that is wished for."""
+        if not self.wishes:
+            return True
+        weights, most_kwh = self.wishes
+        saving = weights.max(axis=1) > 0
+        return bool((weights @ (self.lowest[0] - self.fixed.boost_kwh) <= most_kwh)[saving].all())
+
+    @property
     def attacks_end_by_flag(self) -> bool:
         return all(index + length.span <= self.laps for index, length in self.attacks)
 
