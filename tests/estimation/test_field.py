@@ -57,17 +57,22 @@ def test_a_car_that_is_late_at_the_line_does_not_look_like_the_leader(rules):
 
 def test_where_we_would_rejoin(rules):
     field = field_of(rules, *procession(range(1, 6), 432))
-    assert after_attack(field, "7", rules) == pytest.approx((4, 3.0, "4", 0.1))
+    assert after_attack(field, "7", rules) == pytest.approx((4, 3.35, "4", 0.45))
     assert after_stop(field, "7", rules) == pytest.approx((5, 51.0, "5", 21.0))
-    assert after_attack(field, "1", rules) == (1, 1.0, None, None)
+    assert after_attack(field, "1", rules) == (1, 1.35, None, None)
     assert after_attack(field._replace(stale=True), "7", rules) is None
+
+
+def test_a_car_that_takes_the_detour_with_us_stays_behind(rules):
+    facts = [*procession(range(1, 6), 432), Activation(car="3", lap=6, taken=True)]
+    assert after_attack(field_of(rules, *facts), "7", rules) == pytest.approx((3, 3.35, "4", 0.45))
 
 
 def test_a_stopped_car_is_nobody_to_rejoin_behind(rules):
     facts = [fact for fact in procession(range(1, 9)) if fact.car != "4" or fact.lap < 5]
     field = field_of(rules, *facts, Retirement(car="3", lap=8))
     assert (field.car("4").running, field.car("4").laps_down) == (False, 3)
-    assert after_attack(field, "7", rules) == (2, 3.0, "1", 3.0)
+    assert after_attack(field, "7", rules) == pytest.approx((2, 3.35, "1", 3.35))
 
 
 def test_an_official_order_holds_until_the_leaders_next_lap(rules):

@@ -23,6 +23,7 @@ BENCHMARKS = (
     "banking",
     "what_ifs",
     "simulator",
+    "field",
     "trainer",
     "seeds",
 )
@@ -100,6 +101,19 @@ def _parser() -> Parser:
         )
         budget.add_argument("--minutes", type=number, help="processor time, in place of --updates")
         sub.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+
+    field = command("field", commands.field, "fit [rules.field] to the timing of real races")
+    forecast = command("forecast", commands.forecast, "score or fit the forecast on real races", "")
+    for sub in (field, forecast):
+        sub.add_argument("timing", nargs="+", type=Path, help="lap analyses, or folders of them")
+    field.add_argument("--bundle", help="whose lap model to race on (default: the event's name)")
+    field.add_argument("--attacks", type=Path, metavar="FILE", help="the first race's activations")
+    fits = field.add_mutually_exclusive_group()
+    fits.add_argument("--write", action="store_true", help="put the result into the event file")
+    fits.add_argument("--check", action="store_true", help="measure the event's figures unchanged")
+    forecast.add_argument("--folds", type=count, default=9, help="parts that are left out in turn")
+    forecast.add_argument("--plot", type=Path, metavar="FILE", help="draw the calibration as PNG")
+    forecast.add_argument("--out", type=Path, metavar="FILE", help="fit to all, and do not score")
 
     benchmark = command(
         "benchmark", commands.benchmark, "measure a bundle beside its peers", "bundle"

@@ -157,6 +157,43 @@ def everything(options: Namespace) -> None:
     actor(options)
 
 
+def field(options: Namespace) -> None:
+    from msgspec.structs import replace as with_fields
+
+    from liftcoast.bundle.bundle import Bundle
+    from liftcoast.event.event import read_event
+    from liftcoast_training.events import find_event
+    from liftcoast_training.field import past_races, stage
+    from liftcoast_training.field.figure_fit import fit_figures
+
+    path, races = find_event(options.event), past_races.read_races(options.timing)
+    bundle, rules = Bundle(options.bundle or options.event), read_event(path).rules
+    attacks = past_races.read_attacks(options.attacks, races[0]) if options.attacks else []
+    races[0] = past_races.with_attacks(races[0], attacks)
+    if not options.check:
+        fitted = fit_figures(bundle, rules, races, attacks)
+        rules = with_fields(rules, field=fitted.figures)
+        for name in fitted.names:
+            print(f"{name} = {getattr(rules.field, name)} ± {getattr(rules.field.error, name)}")
+        if options.write:
+            stage.write_figures(path, fitted, races)
+    lines = *stage.match_lines(bundle, rules, races), *stage.rejoin_lines(rules, races[0], attacks)
+    print(*lines, sep="\n")
+
+
+def forecast(options: Namespace) -> None:
+    from liftcoast_training.field import past_races, stage
+
+    groups = {str(path): past_races.read_races([path]) for path in options.timing}
+    races = [race for group in groups.values() for race in group]
+    require_count("the number of races", len(races), 2, 500)
+    require_count("--folds", options.folds, 2, 500)
+    if options.out:
+        stage.write_weights(options.out, races)
+    else:
+        print(*stage.forecast_lines(groups, options.folds, options.plot), sep="\n")
+
+
 def benchmark(options: Namespace) -> None:
     from liftcoast.bundle.bundle import Bundle
     from liftcoast_training.benchmarks.gauntlet.parts import PARTS

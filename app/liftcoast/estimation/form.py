@@ -18,10 +18,10 @@ _LAPS_ALIKE = 3.0
 """Neighbouring laps share their tactics, so this many count as one independent lap."""
 _PLACE_SHOWS_PACE = 0.6
 _FIGHT_S = 1.5
-_MARGINS_S = np.linspace(0.0, 3.0, 61)
+_MARGINS_S = np.linspace(0.0, 6.0, 121)
 _FIGHTS_ALIKE = 4.0
-_FIGHT_SCALE = 0.85
-"""The scale of a fight's logistic odds, in units of the scatter of a lap."""
+_FIGHT_SCALE = 0.9
+"""The scale of a fight's logistic odds, in units of how far two cars' laps differ."""
 
 
 class Pace(NamedTuple):
@@ -61,7 +61,7 @@ def with_todays_passing(figures: FieldFigures, chart: LapChart) -> FieldFigures:
     gap_s, passed = fights(chart)
     if not len(gap_s) or not figures.error.pass_margin_s:
         return figures
-    scale_s = _FIGHT_SCALE * max(figures.scatter_s, 0.05)
+    scale_s = _FIGHT_SCALE * max(np.hypot(figures.scatter_s, figures.pace_spread_s), 0.05)
     against = (gap_s + _MARGINS_S[:, None]) / scale_s
     evidence = ((1 - passed) * against - np.logaddexp(0, against)).sum(axis=1) / _FIGHTS_ALIKE
     evidence -= 0.5 * ((_MARGINS_S - figures.pass_margin_s) / figures.error.pass_margin_s) ** 2

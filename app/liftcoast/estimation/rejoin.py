@@ -1,5 +1,6 @@
 """Where a car would come out, if it lost the time of an attack's detour or of a stop now."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from liftcoast.estimation.field import Field, FieldCar
@@ -22,7 +23,10 @@ class Rejoin(NamedTuple):
 
 
 def after_attack(field: Field, car: str, rules: Rules) -> Rejoin | None:
-    return rejoin(field, car, rules.attack.detour_s)
+    """A car that is known to take the detour on the same lap keeps its gap to ours."""
+    coming = ours.laps.done + 1 if (ours := field.car(car)) else 0
+    also = [other.car for other in field.cars if coming in other.attacks.laps]
+    return rejoin(field, car, rules.road_detour_s, also)
 
 
 def after_stop(field: Field, car: str, rules: Rules, kwh: float | None = None) -> Rejoin | None:
@@ -33,8 +37,8 @@ def after_stop(field: Field, car: str, rules: Rules, kwh: float | None = None) -
     return rejoin(field, car, boost.loss_s(boost.option_for(kwh)))
 
 
-def rejoin(field: Field, car: str, loss_s: float) -> Rejoin | None:
-    """None where the gaps are stale, or the car has not been timed."""
+def rejoin(field: Field, car: str, loss_s: float, also: Collection[str] = ()) -> Rejoin | None:
+    """None where the gaps are stale, or the car has not been timed. `also` lose the same time."""
     ours = field.car(car)
     if field.stale or ours is None or ours.laps.last_s is None:
         return None
@@ -42,7 +46,7 @@ def rejoin(field: Field, car: str, loss_s: float) -> Rejoin | None:
     lap_s = max(lap_s, 1.0)
     now_s = max(other.laps.last_s or 0.0 for other in field.cars)
     ahead_by_s = {
-        other.car: loss_s - _behind_s(other, ours, lap_s, now_s)
+        other.car: loss_s * (other.car not in also) - _behind_s(other, ours, lap_s, now_s)
         for other in field.cars
         if other is not ours and other.running and other.laps.done
     }

@@ -145,6 +145,8 @@ class Event(Record, frozen=True):
     def source_of(self, figure: str) -> Source:
         """Where a figure such as `car.grip` comes from. An entry for its table covers it."""
         while figure and figure not in self.sources:
+            if figure == "rules.field":  # no regulation says how cars race each other
+                return Source(basis="estimated", note="the priors for a new circuit")
             figure = figure.rpartition(".")[0]
         return self.sources.get(figure, Source(basis="estimated", note="no source given"))
 

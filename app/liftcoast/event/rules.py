@@ -149,6 +149,11 @@ class Rules(Record, frozen=True):
     def usual_attack_laps(self) -> float:
         return self.attack_laps(self.usual_attack_s or 0.0)
 
+    @property
+    def road_detour_s(self) -> float:
+        """What the detour loses to the cars behind, before attack mode wins any of it back."""
+        return max(self.attack.detour_s, self.field.detour_s)
+
     def edited(self, changes: dict[str, Any]) -> "Rules":
         """A copy with values replaced by dotted name, such as `attack.count`, and checked anew."""
         data = msgspec.to_builtins(self)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftcoast.arrays import Floats
+from liftcoast.arrays import Array
 from liftcoast.estimation.form import fights, swaps_a_lap
 from liftcoast.estimation.lap_chart import LapChart
 from liftcoast.simulation.field.drivers import mixed_drivers
@@ -26,14 +26,24 @@ class Measures(NamedTuple):
     close_passes: float
     """The share of laps begun within a second of the car ahead on which that car is passed."""
     detour_places: float
-    """The cars within the detour's time behind, which is what an activation there would lose."""
+    """The cars that an activation lets by: those within the detour's time that do not take it too.
+
+    NaN where the timing does not show attack mode.
+    """
+
+
+def activations(chart: LapChart) -> Array:
+    """`[lap, car]`: the green laps on which attack mode came on."""
+    return chart.attack & ~np.roll(chart.attack, 1, axis=0) & ~chart.neutral[:, None]
 
 
 def measured(chart: LapChart, detour_s: float) -> Measures:
     laps = np.flatnonzero(chart.raced.sum(axis=1) > len(chart.cars) / 2)
     at_s = np.where(chart.raced, chart.at_s, np.nan)[laps]
-    behind_s = at_s[:, None, :] - at_s[:, :, None]
-    passed_by = ((behind_s > 0) & (behind_s < detour_s)).sum() / chart.raced[laps].sum()
+    taken = activations(chart)
+    lap, car = np.nonzero(taken)
+    behind_s = chart.at_s[lap - 1] - chart.at_s[lap - 1, car, None]
+    let_by = ((behind_s > 0) & (behind_s < detour_s) & ~taken[lap]).sum(axis=1)
     gaps_s = np.nanmedian(np.diff(np.sort(at_s, axis=1), axis=1), axis=1)
     lost_s = np.where(chart.raced, chart.lost_s, np.nan)[:, chart.raced.any(axis=0)]
     gap_s, passed = fights(chart)
@@ -42,11 +52,11 @@ def measured(chart: LapChart, detour_s: float) -> Measures:
         spread_s=float(gaps_s.mean() * (len(chart.cars) - 1)),
         scatter_s=float(np.nanstd(lost_s - np.nanmean(lost_s, axis=0))),
         close_passes=float(passed[gap_s < _FIGHT_S].sum() / max((gap_s < _FIGHT_S).sum(), 1)),
-        detour_places=float(passed_by),
+        detour_places=float(let_by.mean()) if len(lap) else np.nan,
     )
 
 
-def simulated_charts(simulator: Simulator, luck: Luck, neutral: Floats) -> list[LapChart]:
+def simulated_charts(simulator: Simulator, luck: Luck, neutral: Array) -> list[LapChart]:
     """Races of rule-driven cars, with the safety car out on the laps that `neutral` marks."""
     drivers, state = mixed_drivers(simulator, luck), simulator.grid(luck)
     rows = [(np.zeros(state.running.shape), ~state.running, ~state.running)]

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +47,10 @@ class Cut(NamedTuple):
 def read_races(paths: Iterable[Path]) -> list[PastRace]:
     """A folder stands for the CSV files in it."""
     found = (sorted(path.glob("*.[cC][sS][vV]")) if path.is_dir() else [path] for path in paths)
-    return [read_race(file) for files in found for file in files]
+    races = [read_race(file) for files in found for file in files]
+    if not races:
+        raise InputError("there is no CSV file in that folder")
+    return races
 
 
 def read_race(path: Path) -> PastRace:
@@ -71,6 +75,55 @@ def read_race(path: Path) -> PastRace:
             f"{path} is too small; allowed is a race of {_LEAST_LAPS} laps and {_LEAST_CARS} cars or more"
         )
     return PastRace(name, chart)
+
+
+class SeenAttack(NamedTuple):
+    """One pass through the attack zone, as the cars' positions show it."""
+
+    car: str
+    lap: int
+    duration_s: float
+    """0 if unknown."""
+    loss_s: float
+    before: int
+    after: int
+    """Its place on the road."""
+    green: bool
+
+
+def read_attacks(path: Path, race: PastRace) -> list[SeenAttack]:
+    try:
+        attacks = [
+            SeenAttack(
+                row["car"],
+                int(row["lap"]),
+                float(row["duration_s"] or 0),
+                float(row["loss_s"]),
+                int(row["pos_before"]),
+                int(row["pos_after"]),
+                row["green"] == "True",
+            )
+            for row in csv.DictReader(read_text(path).splitlines())
+        ]
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} needs car, lap, duration_s, loss_s, pos_before, pos_after and green in each row"
+        ) from error
+    for attack in attacks:
+        if attack.car not in race.chart.cars or not 1 < attack.lap <= race.chart.lap:
+            raise InputError(
+                f"{path}: {race.name} has no flying lap {attack.lap} of car {attack.car}"
+            )
+    return attacks
+
+
+def with_attacks(race: PastRace, attacks: Iterable[SeenAttack]) -> PastRace:
+    """With attack mode marked, for timing that does not show it."""
+    chart, marked = race.chart, race.chart.attack.copy()
+    for attack in attacks:
+        laps = 1 + round(attack.duration_s / chart.racing_lap_s)
+        marked[attack.lap : attack.lap + laps, chart.cars.index(attack.car)] = True
+    return race._replace(chart=replace(chart, attack=marked))
 
 
 def tenths(race: PastRace) -> Iterator[Cut]:

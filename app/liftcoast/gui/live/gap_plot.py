@@ -37,7 +37,7 @@ class GapPlot(Plot):
         )
         rejoins: dict[str, tuple[float, Rejoin | None]] = {}
         if advice.plan.attack_laps:
-            rejoins["attack"] = rules.attack.detour_s, after_attack(field, ours.car, rules)
+            rejoins["attack"] = rules.road_detour_s, after_attack(field, ours.car, rules)
         stop = advice.plan.boost_lap
         # Long before the window, the stop's mark would only squash the near gaps.
         near = (window := advice.options.pit_laps) and advice.lap + 2 >= window.first

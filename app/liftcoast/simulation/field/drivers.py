@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array
+from liftcoast.simulation.attack import may_attack
 from liftcoast.simulation.field.legality import even_kwh
 from liftcoast.simulation.field.luck import Draw, Luck
 from liftcoast.simulation.field.road import tow_strength
@@ -49,7 +50,9 @@ class RuleDrivers(NamedTuple):
 
         saving = self.early_saving * to_go
         saving = saving + self.tow_saving * (2 * to_go - 1) * tow_strength(state.road.ahead_s)
-        push = self.attack_push * np.minimum(cars.attack_laps_left, 1.0)
+        push = self.attack_push * np.minimum(
+            cars.attack_laps_left + (attack & may_attack(rules, cars)), 1.0
+        )
         epl_kwh = even_kwh(rules, state) * (1 + push - saving * (cars.laps_left > 1))
         boost_kwh = 0.0
         if rules.pit_boost:
@@ -86,14 +89,14 @@ def mixed_drivers(simulator: Simulator, luck: Luck, cars: int | None = None) -> 
     times_s = [time_s for split in rules.attack.splits_s for time_s in split] or [0.0]
     return RuleDrivers(
         first_attack=first,
-        last_attack=first + (0.85 - first) * between(1, 0.1, 1.0),
+        last_attack=first + (0.8 - first) * between(1, 0.1, 1.0),
         attack_s=between(2, min(times_s), max(times_s)),
         attack_push=between(3, 0.03, 0.13),
         early_saving=simulator.figures.early_saving + between(4, -0.015, 0.015),
         stop_at=between(5, 0.0, 1.0),
         boost_kwh=between(6, 0.8, 1.1) * (_most_boost_kwh(simulator)),
-        clear_behind_s=between(7, 0.0, 1.5),
-        patience=between(8, 0.0, 0.15),
+        clear_behind_s=between(7, 0.3, 1.8),
+        patience=between(8, 0.0, 0.2),
         tow_saving=between(9, 0.0, 0.02),
     )
 

@@ -23,11 +23,12 @@ _RETIRED_S = 2e4
 PENALTY_S = 30.0
 """What a car that breaks a rule is given. It is an estimate: the stewards decide."""
 GRID_SLOT_S = 0.3
-_GRID_SHOWS_PACE = 0.7
+_GRID_SHOWS_PACE = 0.8
 """The correlation of a car's race pace with its grid slot."""
 _MISHAP_S = 12.0
-"""A mishap costs anything up to this."""
+"""A mishap costs up to this, and seldom under a quarter of it."""
 _LOGISTIC_SCALE = 3**0.5 / np.pi
+_MOST_REGAINED = 0.5
 _MOST_SAVED_SHARE = 0.15
 _TOLERANCE_KWH = 0.01
 
@@ -97,9 +98,9 @@ class Simulator:
     def lap(self, state: FieldState, wish: FieldAction, luck: Luck) -> FieldState:
         """One lap of every race that has not ended."""
         action, attack_s = legality.legal_action(self.rules, self.car, self.top_q, state, wish)
-        cars = self._driven_in_the_tow(state, action, luck)
-        cars = self._passed_or_held_up(state, action, cars)
-        cars = self._rejoined(state, action, cars)
+        free = self._driven_in_the_tow(state, action, luck)
+        cars = self._passed_or_held_up(state, free)
+        cars = self._rejoined(state, action, cars, free.race_time_s)
         cars, running = self._after_trouble(state, cars, luck)
         cars, control = self._under_race_control(state, cars, luck)
         taken_s = state.attack_taken_s + attack_s
@@ -140,7 +141,7 @@ class Simulator:
         after = step(model, self.rules, cars, action._replace(pit_loss_s=0.0), share)
         return after._replace(energy_kwh=after.energy_kwh.astype(np.float32, copy=False))
 
-    def _passed_or_held_up(self, state: FieldState, action: Action, cars: RaceState) -> RaceState:
+    def _passed_or_held_up(self, state: FieldState, cars: RaceState) -> RaceState:
         """A car that is held up lifts, and so saves energy. Behind a safety car all close up."""
         rules, figures, neutral = self.rules, self.figures, state.control.neutral
         attacking = np.minimum(state.cars.attack_laps_left, 1.0)
@@ -155,13 +156,20 @@ class Simulator:
             time_s = np.where(neutral, bunched(state.road, state.cars.race_time_s, *laps_s), time_s)
         return cars._replace(race_time_s=time_s, energy_kwh=cars.energy_kwh + saved_kwh)
 
-    def _rejoined(self, state: FieldState, action: Action, cars: RaceState) -> RaceState:
-        """A car on its detour or in the pit lane holds nobody up, and comes out where it may."""
-        lost_s = self.figures.detour_s * action.attack
+    def _rejoined(
+        self, state: FieldState, action: Action, cars: RaceState, free_s: Array
+    ) -> RaceState:
+        """A car on its detour or in the pit lane holds nobody up, and comes out where it may.
+
+        After the detour it has clear road, on which it can use the pace that was held back.
+        """
+        detour_s = np.maximum(self.figures.detour_s, np.float32(self.rules.attack.detour_s))
+        regained_s = np.minimum(cars.race_time_s - free_s, _MOST_REGAINED * detour_s)
+        time_s = cars.race_time_s + (detour_s - regained_s) * action.attack
         if self.rules.pit_boost:
             share = stop_cost_share(self.rules, state.control.neutral.astype(np.float32))
-            lost_s = lost_s + action.pit_loss_s * share
-        return cars._replace(race_time_s=cars.race_time_s + lost_s)
+            time_s += action.pit_loss_s * share
+        return cars._replace(race_time_s=time_s)
 
     def _after_trouble(
         self, state: FieldState, cars: RaceState, luck: Luck
@@ -174,7 +182,7 @@ class Simulator:
             chance >= 1 + np.log1p(-np.float32(figures.retire_share)) * green
         ) & state.running
         mishap = np.maximum(1 - (chance + 1e-7) / (figures.mishaps * green + 1e-9), 0.0)
-        lost_s = _MISHAP_S * mishap + retires * np.float32(retired_s(lap))
+        lost_s = _MISHAP_S * np.sqrt(mishap) + retires * np.float32(retired_s(lap))
         return cars._replace(race_time_s=cars.race_time_s + lost_s), state.running ^ retires
 
     def _under_race_control(

@@ -1,0 +1,99 @@
+"""The `field` and `forecast` commands: fit to real races, say how well it went, and write it down."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import tomlkit
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.estimation.field import read_field
+from liftcoast.estimation.rejoin import after_attack
+from liftcoast.event.rules import Rules
+from liftcoast.facts.laps import Activation
+from liftcoast.facts.standing import StandingFacts
+from liftcoast.facts.timing import Crossing
+from liftcoast.files import replace_file
+from liftcoast_training.field import forecast_scores as scores
+from liftcoast_training.field.figure_fit import Fitted, real_measures, simulated_measures
+from liftcoast_training.field.forecast_fit import fit_weights
+from liftcoast_training.field.past_races import PastRace, SeenAttack
+
+_CHECK_RACES, _CHECK_SEED = 200, 1
+_MEASURES = (
+    "swaps a green lap",
+    "spread of the field, s",
+    "scatter of a car's laps, s",
+    "share of close cars passed",
+    "places lost to the detour",
+)
+
+
+def match_lines(bundle: Bundle, rules: Rules, races: Sequence[PastRace]) -> Iterator[str]:
+    """Real against simulated, on other random numbers than the fit's."""
+    simulated = simulated_measures(bundle, rules, races, _CHECK_RACES, _CHECK_SEED)
+    for name, real, ours in zip(
+        _MEASURES, real_measures(races, rules.field), simulated, strict=True
+    ):
+        if real > 0:
+            yield f"{name}: real {real:.2f}, simulated {ours:.2f} ({100 * (ours / real - 1):+.0f} %)"
+
+
+def rejoin_lines(rules: Rules, race: PastRace, attacks: Sequence[SeenAttack]) -> Iterator[str]:
+    """The rejoin as predicted from the crossings of the lap before, against the place that was seen."""
+    green = [attack for attack in attacks if attack.green]
+    if not green:
+        return
+    for told, others in (("told who else attacks", attacks), ("from the gaps alone", ())):
+        off = np.abs([_rejoin(rules, race, attack, others) - attack.after for attack in green])
+        yield f"rejoin, {told}: exact for {(off == 0).sum()} of {len(off)}, at most {off.max()} out"
+
+
+def _rejoin(rules: Rules, race: PastRace, attack: SeenAttack, others: Sequence[SeenAttack]) -> int:
+    chart = race.chart
+    crossings = (
+        Crossing(car=chart.cars[column], lap=int(lap), at_s=float(chart.at_s[lap, column]))
+        for lap, column in np.argwhere(chart.at_s[: attack.lap] > 0)
+    )
+    also = (Activation(car=o.car, lap=o.lap, taken=True) for o in others if o.lap == attack.lap)
+    rejoin = after_attack(read_field(StandingFacts([*crossings, *also]), rules), attack.car, rules)
+    return rejoin.position if rejoin else 0
+
+
+def write_figures(path: Path, fitted: Fitted, races: Sequence[PastRace]) -> None:
+    """Put the figures into an event file, keeping its comments, and mark those that were fitted."""
+    document: Any = tomlkit.parse(path.read_text("utf-8-sig"))
+    figures = msgspec.to_builtins(fitted.figures)
+    errors = figures.pop("error")
+    table = document["rules"].setdefault("field", {})
+    table.update(figures)
+    table.setdefault("error", {}).update(errors)
+    notes = {"rules.field": ("estimated", "the priors for a new circuit")}
+    note = f"to the timing of {', '.join(race.name for race in races)}"
+    notes |= {f"rules.field.{name}": ("fitted", note) for name in fitted.names}
+    sources = document.setdefault("sources", {})
+    for name, (basis, note) in notes.items():
+        if name not in sources or basis == "fitted":
+            sources[name] = tomlkit.inline_table()
+            sources[name].update(basis=basis, note=note)
+    replace_file(path, tomlkit.dumps(document).encode())
+
+
+def write_weights(path: Path, races: Sequence[PastRace]) -> None:
+    replace_file(path, msgspec.json.format(msgspec.json.encode(fit_weights(races))) + b"\n")
+
+
+def forecast_lines(
+    groups: dict[str, list[PastRace]], folds: int, plot: Path | None
+) -> Iterator[str]:
+    """The scores of each group of races, with every race held out of the fit that scores it."""
+    at_tenths, at_random = scores.held_out([r for group in groups.values() for r in group], folds)
+    for title, group in groups.items():
+        own = [scored for scored in at_tenths if any(scored.cut.race is race for race in group)]
+        yield scores.score_lines(title, own)
+    yield scores.score_lines("all, cut at random moments", at_random)
+    yield from scores.calibration_lines(at_tenths)
+    if plot:
+        scores.draw_calibration(plot, at_tenths)
