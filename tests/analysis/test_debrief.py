@@ -172,6 +172,19 @@ def test_what_was_not_measured_says_so(write):
     assert "holds no issued calls" in " ".join(found["notes"])
 
 
+def test_a_mistyped_reading_is_not_blamed_on_the_driver(write):
+    rows = "".join(f"{lap},{51.803 - 1.51 * lap - (lap == 5):.3f}\n" for lap in range(1, 10))
+    found = api.debrief(write(f"lap,energy_kwh\n{rows}"), "marrakesh-2020")
+    assert [lap["used_kwh"] for lap in found["laps"][4:6]] == pytest.approx([1.51] * 2, abs=0.1)
+
+
+def test_a_race_that_outlasts_every_count_is_debriefed(write):
+    rows = "".join(f"{lap},{52 - 1.403 * lap:.3f},{lap > 34}\n" for lap in range(1, 38))
+    found = api.debrief(write(f"lap,energy_kwh,confirmed\n{rows}"), "marrakesh-paper")
+    assert found["race_laps"] == 37 and found["parts_s"]["lap_count"] > 10
+    assert "the parts are rough" in " ".join(found["notes"])
+
+
 def test_each_change_of_place_has_its_cause(tmp_path):
     """We run at a steady pace. Each rival is ahead of us on the laps that are listed."""
     ahead = {

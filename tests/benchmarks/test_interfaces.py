@@ -50,6 +50,10 @@ def test_commands(root, write, tmp_path):
         "compare, 16 to PDF": ["compare", "--export", tmp_path / "a.pdf"],
         "compare, 16 to XLSX": ["compare", "--export", tmp_path / "a.xlsx"],
         "replay, 8 laps": ["replay", examples / "lap_log.csv", "--event", "marrakesh-2020"],
+        "debrief to PDF": [
+            *("debrief", root / "tests/reference/races/monaco-gen4_safety-car.csv"),
+            *("--event", "monaco-gen4", "--export", tmp_path / "a.pdf"),
+        ],
         "practice": ["practice", "--timing", examples / "lap_analysis.csv"],
     }.items():
         command = [sys.executable, "-m", "liftcoast", *arguments]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from liftcoast.gui.theme import digits_font
@@ -147,14 +147,14 @@ class TableView(QTableView):
         self.source.show(table, recolour)
         ends_in_text = bool(table.columns) and table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text)
-        character = QFontMetrics(self.font()).horizontalAdvance("0")
+        character = QFontMetricsF(self.font()).horizontalAdvance("0")
         for index, column in enumerate(table.columns):
             longest = max(
                 *map(len, self.source.headerData(index, Qt.Orientation.Horizontal).split("\n")),
                 1,
                 *(len(row[index]) + (column.decimals is None) for row in self.source.texts),
             )
-            self.setColumnWidth(index, character * min(longest, _WIDEST_CHARACTERS) + 8)
+            self.setColumnWidth(index, round(character * min(longest, _WIDEST_CHARACTERS)) + 8)
 
     def selected_rows(self) -> list[int]:
         return sorted({self.source.order[index.row()] for index in self.selectedIndexes()})

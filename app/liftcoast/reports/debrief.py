@@ -13,6 +13,7 @@ from liftcoast.reports.table import Cell, Column, Table
 from liftcoast.reports.words import DOT, clock, lap_note, laps, signed
 
 DEBRIEF_FORMAT = 1
+_POOR_FIT_C = 1.0
 _CAUSES = {
     "flags": ("Flags", "not knowing of the flags in advance"),
     "lap_count": ("Lap count", "covering laps that were not run"),
@@ -112,9 +113,23 @@ def _notes(debrief: Debrief) -> Iterator[str]:
         yield f"The energy used on {laps(unread)} was not measured, so Driver and Model are rough."
     if debrief.differences[debrief.car].cooling_scale.laps and not driven[-1].after.ambient_read:
         yield "The air temperature was never given, so Heating and Cooling also hold its error."
+    if time.below_range:
+        yield "Some of the races compared go below the model's lowest target, so the parts are rough."
+    if (miss_c := _heat_miss_c(debrief)) > _POOR_FIT_C:
+        yield (
+            f"The model misses the battery's readings by up to {miss_c:.1f} °C. If heat limited "
+            "this race, the best race and the time lost are rough."
+        )
     for rule in sorted(time.driven.broken_rules(time.conditions.rules)):
         if rule != "heat" or _read_too_hot(debrief):
             yield f"The car {_BROKEN_RULES[rule]}. No penalty is counted in these times."
+
+
+def _heat_miss_c(debrief: Debrief) -> float:
+    modelled = debrief.time.driven.states
+    read = [lap.after for lap in debrief.laps if lap.after.thermometer.just_read]
+    misses_c = (abs(modelled[now.lap].battery_c - now.battery_c) for now in read)
+    return float(max(misses_c, default=0)) * debrief.past.bundle.manifest.thermal
 
 
 def _read_too_hot(debrief: Debrief) -> bool:

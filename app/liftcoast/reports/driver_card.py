@@ -65,7 +65,7 @@ def card_facts(strategy: Strategy) -> list[tuple[str, str]]:
     if len(q_modes := {lap.q_mode for lap in plan.laps}) == 1 and max(q_modes):
         found.append(("Q mode", f"{max(q_modes):.2f} on every lap"))
     if one_more_problem(strategy):
-        found.append(("+1 lap", "NOT FEASIBLE, even at the targets below"))
+        found.append(("+1 lap", "NOT FEASIBLE. The lap sheet says why."))
     return found
 
 

@@ -10,6 +10,8 @@ from liftcoast.estimation.race_clock import SLOW_LAP
 from liftcoast.estimation.situation import Situation
 from liftcoast.facts.decisions import Call
 
+_LEAST_SLIP_KWH = 0.2
+
 
 class DrivenLap(NamedTuple):
     """One lap, with all that later laps revealed about it."""
@@ -55,13 +57,24 @@ def _spent_kwh(now: Situation) -> float:
     return now.rules.energy_kwh + now.stop.kwh - now.energy.estimate_kwh
 
 
+def _mistyped(before: Situation, now: Situation, after: Situation) -> bool:
+    """Whether a reading was far from the expected, and the next one took that back."""
+    first_kwh, second_kwh = (
+        _spent_kwh(end) - _spent_kwh(start) - end.driven.used_kwh
+        for start, end in ((before, now), (now, after))
+    )
+    taken_back = abs(first_kwh + second_kwh) < abs(first_kwh) / 2
+    return bool(now.doubts) and abs(first_kwh) > _LEAST_SLIP_KWH and taken_back
+
+
 def _used_kwh(history: Sequence[Situation]) -> list[tuple[float, Basis]]:
     """What a reading reveals is shared among the laps since the last one that could be trusted."""
     used: list[tuple[float, Basis]] = []
     known = history[0]
     for now in history[1:]:
-        in_doubt = now.doubts and not now.report.confirmed
-        if now is not history[-1] and (now.energy.basis == "assumed" or in_doubt):
+        if now is not history[-1] and (
+            now.energy.basis == "assumed" or _mistyped(*history[now.lap - 1 : now.lap + 2])
+        ):
             continue
         expected_kwh = [lap.driven.used_kwh for lap in history[known.lap + 1 : now.lap + 1]]
         more_kwh = (_spent_kwh(now) - _spent_kwh(known) - sum(expected_kwh)) / len(expected_kwh)

@@ -129,7 +129,8 @@ def _called(
             run, planned_with = run.after(conditions, Action(0.0, 0.0, 0.0, 0.0)), None
             continue
         state = _seen_state(known, run.states[-1])
-        if not (plan and last and known == planned_with and _on_plan(state, last)) or neutral:
+        stands = known == planned_with and not neutral and done < known.last_lap
+        if not (plan and last and stands and _on_plan(state, last)):
             request = replace(known.terms, state=state, attacks_taken_s=run.attacks_s)
             if neutral:
                 request = replace(request, no_attack_on=(*request.no_attack_on, done + 1))

@@ -8,6 +8,7 @@ from liftcoast.planning.plan import PlannedLap
 from liftcoast.simulation.lap import Action, RaceState, power_mode
 
 _SLACK_KWH, _SLACK_C = 0.002, 0.01
+_NEARLY_IN_RANGE = 0.95
 
 
 class Run(NamedTuple):
@@ -47,6 +48,11 @@ class Run(NamedTuple):
             (self.attacks_s[taken] or None) if action.attack else None,
             action.boost_kwh or None,
         )
+
+    def goes_below_range(self, conditions: Conditions) -> bool:
+        lowest_kwh = _NEARLY_IN_RANGE * conditions.planner.car.epl_range_kwh[0]
+        laps = enumerate(self.actions, 1)
+        return any(a.epl_kwh < lowest_kwh for lap, a in laps if lap not in conditions.neutral_laps)
 
     def broken_rules(self, rules: Rules) -> set[str]:
         """Any of `energy`, `heat`, `attacks` and `pit window`."""

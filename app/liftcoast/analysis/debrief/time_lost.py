@@ -35,6 +35,8 @@ class TimeLost(NamedTuple):
     race_time_s: float
     """From the laps' own times, and from the model where a lap has none."""
     parts: Parts
+    below_range: bool
+    """Whether a race of the chain had to go below the lap model's lowest target."""
 
     @property
     def gap_s(self) -> float:
@@ -68,4 +70,5 @@ def time_lost(advices: Sequence[Advice], laps: Sequence[DrivenLap], progress: Pr
         if lap not in conditions.neutral_laps
     )
     parts = Parts(flags, lap_count, margins, model, driver, lap_times)
-    return TimeLost(conditions, best, driven, race_time_s, parts)
+    below_range = any(run.goes_below_range(conditions) for run in (best, *chain, driven))
+    return TimeLost(conditions, best, driven, race_time_s, parts, below_range)

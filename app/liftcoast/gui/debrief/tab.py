@@ -91,7 +91,7 @@ class DebriefTab(QWidget):
             self._other_log = None
         changed, self._race = race != self._race or self._stale, race
         if changed and self._other_log is None:
-            self._work(self.debrief.car if self.debrief else None)
+            self._work(self.cars.currentData())
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._stale = True  # a lap may be edited meanwhile
