@@ -75,7 +75,7 @@ class Race:
         from liftcoast.reports.call import call_json, storage_warnings
 
         watching = self.watching
-        said = call_json(self._race.issue(car), options)
+        said = call_json(self._race.issue(car, rank=True), options)
         if not watching:
             said["warnings"] += storage_warnings(self._race)
         return said

@@ -12,7 +12,7 @@ from liftcoast_training import commands
 from liftcoast_training.paper.recipe.settings import RECIPES
 from liftcoast_training.paper.study.programme import PARTS
 from liftcoast_training.processes import ChildDiedError
-from liftcoast_training.rl.recipe import REWARDS, Recipe
+from liftcoast_training.rl.recipe import REWARDS, SELF_PLAY_RECIPE, Recipe
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
 BENCHMARKS = (
@@ -71,7 +71,11 @@ def _parser() -> Parser:
     )
     actor = command("actor", commands.actor, "train a bundle's actor", "bundle")
     everything = command("all", commands.everything, "run laps, surrogates and actor")
-    for sub in (fit, laps, surrogates, actor, everything):
+    field_actor = command(
+        "field-actor", commands.field_actor, "train a bundle's field actor by self-play", "bundle"
+    )
+    field_actor.add_argument("--event", help="take [rules.field] from this event, by name or file")
+    for sub in (fit, laps, surrogates, actor, everything, field_actor):
         sub.add_argument("--workers", type=count, default=max(2, min(os.cpu_count() or 2, 8)))
         sub.add_argument("--seed", type=count, default=0)
         sub.add_argument(
@@ -90,14 +94,16 @@ def _parser() -> Parser:
             "--networks", choices=("ours", "paper"), default="ours", help="the surrogates' form"
         )
     for sub in (actor, everything):
-        sub.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
         sub.add_argument("--recipe", choices=RECIPES, default="ours")
         sub.add_argument(
             "--reward", choices=REWARDS, default=Recipe.reward, help="soft or hard penalties"
         )
+    for sub in (actor, everything, field_actor):
+        usual = SELF_PLAY_RECIPE.updates if sub is field_actor else Recipe.updates
+        sub.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
         budget = sub.add_mutually_exclusive_group()
         budget.add_argument(
-            "--updates", type=count, help=f"learner updates ({Recipe.updates:,} in our recipe)"
+            "--updates", type=count, help=f"learner updates ({usual:,} in our recipe)"
         )
         budget.add_argument("--minutes", type=number, help="processor time, in place of --updates")
         sub.add_argument("--resume", action="store_true", help="go on from the last checkpoint")

@@ -9,7 +9,7 @@ from liftcoast.bundle.manifest import work_folder
 from liftcoast.errors import InputError, require_between, require_count
 from liftcoast_training.effort import FULL, QUICK, Effort
 from liftcoast_training.paper.recipe.settings import RECIPES
-from liftcoast_training.rl.recipe import Recipe
+from liftcoast_training.rl.recipe import SELF_PLAY_RECIPE, Recipe
 
 _MINUTES = 0.001, 10_000
 
@@ -20,15 +20,15 @@ def _effort(options: Namespace) -> Effort:
     return QUICK if options.quick else FULL
 
 
-def _recipe(options: Namespace) -> Recipe:
-    recipe = (
-        RECIPES[options.recipe].quick() if _effort(options) is QUICK else RECIPES[options.recipe]
-    )
+def _recipe(options: Namespace, full: Recipe | None = None) -> Recipe:
+    full = full or RECIPES[options.recipe]
+    recipe = full.quick() if _effort(options) is QUICK else full
     if options.updates is not None:
         require_count("--updates", options.updates, 1, 10**8)
     if options.minutes is not None:
         require_between("--minutes", options.minutes, *_MINUTES)
-    chosen = {name: getattr(options, name) for name in ("seed", "workers", "reward", "minutes")}
+    names = ("seed", "workers", "reward", "minutes")
+    chosen = {name: getattr(options, name) for name in names if name in options}
     return replace(recipe, updates=options.updates or recipe.updates, **chosen)
 
 
@@ -130,6 +130,22 @@ def actor(options: Namespace) -> None:
     make_actor_bundle(
         Bundle(options.bundle), AGENTS[recipe.agent], recipe, device, options.out, options.resume
     )
+
+
+def field_actor(options: Namespace) -> None:
+    from liftcoast.bundle.bundle import Bundle
+    from liftcoast_training.events import find_event
+    from liftcoast_training.publish import require_replaceable, with_event
+    from liftcoast_training.rl.trainer import choose_device
+    from liftcoast_training.selfplay.stage import make_field_actor_bundle
+
+    require_replaceable(options.out)
+    recipe, device = _recipe(options, SELF_PLAY_RECIPE), choose_device(options.device)
+    bundle = Bundle(options.bundle)
+    _ = bundle.actor  # the league needs it, so its absence is told before the workers start
+    if options.event:
+        bundle = with_event(bundle, find_event(options.event), work_folder(options.out) / "event")
+    make_field_actor_bundle(bundle, recipe, device, options.out, options.resume)
 
 
 def everything(options: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""A torch module with one `[batch, 6]` input, as a self-contained ONNX graph."""
+"""A torch module with one `[batch, width]` input, as a self-contained ONNX graph."""
 
 import logging
 import warnings
@@ -8,13 +8,15 @@ import torch
 from torch import nn
 
 
-def export_onnx(module: nn.Module, input_name: str, output_names: Sequence[str]) -> bytes:
+def export_onnx(
+    module: nn.Module, input_name: str, output_names: Sequence[str], width: int = 6
+) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # raised by the exporter about itself
         program = torch.onnx.export(
             module.eval(),
-            (torch.ones(5, 6),),
+            (torch.ones(5, width),),
             input_names=[input_name],
             output_names=list(output_names),
             dynamic_shapes=({0: "batch"},),

@@ -11,16 +11,18 @@ from typing import Any
 
 import msgspec
 
-from liftcoast.bundle.bundle import checksum
+from liftcoast.bundle.bundle import Bundle, checksum
 from liftcoast.bundle.manifest import (
     BUNDLE_FORMAT,
+    EVENT_FILE,
     MANIFEST_FILE,
     Accuracy,
     Figure,
     Manifest,
 )
 from liftcoast.errors import InputError
-from liftcoast.event.event import Event
+from liftcoast.event.event import Event, read_event
+from liftcoast.event.schema import read_text
 from liftcoast.files import replace_file
 
 
@@ -74,6 +76,19 @@ def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
             except OSError:
                 old.rename(folder)
                 raise
+
+
+def with_event(bundle: Bundle, path: Path, folder: Path) -> Bundle:
+    """A copy of the bundle in `folder`, with an event file that differs only in its field figures."""
+    trained = bundle.event
+    new, replace = read_event(path), msgspec.structs.replace
+    for table in ("circuit", "car", "battery", "ranges"):
+        if getattr(new, table) != getattr(trained, table):
+            raise InputError(f"{path} has another [{table}] than the bundle; train it with all")
+    if replace(new.rules, field=trained.rules.field) != trained.rules:
+        raise InputError(f"{path} has other rules than the bundle; only [rules.field] may differ")
+    publish(folder, bundle.manifest, {**bundle.files, EVENT_FILE: read_text(path).encode()})
+    return Bundle(folder)
 
 
 @contextmanager

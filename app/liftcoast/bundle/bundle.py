@@ -10,7 +10,7 @@ import liftcoast_models
 
 from liftcoast.bundle import manifest as files
 from liftcoast.bundle.manifest import BUNDLE_FORMAT, Manifest, SampleLap, SampleLaps
-from liftcoast.bundle.networks import Network, Surrogate, actor_network
+from liftcoast.bundle.networks import Network, Surrogate, actor_network, field_actor_network
 from liftcoast.errors import InputError
 from liftcoast.event.circuit import LINE_FORMAT, RacingLine
 from liftcoast.event.event import EVENT_FORMAT, Event, read_event
@@ -105,6 +105,11 @@ class Bundle:
         if files.ACTOR_FILE not in self.files:
             raise InputError(f"{self.folder} has no actor yet; train it with liftcoast-train actor")
         return actor_network(self.files[files.ACTOR_FILE])
+
+    @cached_property
+    def field_actor(self) -> Network | None:
+        graph = self.files.get(files.FIELD_ACTOR_FILE)
+        return field_actor_network(graph) if graph else None
 
     @cached_property
     def identity(self) -> str:

@@ -6,7 +6,7 @@ import sys
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from liftcoast.bundle.bundle import DEFAULT_EVENT
 from liftcoast.cli.live_input import StandardInput, log_in
@@ -99,13 +99,14 @@ def _run(
     while not stopped.is_set():
         woken.clear()
         if following.take() or screen.feed_changed:
-            screen.show()
-        for line in [*lines.split(typed.take()), None]:
+            screen.show(behind=following.waiting)
+        taken = list(lines.split(typed.take()))
+        for number, line in enumerate([*taken, None], 1):
             if stopped.is_set():
                 return
             try:
                 if line and following.race.tell(*lines.read([line], 0.0)):
-                    screen.show()
+                    screen.show(behind=number < len(taken) or typed.waiting)
             except InputError as error:
                 print_warnings([f"A line is skipped: {error}"])
             if lines.bad_lines > skipped:
@@ -113,6 +114,8 @@ def _run(
                 print_warnings([f"A line is skipped: {lines.last_complaint}"])
         if following.waiting or typed.waiting:
             continue
+        if screen.unranked and screen.owes_ranking:
+            screen.show()
         played = isinstance(link, Rehearsal) and link.ended
         input_ends_it = link is None or typed.is_pipe or played
         if (typed.ended and input_ends_it) or (played and typed.is_terminal):
@@ -127,14 +130,24 @@ class _Screen:
     def __init__(self, following: Following, as_json: bool) -> None:
         self._following, self._as_json = following, as_json
         self._shown: dict[object, object] = {}
+        self.unranked = False
 
     @property
     def feed_changed(self) -> bool:
         status = self._following.status
         return status is not None and self._shown.get("feed") != (status.state, status.reason)
 
-    def show(self, last: bool = False) -> None:
-        report = self._report()
+    @property
+    def owes_ranking(self) -> bool:
+        race, self.unranked = self._following.race, False
+        with suppress(InputError):
+            return any(job and not job.done for job in map(race.ranking_job, race.facts.team))
+        return False
+
+    def show(self, last: bool = False, behind: bool = False) -> None:
+        """While it is `behind` its input, the options of laps that have gone by are not ranked."""
+        self.unranked = behind
+        report = self._report(rank=not behind)
         status = report.status
         feed_changed = status and self._is_new("feed", (status.state, status.reason))
         if self._as_json:
@@ -164,12 +177,12 @@ class _Screen:
         is_new, self._shown[part] = self._shown.get(part) != value, value
         return is_new
 
-    def _report(self) -> LiveReport:
+    def _report(self, rank: bool) -> LiveReport:
         following, advices, faults = self._following, {}, {}
         race = following.race
         for car in race.facts.team:
             try:
-                advices[car] = race.issue(car, read_out=True)
+                advices[car] = race.issue(car, read_out=True, rank=rank)
             except InputError as error:
                 faults[car] = str(error)
         laps = max((advice.count.likeliest for advice in advices.values()), default=None)

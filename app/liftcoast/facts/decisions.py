@@ -56,6 +56,8 @@ class Call(CarFact, frozen=True, kw_only=True, tag="call"):
     """The lap and the amount of its plan's Pit Boost."""
     read_out: bool = False
     """Whether it was on the engineer's screen, so that the driver is known to have been told."""
+    for_position: bool = False
+    """Whether it was chosen by simulated races against the field, and not by race time."""
 
     about = ("car", "lap", "flag")
 

@@ -33,10 +33,14 @@ class Planned:
     plan: Plan
     ignored: str | None
     """Why a forced lap could not be kept to."""
+    for_position: bool = False
+    """Whether the plan was chosen against the field, and not by race time."""
+    ranked: Options | None = None
+    """The options as they were ranked against the field."""
 
     @cached_property
     def options(self) -> Options:
-        return options(self.planner, self.plan)
+        return self.ranked or options(self.planner, self.plan)
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,11 @@ class Advice:
             return None
         call = issued_call(self.plan, lap)
         return msgspec.structs.replace(
-            call, car=self.car or None, flag=self.outlook.flag, read_out=read_out
+            call,
+            car=self.car or None,
+            flag=self.outlook.flag,
+            read_out=read_out,
+            for_position=self.planned.for_position,
         )
 
 

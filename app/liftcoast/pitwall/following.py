@@ -36,6 +36,7 @@ class Following:
         """A `Rehearsal` can be paused and stepped. An `AlKamelLink` takes what its status needs."""
         self._refused = 0
         self._field: tuple[object, Field] | None = None
+        race.feed_is_silent = self._is_silent
 
     @property
     def address(self) -> str | None:
@@ -104,12 +105,15 @@ class Following:
 
     def field(self, race_laps: int | None = None) -> Field:
         """`race_laps` is the likeliest length, from the call's lap count."""
-        facts, rules, status = self.race.facts, self.race.rules, self.status
+        facts, rules = self.race.facts, self.race.rules
         read_from = (facts, facts.revision(*FIELD_KINDS), rules, race_laps)
         if self._field is None or self._field[0] != read_from:
             self._field = read_from, read_field(facts, rules, race_laps)
-        stale = status.state != "live" if status else self._last_address() is not None
-        return self._field[1]._replace(stale=stale)
+        return self._field[1]._replace(stale=self._is_silent())
+
+    def _is_silent(self) -> bool:
+        status = self.status
+        return status.state != "live" if status else self._last_address() is not None
 
     def _tell_or_count(self, batch: Sequence[Fact]) -> bool:
         try:

@@ -1,7 +1,7 @@
 """A race: facts go in, and calls come out for one or two team cars."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from liftcoast.event.rules import Rules
 from liftcoast.facts.decisions import Call, Change, Team, Undo
 from liftcoast.facts.entries import Entry, in_force, last_undoable
 from liftcoast.facts.fact import NEUTRAL_FLAGS, Fact
+from liftcoast.facts.field import FollowedFeed
 from liftcoast.facts.kinds import checked
 from liftcoast.facts.laps import Energy
 from liftcoast.facts.standing import StandingFacts
@@ -23,6 +24,7 @@ from liftcoast.pitwall.admission import RulesByLap, addressed, require_possible
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.car_history import CarHistory
 from liftcoast.pitwall.log import RaceLog
+from liftcoast.pitwall.ranking import RankingJob, Rankings, field_facts
 
 MOST_FACTS = 500_000
 _Followed = tuple[list[Situation], Call | None, Present]
@@ -39,6 +41,9 @@ class Race:
         self.entries: list[Entry] = log.read_on() if log else []
         """All that was ever told, in order, including what was later undone."""
         self._histories = CarHistory(bundle), CarHistory(bundle)
+        self._rankings = Rankings()
+        self.feed_is_silent: Callable[[], bool] = self._had_feed
+        """Whether the field is stale. Whatever follows a feed for this race replaces it."""
         self._take_stock()
         if cars and tuple(cars) != self.facts.team:
             self.tell(checked(Team, {"cars": list(cars)}))
@@ -119,13 +124,35 @@ class Race:
         return list(self._follow(self.team_car(car))[0])
 
     def advice(self, car: str | None = None) -> Advice:
-        """The call as it stands now. Asking for it leaves no trace."""
+        """The quickest call as it stands now, whatever the field. Asking for it leaves no trace."""
         car = self.team_car(car)
         return advise(self.bundle, *self._follow(car), car)
 
-    def issue(self, car: str | None = None, read_out: bool = False) -> Advice:
-        """The call as it stands now, which goes into the log as the one that the driver has."""
+    def ranking_job(self, car: str | None = None) -> RankingJob | None:
+        """The ranking of this car's options against the field; None without a fresh field.
+
+        It is the same job until its facts change. Once it is `done`, `issue` gives its call.
+        """
+        own = self.advice(car)
+        if own.plan.problems or not own.plan.laps or len(self._cars) < 2 or self.feed_is_silent():
+            return None
+        if (facts := field_facts(self.facts, self.crossings, own, self.now_s)) is None:
+            return None
+        mates = (self.advice(mate) for mate in self.facts.team if mate != own.car)
+        return self._rankings.job((own, *mates), facts)
+
+    def issue(self, car: str | None = None, read_out: bool = False, rank: bool = False) -> Advice:
+        """The call as it stands now, which goes into the log as the one that the driver has.
+
+        With a fresh field it is the best ranked option if that is ready, or if `rank` waits for it.
+        """
         advice = self.advice(car)
+        if job := self.ranking_job(car):
+            if rank:
+                job.run()
+            told = self._issued(advice.car).get(advice.lap + 1, ())
+            held = (c for c in told if c.for_position and c.flag == advice.outlook.flag)
+            advice = self._rankings.applied(advice, job, next(held, None))
         if not self.watching and (call := advice.as_issued(read_out)):
             last = self._issued(advice.car).get(call.lap, ())[-1:]
             if [replace(told, car=call.car, told_s=None) for told in last] != [call]:
@@ -146,6 +173,9 @@ class Race:
     def close(self) -> None:
         if self.log:
             self.log.close()
+
+    def _had_feed(self) -> bool:
+        return self.facts.get(FollowedFeed) is not None
 
     def _require_writing(self) -> None:
         if self.watching:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from liftcoast.errors import InputError
+from liftcoast.estimation.rejoin import Rejoin
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
@@ -25,7 +26,40 @@ class Decision(Enum):
     ATTACK_LATER = "attack later"
     PIT_NOW = "pit now"
     PIT_LATER = "pit later"
+    SAVE = "save"
+    PUSH = "push"
     STAY_OUT = "nothing is left to decide"
+
+
+class Outcome(NamedTuple):
+    """An option's mean result in simulated races against the field, and the traffic that it meets."""
+
+    position: float
+    position_error: float
+    points: float
+    """The team's, with two cars."""
+    points_error: float
+    """One standard error: of the difference from the call, and for the call of its own figure."""
+    level: bool
+    """Whether it is neither better nor worse than the call by twice the error."""
+    rejoin: Rejoin | None
+    """None unless it attacks or stops on the coming lap."""
+    place: int
+    """On the road now."""
+    ahead_s: float
+    more_kwh: float
+    """What its coming lap uses over the fastest plan's."""
+    waits: bool
+    """Whether the fastest plan attacks on the coming lap, and it does not."""
+    fastest: bool
+    """Whether it is the plan that would be called without a field."""
+    by_actor: bool
+    """Whether the field actor drove on from the coming lap of every option but the fastest."""
+    races: int
+
+    @property
+    def rejoin_position(self) -> int:
+        return self.rejoin.position if self.rejoin else self.place
 
 
 @dataclass(frozen=True)
@@ -38,6 +72,8 @@ class Option:
     """Against the call: race time, and what safety cars and missed calls are expected to add."""
     changes: Changes
     """The settings that make it the call. They are empty for the call itself."""
+    outcome: Outcome | None = None
+    """None unless it was ranked against a field. Then `cost_s` is race time, and may be negative."""
 
     @property
     def attack(self) -> bool:
@@ -97,7 +133,12 @@ def options(planner: Planner, plan: Plan) -> Options:
             # The call is held against gains within the noise, so those count as level.
             others.append(Option(decision, other, max(cost_s, 0.0), changes))
     others.sort(key=lambda option: option.cost_s)
-    ranked = (Option(_decision(plan), plan, 0.0, {}), *others)
+    return with_windows((Option(decision_of(plan), plan, 0.0, {}), *others))
+
+
+def with_windows(ranked: tuple[Option, ...]) -> Options:
+    """These options, with the laps that are open to the first."""
+    plan = ranked[0].plan
     return Options(ranked, equal_attack_laps(plan), last_attack_lap(plan), pit_laps(plan))
 
 
@@ -131,7 +172,7 @@ def last_attack_lap(plan: Plan) -> int | None:
     return max(plan.request.next_lap + index, plan.attack_laps[0])
 
 
-def _decision(plan: Plan) -> Decision:
+def decision_of(plan: Plan) -> Decision:
     if plan.laps[0].attack:
         return Decision.ATTACK_NOW
     if plan.laps[0].boost_kwh:

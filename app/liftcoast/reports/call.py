@@ -8,7 +8,7 @@ from liftcoast.estimation.questions import Question
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.race import Race
 from liftcoast.pitwall.replay import Replay
-from liftcoast.reports.options import option_name
+from liftcoast.reports.options import option_name, outcome_json
 from liftcoast.reports.problems import problem_text, warning_texts
 from liftcoast.reports.what_if import count_choice_json, count_choice_warnings
 
@@ -63,6 +63,7 @@ def _options_json(advice: Advice) -> dict[str, Any]:
             "boost_kwh": option.boost_kwh,
             "epl_kwh": advice.target_kwh(option.plan),
             "cost_s": option.cost_s,
+            **outcome_json(option),
             "changes": msgspec.json.decode(msgspec.json.encode(option.changes)),
         }
         for option in choices.ranked

@@ -62,6 +62,8 @@ class LiveReport(NamedTuple):
             parts.append(words.rejoin_text(after_stop(self.field, car, self.rules, call.boost_kwh)))
         elif self.field.car(car) and call.attack:
             parts.append(words.rejoin_text(after_attack(self.field, car, self.rules)))
+        if advice.planned.for_position:
+            parts.append("for position (simulated)")
         return DOT.join(filter(None, parts))
 
     def field_text(self) -> str:
