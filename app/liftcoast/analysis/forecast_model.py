@@ -32,19 +32,20 @@ class Weights(Record, frozen=True):
     stopped_later_s: float = 3.0
     attack_lap_s: float = 0.7
 
-    log_scatter_s: float = 1.5
+    log_scatter_s: float = 1.8
     scatter_growth: float = 0.7
     scatter_by_place: float = 0.4
     scatter_by_swaps: float = 0.2
+    scatter_by_spacing: float = 0.3
     scatter_when_neutral: float = 0.2
-    log_stop_scatter_s: float = 0.7
+    log_stop_scatter_s: float = 1.4
     log_stop_doubt: float = -2.5
 
-    log_trouble: float = -2.3
+    log_trouble: float = -2.0
     log_trouble_s: float = 3.3
     log_retirement: float = -2.7
     risk_growth: float = 0.7
-    risk_by_place: float = 0.3
+    risk_by_place: float = 0.0
     risk_by_last_lap: float = 0.5
     risk_by_stop: float = 0.3
     risk_by_visit: float = 1.5
@@ -122,7 +123,11 @@ def _racing_gap_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     log_scatter = (
         w.log_scatter_s + w.scatter_by_place * back + w.scatter_when_neutral * cars.neutral
     )
-    scatter_s = np.exp(log_scatter + w.scatter_by_swaps * np.log(cars.swaps / 1.5))
+    scatter_s = np.exp(
+        log_scatter
+        + w.scatter_by_swaps * np.log(cars.swaps / 1.5)
+        + w.scatter_by_spacing * np.log(cars.spacing_s / 1.2)
+    )
     scatter_s = np.hypot(
         scatter_s * share**w.scatter_growth, np.exp(w.log_stop_scatter_s) * cars.stop_pending
     )

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from liftcoast.arrays import Floats
-from liftcoast.estimation.lap_chart import LapChart
+from liftcoast.estimation.lap_chart import LapChart, middle
 from liftcoast.event.field import FieldFigures
 
 _FOLLOWING_S = 1.0
@@ -83,3 +83,11 @@ def swaps_a_lap(chart: LapChart) -> tuple[float, int]:
         began_s, ended_s = chart.at_s[lap - 1 : lap + 1, chart.raced[lap]]
         counts.append(((began_s[:, None] < began_s) & (ended_s[:, None] > ended_s)).sum())
     return (float(np.mean(counts)) if counts else 0.0), len(counts)
+
+
+def spacing_s(chart: LapChart) -> float:
+    """The middle gap between neighbours, on an average green lap. 0 before there is one."""
+    at_s = np.where(chart.raced, chart.at_s, np.nan)
+    gaps_s = middle(np.diff(np.sort(at_s, axis=1), axis=1).T)
+    gaps_s = gaps_s[(chart.raced.sum(axis=1) > len(chart.cars) / 2) & ~np.isnan(gaps_s)]
+    return float(gaps_s.mean()) if len(gaps_s) else 0.0

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array, Floats
-from liftcoast.estimation.form import read_pace, swaps_a_lap
+from liftcoast.estimation.form import read_pace, spacing_s, swaps_a_lap
 from liftcoast.estimation.lap_chart import LapChart, middle
 from liftcoast.estimation.stop_laps import read_stops
 from liftcoast.event.field import FieldFigures
 
 _USUAL_LAP_S = 75.0
-_USUAL_SWAPS, _USUAL_SWAPS_LAPS = 1.5, 3.0
+_USUAL_SWAPS, _USUAL_SPACING_S, _USUAL_LAPS = 1.5, 1.2, 3.0
 _GONE_AFTER_LAPS = 3.0
 _QUICK_LAPS = 3
 
@@ -25,6 +25,8 @@ class Prospects(NamedTuple):
     neutral: bool
     swaps: float
     """Pairs that have swapped places on a green lap, weighed against the usual number."""
+    spacing_s: float
+    """The usual gap between neighbours on green laps, weighed in the same way."""
     stop_s: float
     position: Array
     laps_left: Floats
@@ -86,8 +88,8 @@ def read_prospects(
         race_laps=race_laps,
         lap_s=lap_s,
         neutral=neutral or bool(chart.neutral[-1]),
-        swaps=(swaps * green_laps + _USUAL_SWAPS * _USUAL_SWAPS_LAPS)
-        / (green_laps + _USUAL_SWAPS_LAPS),
+        swaps=_weighed(swaps, green_laps, _USUAL_SWAPS),
+        spacing_s=_weighed(max(spacing_s(chart), 0.2), green_laps, _USUAL_SPACING_S),
         stop_s=stop.usual_s,
         position=chart.position,
         laps_left=np.maximum(race_laps - chart.done, 0.0),
@@ -107,6 +109,10 @@ def read_prospects(
         stopped_later_laps=np.clip(later_laps, -4, 3) * ((stop.lap > 0).sum() > 2),
         attack_laps=attack_laps - np.median(attack_laps),
     )
+
+
+def _weighed(today: float, laps: int, usual: float) -> float:
+    return (today * laps + usual * _USUAL_LAPS) / (laps + _USUAL_LAPS)
 
 
 def _ranks(values: Floats) -> Floats:

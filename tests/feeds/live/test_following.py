@@ -149,7 +149,7 @@ def test_typed_entry_goes_on_and_no_rejoin_rests_on_stale_gaps(
     following.start(server.address)
     server.send(rm.laps(1, 3))
     until(lambda: (following.take(), len(race.facts.of(Crossing)))[1] == 9)
-    assert after_attack(following.field(), "7", race.rules).position == 1
+    assert after_attack(following.field(), "7", race.rules).position == 2
     monkeypatch.setattr(RMonitor, "stale_after_s", 0.0)
     assert after_attack(following.field(), "7", race.rules) is None
     race.tell(*facts_from(reading("7", 2, 36.0)), *facts_from(reading("7", 4, 34.0)))

@@ -12,10 +12,10 @@ from liftcoast.arrays import Floats
 from liftcoast.estimation.prospects import Prospects, read_prospects
 from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
 
-_FINISHES, _MOMENTS, _ROUNDS = 400, 4, 4
-_PULL = 0.004
+_FINISHES, _MOMENTS, _ROUNDS = 600, 4, 4
+_PULL = 0.002
 """What a weight's moving by its reach costs, in the mean score. It keeps the fit from chasing noise."""
-_PROBE = 0.4
+_PROBE = 1.0
 _START = np.array(msgspec.structs.astuple(Weights()))
 _REACH = np.array(
     [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array
-from liftcoast.estimation.form import fights, swaps_a_lap
+from liftcoast.estimation.form import fights, spacing_s, swaps_a_lap
 from liftcoast.estimation.lap_chart import LapChart
 from liftcoast.simulation.field.drivers import mixed_drivers
 from liftcoast.simulation.field.luck import Luck
@@ -38,18 +38,15 @@ def activations(chart: LapChart) -> Array:
 
 
 def measured(chart: LapChart, detour_s: float) -> Measures:
-    laps = np.flatnonzero(chart.raced.sum(axis=1) > len(chart.cars) / 2)
-    at_s = np.where(chart.raced, chart.at_s, np.nan)[laps]
     taken = activations(chart)
     lap, car = np.nonzero(taken)
     behind_s = chart.at_s[lap - 1] - chart.at_s[lap - 1, car, None]
     let_by = ((behind_s > 0) & (behind_s < detour_s) & ~taken[lap]).sum(axis=1)
-    gaps_s = np.nanmedian(np.diff(np.sort(at_s, axis=1), axis=1), axis=1)
     lost_s = np.where(chart.raced, chart.lost_s, np.nan)[:, chart.raced.any(axis=0)]
     gap_s, passed = fights(chart)
     return Measures(
         swaps=swaps_a_lap(chart)[0],
-        spread_s=float(gaps_s.mean() * (len(chart.cars) - 1)),
+        spread_s=spacing_s(chart) * (len(chart.cars) - 1),
         scatter_s=float(np.nanstd(lost_s - np.nanmean(lost_s, axis=0))),
         close_passes=float(passed[gap_s < _FIGHT_S].sum() / max((gap_s < _FIGHT_S).sum(), 1)),
         detour_places=float(let_by.mean()) if len(lap) else np.nan,

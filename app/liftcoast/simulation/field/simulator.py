@@ -1,7 +1,6 @@
 """Races a field lap by lap: the one `step` for every car, and then what they do to each other."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from liftcoast.simulation.field.road import bunched, held_up, road_order, tow_st
 from liftcoast.simulation.field.state import POINTS, Control, FieldAction, FieldState, Result
 from liftcoast.simulation.lap import Action, RaceState, step, stop_cost_share
 
-Drivers = Callable[["Simulator", FieldState], FieldAction]
 T = TypeVar("T", RaceState, Control)
 
 _RETIRED_S = 2e4
@@ -31,6 +29,12 @@ _LOGISTIC_SCALE = 3**0.5 / np.pi
 _MOST_REGAINED = 0.5
 _MOST_SAVED_SHARE = 0.15
 _TOLERANCE_KWH = 0.01
+
+
+class Drivers(Protocol):
+    """Whatever chooses the cars' actions."""
+
+    def __call__(self, simulator: "Simulator", state: FieldState, /) -> FieldAction: ...
 
 
 class Simulator:
