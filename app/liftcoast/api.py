@@ -83,9 +83,11 @@ class Race:
     def what_if(self, question: str, car: str | None = None) -> dict[str, Any]:
         """The plan for a line such as `sc 5`, `+1` or `push 3`. The race is left as it is."""
         from liftcoast.analysis.what_if import what_if
+        from liftcoast.analysis.what_if_places import expected_places
         from liftcoast.reports.what_if import what_if_json
 
-        return what_if_json(what_if(self._race.advice(car), question))
+        answer = what_if(self._race.advice(car), question)
+        return what_if_json(answer, expected_places(answer, self._race.ranking_job(car)))
 
     def forecast(self) -> dict[str, Any]:
         """Every car's chance of each finishing place, as `forecast --json` prints it."""

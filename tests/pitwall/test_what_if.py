@@ -94,6 +94,11 @@ def test_a_late_deduction_that_empties_the_car_is_not_shown_as_a_plan(timed):
     assert isinstance(answer.plan.problems[0], Overspent)
 
 
+def test_laps_that_are_added_and_spent_in_the_queue_cost_nothing(driver):
+    answer = what_if(after_lap(driver("monaco-gen4"), 29).advice, "sc 1 4")
+    assert answer.more_laps > 1 and abs(answer.cost_s) < 1
+
+
 def test_a_safety_car_that_is_out_stays_out(timed):
     car = timed().laps(10).safety_car(1)
     allowed_kwh = car.advice.pending_kwh

@@ -204,6 +204,8 @@ def _cost_s(live: Plan, plan: Plan, neutralised: Neutralised) -> float:
     """Over the live plan's racing laps. The time that every car spends in the queue is left out."""
     queue_s = neutralised.laps * plan.rules.neutralisation.lap_s
     last_lap = neutralised.first_lap + neutralised.laps - 1
-    restart = [lap for lap in plan.laps if lap.lap > last_lap] or live.laps
-    raced_s = plan.race_time_s - queue_s - neutralised.more_laps * plain_lap_s(restart)
-    return raced_s - (live.race_time_s - neutralised.laps * plain_lap_s(live.laps))
+    restart, live_lap_s = [lap for lap in plan.laps if lap.lap > last_lap], plain_lap_s(live.laps)
+    added_laps = min(neutralised.more_laps, len(restart))  # any others are spent in the queue
+    raced_s = plan.race_time_s - queue_s - added_laps * plain_lap_s(restart or live.laps)
+    lost_laps = neutralised.laps - (neutralised.more_laps - added_laps)
+    return raced_s - (live.race_time_s - lost_laps * live_lap_s)

@@ -108,14 +108,14 @@ class RankingJob:
             return after_attack(cars, own.car, rules) if lap.attack else None
 
         race_laps = CAR_LAPS // (max(len(cars.cars), rules.field.cars) * len(self.advices))
-        return rank(own.planner, own.plan, self._trials, rejoin_of, race_laps)
+        return rank(own.planner, own.plan, self.trials, rejoin_of, race_laps)
 
     @cached_property
     def _field(self) -> Field:
         own = self.advices[0]
         return read_field(StandingFacts(self.facts), own.situation.rules, own.count.likeliest)
 
-    def _trials(self, races: int) -> Trials:
+    def trials(self, races: int) -> Trials:
         own = self.advices[0]
         luck = Luck(own.lap, races)
         start = field_start(self.advices, self._field, luck)

@@ -8,6 +8,7 @@ import msgspec
 from liftcoast.analysis import what_if_questions as asks
 from liftcoast.analysis.what_if import WhatIf
 from liftcoast.analysis.what_if_lap_count import CountChoice, count_choice, last_lap_to_save
+from liftcoast.analysis.what_if_places import Places
 from liftcoast.pitwall.advice import Advice
 from liftcoast.planning.plan import PlannedLap
 from liftcoast.reports.problems import plan_json, problem_text, warning_texts
@@ -121,13 +122,21 @@ def adopting(answer: WhatIf) -> str:
             )
 
 
-def what_if_json(answer: WhatIf) -> dict[str, Any]:
+def places_text(places: Places) -> str:
+    """Such as "P4.2 (live P4.9) · 11.8 points"."""
+    moved = abs(places.position - places.live_position) > 2 * places.position_error
+    live = f"live P{places.live_position:.1f}" if moved else "level with live"
+    return f"P{places.position:.1f} ({live}){DOT}{places.points:.1f} points"
+
+
+def what_if_json(answer: WhatIf, places: Places | None = None) -> dict[str, Any]:
     """The object that `api.Race.what_if` returns."""
     return {
         "name": title(answer),
         "call": _call_json(answer.call),
         "restart": answer.restart and _call_json(answer.restart),
         "cost_s": answer.cost_s,
+        "places": places and places._asdict(),
         "laps_planned": len(answer.plan.laps),
         "safety_car": answer.neutralised and answer.neutralised._asdict(),
         "feasible": answer.plan.feasible,
