@@ -33,7 +33,7 @@ class WhatIf:
     question: asks.Question
     """As asked, with the lap or the amount filled in where that was left open."""
     advice: Advice
-    """The live call that it stands beside."""
+    """The live call by race time, which it is measured against."""
     plan: Plan
     """Every lap from now to the flag."""
     cost_s: float
@@ -88,6 +88,7 @@ def what_if(advice: Advice, question: asks.Question | str) -> WhatIf:
     question = asks.parse_question(question) if isinstance(question, str) else question
     if not advice.plan.laps:
         raise InputError("the race is over, so there is nothing left to ask")
+    advice = advice.quickest
     match question:
         case asks.SafetyCar():
             return _safety_car(advice, question)

@@ -41,6 +41,7 @@ def count_choice(advice: Advice) -> CountChoice | None:
     count = advice.count
     if not advice.lap < count.likeliest < count.covered:
         return None
+    advice = advice.quickest
     shorter, longer = plan_for_count(advice, count.likeliest), plan_for_count(advice, count.covered)
     return CountChoice(
         count.likeliest,

@@ -37,6 +37,8 @@ class Planned:
     """Whether the plan was chosen against the field, and not by race time."""
     ranked: Options | None = None
     """The options as they were ranked against the field."""
+    quickest: "Planned | None" = None
+    """The plan by race time, where this one was chosen against the field."""
 
     @cached_property
     def options(self) -> Options:
@@ -66,6 +68,11 @@ class Advice:
     @property
     def planner(self) -> Planner:
         return self.planned.planner
+
+    @property
+    def quickest(self) -> "Advice":
+        """The advice by race time alone, with none of the decisions that the ranking fixed."""
+        return replace(self, planned=self.planned.quickest) if self.planned.quickest else self
 
     @property
     def deducted_kwh(self) -> float:

@@ -156,11 +156,10 @@ def _planned(quick: Advice, job: RankingJob, issued: Call | None) -> Planned:
     if issued:
         epl_kwh = issued.epl_kwh + quick.situation.learned.bias_kwh
         intent = Intent.of(Kept(issued.attacks, issued.boost), issued.lap, epl_kwh)
+    chosen = replace(quick.planned, for_position=True, quickest=quick.planned)
     if job.done:
         ranked = job.ranking.options(intent)
-        return replace(quick.planned, plan=ranked.ranked[0].plan, ranked=ranked, for_position=True)
+        return replace(chosen, plan=ranked.ranked[0].plan, ranked=ranked)
     if intent is None:
         return quick.planned
-    return replace(
-        quick.planned, plan=plan_for(quick.planner, quick.plan, intent), for_position=True
-    )
+    return replace(chosen, plan=plan_for(quick.planner, quick.plan, intent))

@@ -80,9 +80,8 @@ def with_other_length(
     state = plan.request.state
     if state.laps_left + more_laps < 1 or plan.request.last_lap + more_laps > MAX_LAPS:
         return None
-    request = replace(
-        plan.request, state=state._replace(laps_left=state.laps_left + more_laps), spare_laps=0
-    )
+    state = state._replace(laps_left=state.laps_left + more_laps)
+    request = replace(plan.request, state=state, spare_laps=0, lap_epl_kwh=None)
     if same_boost and plan.boost_lap:
         request = replace(request, boost_kwh=plan.boost_lap.boost_kwh)
     return plan_keeping_choices(planner, request)

@@ -172,7 +172,7 @@ def count_choice_warnings(advice: Advice) -> list[str]:
     count = advice.count
     if count.planned >= count.covered or not advice.plan.laps:
         return []
-    last, longer = last_lap_to_save(advice, advice.plan), f"the {count.covered}-lap race"
+    last, longer = last_lap_to_save(advice, advice.quickest.plan), f"the {count.covered}-lap race"
     if last is None:
         return [
             f"Driving to {count.planned} laps: {longer} is now out of the usual targets' reach."
