@@ -15,15 +15,15 @@ from liftcoast.pitwall.race import Race
 OLD_LOG = Path(__file__).parent.parent / "released/0.2.0/monaco-gen4.sqlite"
 
 
-def run_until_killed(wait_s, *options):
+def run_until_killed(after_lines, wait_s, *options):
     """The readings that the window had shown as saved, by lap."""
     command = [sys.executable, Path(__file__).with_name("typist.py"), *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as window:
-        first = window.stdout.readline()
+        lines = [window.stdout.readline() for _ in range(after_lines)]
         time.sleep(wait_s)
         window.kill()
-        lines = [first, *window.stdout]
-    assert first, "the window did not start"
+        lines += window.stdout
+    assert all(lines), "the window ended by itself"
     saved = [line.split() for line in lines if line.startswith("saved") and line.endswith("\n")]
     return {int(lap): float(kwh) for _, lap, kwh in saved if kwh != "None"}
 
@@ -40,7 +40,7 @@ def kill_while_typing(kills, seed=0):
         if len(confirmed) > 25:
             confirmed = {}
         options = [] if confirmed else ["--event", "marrakesh-paper"]
-        new = run_until_killed(rng.uniform(0.05, 0.4), *options)
+        new = run_until_killed(rng.randint(1, 5), rng.uniform(0, 0.15), *options)
         checked += len(new.keys() - confirmed.keys())
         confirmed |= new
         assert confirmed.items() <= stored_readings(DataFolder().last_race()).items()
@@ -52,7 +52,7 @@ def kill_while_migrating(kills, folder, seed=0):
     rng, raced, early = random.Random(seed), stored_readings(OLD_LOG), 0
     for kill in range(kills):
         path = Path(shutil.copy(OLD_LOG, folder / f"{kill}.sqlite"))
-        confirmed = run_until_killed(0.2 * rng.random() ** 4, "--race", path)
+        confirmed = run_until_killed(1, 0.2 * rng.random() ** 4, "--race", path)
         assert (raced | confirmed).items() <= stored_readings(path).items()
         unchanged = path.read_bytes() == OLD_LOG.read_bytes()
         assert unchanged or stored_readings(earlier_copy(path)) == raced
