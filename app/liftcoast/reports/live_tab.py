@@ -177,7 +177,7 @@ def notices(view: LiveView) -> list[Notice]:
         text = "Another window has this race open. This one watches until that one closes."
         found.append(Notice(text, "grave"))
     if view.link and (status := view.link.status).state != "live":
-        how = " Give it under Race, Cars and timing feed." * bool(status.needs)
+        how = " Press Ctrl+F for the feed's page." * bool(status.needs)
         found.append(Notice(f"{status.reason}{how}", "grave"))
     if view.feed_flag == "green" and advice.outlook.flag != "green" and not view.field.stale:
         found.append(Notice("The feed shows green, but the keyed flag stands until F1.", "grave"))
