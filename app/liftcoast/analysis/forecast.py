@@ -58,11 +58,12 @@ def forecast(
     stops: int,
     retired: Collection[str] = (),
     neutral: bool = False,
+    swapped: bool = True,
 ) -> Forecast:
     """`stops` is 1 if every car owes a stop over the race. The same input gives the same answer."""
     if not chart.cars:
         return Forecast(0, ())
-    prospects = read_prospects(chart, max(race_laps, chart.lap), stops, retired, neutral)
+    prospects = read_prospects(chart, max(race_laps, chart.lap), stops, retired, neutral, swapped)
     finish = place_chances(prospects, shipped_weights(), Chances.drawn(_FINISHES, len(chart.cars)))
     cars = map(CarForecast, chart.cars, chart.position.tolist(), finish)
     return Forecast(chart.lap, tuple(sorted(cars, key=lambda car: car.position)))
@@ -77,4 +78,5 @@ def live_forecast(advice: Advice, field: Field) -> Forecast:
         int(advice.situation.rules.pit_boost is not None),
         [car.car for car in field.cars if car.retired],
         advice.outlook.flag in ("sc", "red"),
+        swapped=False,
     )

@@ -13,8 +13,8 @@ from liftcoast.event.schema import Record
 from liftcoast.simulation.field.road import ranked
 
 WEIGHTS_FILE = "forecast.json"
-_LAPS = 20.0
-"""Rates are for this many laps."""
+_BY_SPACING = 0.8
+"""A field that runs close together has cars that are alike, so its times scatter less."""
 _TAIL = 0.25
 _NEVER = 1e4
 
@@ -22,21 +22,20 @@ _NEVER = 1e4
 class Weights(Record, frozen=True):
     """The model's figures. The defaults are where a fit starts; those named `log_` are logarithms."""
 
-    place_s: float = 1.0
+    place_s: float = 0.7
     """What each place is worth over its gap, since passing is hard."""
     gap_fade: float = 0.2
     pace: float = 0.5
     quick_pace: float = 0.2
     first_place_s: float = 0.2
     last_lap: float = 0.5
-    stopped_later_s: float = 3.0
+    stopped_later_s: float = 4.0
     attack_lap_s: float = 0.7
 
     log_scatter_s: float = 1.8
-    scatter_growth: float = 0.7
+    scatter_growth: float = 0.9
     scatter_by_place: float = 0.4
-    scatter_by_swaps: float = 0.2
-    scatter_by_spacing: float = 0.3
+    scatter_by_pace: float = 0.3
     scatter_when_neutral: float = 0.2
     log_stop_scatter_s: float = 1.4
     log_stop_doubt: float = -2.5
@@ -46,10 +45,12 @@ class Weights(Record, frozen=True):
     log_retirement: float = -2.7
     risk_growth: float = 0.7
     risk_by_place: float = 0.0
-    risk_by_last_lap: float = 0.5
+    risk_by_today: float = 0.4
+    risk_by_pace: float = 0.3
+    risk_by_losses: float = 0.3
     risk_by_stop: float = 0.3
     risk_by_visit: float = 1.5
-    risk_by_early_stop: float = 0.3
+    risk_by_early_stop: float = 0.15
 
     log_safety_car: float = -1.2
     kept_when_neutral: float = 0.4
@@ -107,7 +108,7 @@ def place_chances(cars: Prospects, weights: Weights, chances: Chances) -> Floats
 
 def _racing_gap_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     """The gap at the flag of a car that has no misfortune."""
-    share, back = cars.laps_left / _LAPS, _back(cars)
+    share, back = _halves_left(cars), _back(cars)
     lapped_s = cars.gap_s // cars.lap_s * cars.lap_s
     # A safety car closes the gaps on the road, but gives back neither a lap nor a stop.
     queue_s = lapped_s + np.minimum(cars.gap_s - lapped_s, cars.place)
@@ -117,17 +118,16 @@ def _racing_gap_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     pace_s = w.pace * cars.pace_s + w.quick_pace * cars.quick_pace_s
     to_come_s = cars.laps_left * pace_s + share * w.first_place_s * cars.first_place
     to_come_s += w.last_lap * np.clip(cars.last_lap_lost_s - 1, 0, 20) * np.minimum(share * 4, 1)
-    second_stint = np.minimum(2 * cars.laps_left / cars.race_laps, 1.0)
+    second_stint = np.minimum(share, 1.0)
     to_come_s += w.attack_lap_s * cars.attack_laps * np.minimum(share * 4, 1)
     to_come_s -= w.stopped_later_s * cars.stopped_later_laps * second_stint
     log_scatter = (
-        w.log_scatter_s + w.scatter_by_place * back + w.scatter_when_neutral * cars.neutral
+        w.log_scatter_s
+        + w.scatter_by_place * back
+        + w.scatter_when_neutral * cars.neutral
+        + w.scatter_by_pace * cars.quick_pace_s
     )
-    scatter_s = np.exp(
-        log_scatter
-        + w.scatter_by_swaps * np.log(cars.swaps / 1.5)
-        + w.scatter_by_spacing * np.log(cars.spacing_s / 1.2)
-    )
+    scatter_s = np.exp(log_scatter) * cars.spacing**_BY_SPACING
     scatter_s = np.hypot(
         scatter_s * share**w.scatter_growth, np.exp(w.log_stop_scatter_s) * cars.stop_pending
     )
@@ -145,17 +145,19 @@ def _misfortune_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     """The time lost to trouble, or the time of the laps that a retirement leaves undone."""
     log_risk = (
         w.risk_by_place * _back(cars)
-        + w.risk_by_last_lap * np.log1p(np.clip(cars.last_lap_lost_s - 1, 0, 30))
+        + w.risk_by_today * np.log(cars.incidents)
+        + w.risk_by_pace * cars.quick_pace_s
+        + w.risk_by_losses * np.log1p(np.clip(cars.lately_lost_s - 1, 0, 30))
         + w.risk_by_stop * cars.stop_pending
         + w.risk_by_visit * cars.visiting_pit
         + w.risk_by_early_stop * np.maximum(-cars.stopped_later_laps, 0)
     )
-    risk = np.exp(log_risk) * (cars.laps_left / _LAPS) ** w.risk_growth
+    risk = np.exp(log_risk) * _halves_left(cars) ** w.risk_growth
     retires = chances.risk < _single(1 - np.exp(-np.exp(w.log_retirement) * risk))
     troubled = chances.risk > _single(np.exp(-np.exp(w.log_trouble) * risk))
     undone_s = chances.severity * _single(cars.laps_left * cars.lap_s) + np.float32(cars.lap_s)
     return retires * undone_s - troubled * np.log(chances.severity) * _single(
-        np.exp(w.log_trouble_s)
+        np.exp(w.log_trouble_s) * cars.spacing**_BY_SPACING
     )
 
 
@@ -165,6 +167,11 @@ def _chance_gone(cars: Prospects, w: Weights) -> Floats:
         w.gone + w.gone_by_lateness * np.log1p(cars.late_s) + w.gone_from_pit * cars.in_pit
     )
     return np.asarray(np.nan_to_num(odds / (1 + odds)))
+
+
+def _halves_left(cars: Prospects) -> Floats:
+    """The distance left, in halves of the race. Every rate is for half a race."""
+    return 2 * cars.laps_left / cars.race_laps
 
 
 def _back(cars: Prospects) -> Floats:

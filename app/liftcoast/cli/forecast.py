@@ -48,7 +48,7 @@ def run(options: Namespace) -> None:
             f"--laps is {laps}, but the leader in {options.timing} has done {chart.lap}"
         )
     stops = int(bool(rules and rules.pit_boost)) if options.stops is None else options.stops
-    found = forecast(chart, laps, stops)
+    found = forecast(chart, laps, stops, swapped=not (rules and rules.pit_boost))
     print_warnings(timing.warnings)
     if options.json:
         print_json([forecast_json(found)])

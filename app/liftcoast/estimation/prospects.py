@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array, Floats
-from liftcoast.estimation.form import read_pace, spacing_s, swaps_a_lap
+from liftcoast.estimation.form import read_pace, spacing_s
 from liftcoast.estimation.lap_chart import LapChart, middle
-from liftcoast.estimation.stop_laps import read_stops
+from liftcoast.estimation.stop_laps import Stops, read_stops
 from liftcoast.event.field import FieldFigures
 
 _USUAL_LAP_S = 75.0
-_USUAL_SWAPS, _USUAL_SPACING_S, _USUAL_LAPS = 1.5, 1.2, 3.0
+_USUAL_SPACING_S, _USUAL_LAPS = ((0.4, 0.9), (1.0, 1.7)), 3.0
+"""At two stages of a race, as in the median Gen1 race."""
+_INCIDENT_S, _USUAL_INCIDENTS, _USUAL_WEIGHT = 10.0, 0.4, 3.0
 _GONE_AFTER_LAPS = 3.0
-_QUICK_LAPS = 3
+_QUICK_LAPS, _LATELY_LAPS = 3, 4
 
 
 class Prospects(NamedTuple):
@@ -23,10 +25,10 @@ class Prospects(NamedTuple):
     race_laps: int
     lap_s: float
     neutral: bool
-    swaps: float
-    """Pairs that have swapped places on a green lap, weighed against the usual number."""
-    spacing_s: float
-    """The usual gap between neighbours on green laps, weighed in the same way."""
+    spacing: float
+    """The gap between neighbours on green laps, over what is usual by this stage of a race."""
+    incidents: float
+    """The retirements and large losses of time so far, over what is usual."""
     stop_s: float
     position: Array
     laps_left: Floats
@@ -45,11 +47,13 @@ class Prospects(NamedTuple):
     quick_pace_s: Floats
     """From its quickest few laps."""
     last_lap_lost_s: Floats
+    lately_lost_s: Floats
+    """To the field over the last few laps, without stops and safety cars."""
     stop_pending: Array
     in_pit: Array
     visiting_pit: Array
     stopped_later_laps: Floats
-    """The laps by which it ran longer than the field before its stop."""
+    """The laps by which it ran longer than the field before it swapped cars, and so need not save."""
     attack_laps: Floats
     """The laps that it has run in attack mode, over the field's."""
 
@@ -60,8 +64,12 @@ def read_prospects(
     stops: int,
     retired: Collection[str] = (),
     neutral: bool = False,
+    swapped: bool = True,
 ) -> Prospects:
-    """`neutral` says that a flag is out, which the lap times may not show yet."""
+    """`neutral` says that a flag is out, which the lap times may not show yet.
+
+    A stop is taken for a swap of cars, unless `swapped` is False or the race has attack mode.
+    """
     columns, prior = np.arange(len(chart.cars)), FieldFigures()
     lap_s = float(np.nan_to_num(chart.racing_lap_s, nan=_USUAL_LAP_S))
     stop = read_stops(chart, race_laps, stops > 0)
@@ -80,16 +88,25 @@ def read_prospects(
     quick_s = middle(quick_s[:_QUICK_LAPS])
     quick_s = np.nan_to_num(quick_s - middle(quick_s[:, None]))
     clean = ~chart.in_or_out & ~chart.neutral[:, None] & (laps > 1)
-    swaps, green_laps = swaps_a_lap(chart)
-    stop_lap = np.where(stop.lap > 0, stop.lap, np.where(stop.pending, chart.done + 1, np.nan))
-    later_laps = np.nan_to_num(stop_lap - middle(np.where(out, np.nan, stop_lap)[:, None]))
+    stage, green_laps = chart.lap / race_laps, int(chart.raced.any(axis=1).sum())
+    usual_s = np.interp(stage, *_USUAL_SPACING_S)
+    incidents = (
+        out.sum()
+        + (
+            (chart.lost_s * clean > _INCIDENT_S)
+            | chart.pit & (laps != stop.lap) & ~chart.neutral[:, None]
+        )
+        .any(axis=0)[~out]
+        .sum()
+    )
+    usual_incidents = _USUAL_INCIDENTS * stage * len(chart.cars)
     attack_laps = chart.attack.sum(axis=0)
     return Prospects(
         race_laps=race_laps,
         lap_s=lap_s,
         neutral=neutral or bool(chart.neutral[-1]),
-        swaps=_weighed(swaps, green_laps, _USUAL_SWAPS),
-        spacing_s=_weighed(max(spacing_s(chart), 0.2), green_laps, _USUAL_SPACING_S),
+        spacing=_weighed(np.clip(spacing_s(chart) / usual_s, 0.2, 4.0), green_laps, _USUAL_LAPS),
+        incidents=_weighed(incidents / max(usual_incidents, 1e-3), usual_incidents, _USUAL_WEIGHT),
         stop_s=stop.usual_s,
         position=chart.position,
         laps_left=np.maximum(race_laps - chart.done, 0.0),
@@ -103,16 +120,27 @@ def read_prospects(
         pace_s=read_pace(chart, prior.pace_spread_s, prior.scatter_s).seconds,
         quick_pace_s=np.clip(quick_s, -1.5, 1.5) * min(green_laps / (2 * _QUICK_LAPS), 1.0),
         last_lap_lost_s=np.nan_to_num(chart.lost_s * clean)[chart.done, columns],
+        lately_lost_s=np.nansum((chart.lost_s * clean)[-_LATELY_LAPS:], axis=0),
         stop_pending=stop.pending,
         in_pit=chart.pit[chart.done, columns],
         visiting_pit=stop.visiting,
-        stopped_later_laps=np.clip(later_laps, -4, 3) * ((stop.lap > 0).sum() > 2),
+        stopped_later_laps=_later_laps(chart, stop, race_laps)
+        * (swapped and not chart.attack.any()),
         attack_laps=attack_laps - np.median(attack_laps),
     )
 
 
-def _weighed(today: float, laps: int, usual: float) -> float:
-    return (today * laps + usual * _USUAL_LAPS) / (laps + _USUAL_LAPS)
+def _later_laps(chart: LapChart, stop: Stops, race_laps: int) -> Floats:
+    """Until most cars have stopped, they are taken to do so at half distance or on the next lap."""
+    lap = np.where(stop.lap > 0, stop.lap, np.maximum(chart.done + 1, race_laps / 2))
+    counted = (stop.lap > 0) | (stop.pending & (chart.done >= chart.lap - 1))
+    later = np.nan_to_num(lap - middle(np.where(counted, lap, np.nan)[:, None]))
+    return np.asarray(np.clip(later, -8, 3) * counted)
+
+
+def _weighed(today: float, weight: float, usual_weight: float) -> float:
+    """Today's figure over the usual one, drawn towards 1 while little has been seen."""
+    return float(today * weight + usual_weight) / (weight + usual_weight)
 
 
 def _ranks(values: Floats) -> Floats:
