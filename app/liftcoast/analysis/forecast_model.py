@@ -14,7 +14,6 @@ from liftcoast.simulation.field.road import ranked
 
 WEIGHTS_FILE = "forecast.json"
 _BY_SPACING = 0.8
-"""A field that runs close together has cars that are alike, so its times scatter less."""
 _TAIL = 0.25
 _NEVER = 1e4
 
@@ -32,7 +31,7 @@ class Weights(Record, frozen=True):
     stopped_later_s: float = 4.0
     attack_lap_s: float = 0.7
 
-    log_scatter_s: float = 1.8
+    log_scatter_s: float = 2.0
     scatter_growth: float = 0.9
     scatter_by_place: float = 0.4
     scatter_by_pace: float = 0.3
@@ -40,7 +39,7 @@ class Weights(Record, frozen=True):
     log_stop_scatter_s: float = 1.4
     log_stop_doubt: float = -2.5
 
-    log_trouble: float = -2.0
+    log_trouble: float = -1.8
     log_trouble_s: float = 3.3
     log_retirement: float = -2.7
     risk_growth: float = 0.7
@@ -127,7 +126,7 @@ def _racing_gap_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
         + w.scatter_when_neutral * cars.neutral
         + w.scatter_by_pace * cars.quick_pace_s
     )
-    scatter_s = np.exp(log_scatter) * cars.spacing**_BY_SPACING
+    scatter_s = np.exp(log_scatter) * _scale(cars)
     scatter_s = np.hypot(
         scatter_s * share**w.scatter_growth, np.exp(w.log_stop_scatter_s) * cars.stop_pending
     )
@@ -157,7 +156,7 @@ def _misfortune_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     troubled = chances.risk > _single(np.exp(-np.exp(w.log_trouble) * risk))
     undone_s = chances.severity * _single(cars.laps_left * cars.lap_s) + np.float32(cars.lap_s)
     return retires * undone_s - troubled * np.log(chances.severity) * _single(
-        np.exp(w.log_trouble_s) * cars.spacing**_BY_SPACING
+        np.exp(w.log_trouble_s) * _scale(cars)
     )
 
 
@@ -167,6 +166,11 @@ def _chance_gone(cars: Prospects, w: Weights) -> Floats:
         w.gone + w.gone_by_lateness * np.log1p(cars.late_s) + w.gone_from_pit * cars.in_pit
     )
     return np.asarray(np.nan_to_num(odds / (1 + odds)))
+
+
+def _scale(cars: Prospects) -> float:
+    """A field that runs close has cars that are alike, so its times scatter less. Not so in Gen1."""
+    return 1.0 if cars.swapped else float(cars.spacing**_BY_SPACING)
 
 
 def _halves_left(cars: Prospects) -> Floats:

@@ -29,6 +29,8 @@ class Prospects(NamedTuple):
     """The gap between neighbours on green laps, over what is usual by this stage of a race."""
     incidents: float
     """The retirements and large losses of time so far, over what is usual."""
+    swapped: bool
+    """Whether drivers swap cars at the stop, as they did in Gen1."""
     stop_s: float
     position: Array
     laps_left: Floats
@@ -73,6 +75,7 @@ def read_prospects(
     columns, prior = np.arange(len(chart.cars)), FieldFigures()
     lap_s = float(np.nan_to_num(chart.racing_lap_s, nan=_USUAL_LAP_S))
     stop = read_stops(chart, race_laps, stops > 0)
+    swapped = swapped and stops > 0 and not chart.attack.any()
     behind = chart.done < chart.lap
     next_lap_s = np.nan_to_num(chart.field_lap_s, nan=lap_s)[np.minimum(chart.done + 1, chart.lap)]
     late_s = np.where(behind, np.maximum(chart.last_s.max() - chart.last_s - next_lap_s, 0), np.nan)
@@ -107,6 +110,7 @@ def read_prospects(
         neutral=neutral or bool(chart.neutral[-1]),
         spacing=_weighed(np.clip(spacing_s(chart) / usual_s, 0.2, 4.0), green_laps, _USUAL_LAPS),
         incidents=_weighed(incidents / max(usual_incidents, 1e-3), usual_incidents, _USUAL_WEIGHT),
+        swapped=swapped,
         stop_s=stop.usual_s,
         position=chart.position,
         laps_left=np.maximum(race_laps - chart.done, 0.0),
@@ -124,8 +128,7 @@ def read_prospects(
         stop_pending=stop.pending,
         in_pit=chart.pit[chart.done, columns],
         visiting_pit=stop.visiting,
-        stopped_later_laps=_later_laps(chart, stop, race_laps)
-        * (swapped and not chart.attack.any()),
+        stopped_later_laps=_later_laps(chart, stop, race_laps) * swapped,
         attack_laps=attack_laps - np.median(attack_laps),
     )
 

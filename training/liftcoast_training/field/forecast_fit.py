@@ -12,14 +12,14 @@ from liftcoast.arrays import Floats
 from liftcoast.estimation.prospects import Prospects, read_prospects
 from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
 
-_FINISHES, _MOMENTS, _ROUNDS = 600, 3, 4
+_FINISHES, _MOMENTS, _ROUNDS = 600, 2, 4
 _PULL = 0.001
 """What a weight's moving by its reach costs, in the mean score. It keeps the fit from chasing noise."""
 _PROBE = 1.0
 _START = np.array(msgspec.structs.astuple(Weights()))
 _REACH = np.array(
     [
-        0.7 if name.startswith(("log_", "gone", "risk_by_visit")) else max(0.6 * abs(start), 0.2)
+        0.7 if name.startswith(("log_", "gone", "risk_by_visit")) else max(0.6 * abs(start), 0.25)
         for name, start in zip(Weights.__struct_fields__, _START, strict=True)
     ]
 )
