@@ -16,11 +16,10 @@ def attack_span(rules: Rules) -> int:
 
 def may_attack(rules: Rules, state: RaceState) -> Array:
     lap = state.laps_done + 1
-    allowed = (state.attacks_left > 0) & (state.attack_laps_left <= 0)
-    allowed = allowed & (lap >= rules.attack.first_lap) & (state.laps_left >= attack_span(rules))
+    allowed = (lap >= rules.attack.first_lap) & (state.laps_left >= attack_span(rules))
     for barred in rules.attack.barred_laps:
         allowed = allowed & (lap != barred)
-    return allowed
+    return allowed & (state.attacks_left > 0) & (state.attack_laps_left <= 0)
 
 
 def attack_is_due(rules: Rules, state: RaceState) -> Array:

@@ -49,7 +49,8 @@ def on_schedule(rules: Rules, state: RaceState) -> RaceState:
 
 def power_mode(state: RaceState, action: Action) -> Array:
     """The highest power mode of the coming lap."""
-    return RACE_MODE + action.attack + 2 * (state.attack_laps_left > 0)
+    running = state.attack_laps_left > 0
+    return RACE_MODE + action.attack + running + running  # twice it would widen a float32 batch
 
 
 def start_extra_kwh(rules: Rules, state: RaceState) -> Array:

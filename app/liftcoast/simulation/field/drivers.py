@@ -6,6 +6,7 @@ import numpy as np
 
 from liftcoast.arrays import Array
 from liftcoast.simulation.attack import may_attack
+from liftcoast.simulation.field.bounds import at_least, at_most
 from liftcoast.simulation.field.legality import even_kwh
 from liftcoast.simulation.field.luck import Draw, Luck
 from liftcoast.simulation.field.road import tow_strength
@@ -50,7 +51,7 @@ class RuleDrivers(NamedTuple):
 
         saving = self.early_saving * to_go
         saving = saving + self.tow_saving * (2 * to_go - 1) * tow_strength(state.road.ahead_s)
-        push = self.attack_push * np.minimum(
+        push = self.attack_push * at_most(
             cars.attack_laps_left + (attack & may_attack(rules, cars)), 1.0
         )
         epl_kwh = even_kwh(rules, state) * (1 + push - saving * (cars.laps_left > 1))
@@ -60,7 +61,7 @@ class RuleDrivers(NamedTuple):
             stops = cars.energy_kwh - epl_kwh <= high_kwh - self.stop_at * (high_kwh - low_kwh)
             boost_kwh = stops.astype(np.float32) * self.boost_kwh
         if rules.min_lap_kwh:
-            epl_kwh = np.maximum(epl_kwh, rules.min_lap_kwh)
+            epl_kwh = at_least(epl_kwh, rules.min_lap_kwh)
         return FieldAction(
             epl_kwh, steady_q_mode(simulator, state), attack, self.attack_s, boost_kwh
         )

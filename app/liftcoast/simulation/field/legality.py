@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array
-from liftcoast.event.rules import Rules
+from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.simulation.attack import attack_span, may_attack
+from liftcoast.simulation.field.bounds import at_least, at_most
 from liftcoast.simulation.field.quick_car import QuickCar
 from liftcoast.simulation.field.state import FieldAction, FieldState
 from liftcoast.simulation.lap import Action, start_extra_kwh
@@ -19,6 +20,8 @@ _LEAST_SHARE = 0.4
 """The share of an average lap's energy that is kept for every lap still to run."""
 _HEAT_MARGIN_C = 0.1
 _HEAT_REACH_C = 3.0
+_TOWED_HEATING = 1.1
+"""In a tow the same energy is spent at higher power, which heats up to this much more."""
 _LEAST_KWH = 0.05
 
 
@@ -55,14 +58,14 @@ def legal_action(
     """The action for `step`, and the time of each activation that it makes."""
     shape = state.running.shape
     may, must = _attack_masks(rules, state)
-    attack = may & (must | (wish.attack > 0))
+    attack = may & (must | np.asarray(wish.attack, bool))
     attack_s = _attack_time_s(rules, state, attack, wish.attack_s)
     attack_laps: Array = rules.attack_laps(0.0)
     if rules.attack.splits_s:
-        attack_laps = np.maximum(attack_s * (1 / rules.typical_lap_s) - (1 - rules.attack.zone), 0)
+        attack_laps = at_least(attack_s * (1 / rules.typical_lap_s) - (1 - rules.attack.zone), 0.0)
     epl_kwh = np.minimum(_full(wish.epl_kwh, shape), _most_kwh(rules, state))
-    epl_kwh = np.maximum(epl_kwh, _LEAST_KWH + start_extra_kwh(rules, state.cars))
-    q_mode = np.clip(_full(wish.q_mode, shape), 0.0, top_q)
+    epl_kwh = at_least(epl_kwh, _LEAST_KWH + start_extra_kwh(rules, state.cars))
+    q_mode = at_most(at_least(_full(wish.q_mode, shape), 0.0), top_q)
     if state.cars.battery_c.max() > rules.battery_limit_c - _HEAT_REACH_C:
         epl_kwh, q_mode = _cool_enough(rules, car, top_q, state, epl_kwh, q_mode)
     action = Action(epl_kwh, q_mode, attack.astype(np.float32), attack_laps)
@@ -78,8 +81,8 @@ def attack_laps_owed(rules: Rules, state: FieldState) -> Array:
 
 
 def _attack_masks(rules: Rules, state: FieldState) -> tuple[Array, Array]:
-    # A late attack is better than none, so the flag itself bars nothing here.
-    may = may_attack(rules, state.cars._replace(laps_left=np.inf)) & ~state.control.neutral
+    # A late attack is better than none, so only a safety car leaves no room for one.
+    may = may_attack(rules, state.cars._replace(laps_left=MAX_LAPS * ~state.control.neutral))
     spare_laps = _SPARE_LAPS + sum(lap > state.cars.laps_done for lap in rules.attack.barred_laps)
     spare_laps += _SPARE_LAPS * bool(rules.clock)  # a safety car also shortens a timed race
     return may, may & (attack_laps_owed(rules, state) >= state.cars.laps_left - spare_laps)
@@ -111,7 +114,7 @@ def _attack_choices(splits_s: tuple[tuple[float, ...], ...]) -> Array:
         for order in permutations(split)
         for made in range(len(order))
     }
-    return np.array(sorted(choices)).T[..., None]
+    return np.array(sorted(choices), np.float32).T[..., None]
 
 
 def _most_kwh(rules: Rules, state: FieldState) -> Array:
@@ -132,6 +135,7 @@ def _cool_enough(
     room_c = room_c + car.cooling_per_lap * (cars.battery_c - cars.ambient_c)
     attacking = (cars.attacks_left + cars.attack_laps_left) > 0
     heating_c = car.heating_c(epl_kwh, cars.energy_kwh) + car.attack_heating_c(epl_kwh) * attacking
+    heating_c = _TOWED_HEATING * heating_c
     relief_c = np.maximum(car.relief_c(epl_kwh), 1e-4)
     q_mode = np.minimum(np.maximum((heating_c - room_c) / relief_c, q_mode), top_q)
     share = room_c / np.maximum(heating_c - q_mode * relief_c, 1e-3)
@@ -146,7 +150,7 @@ def _stop_masks(rules: Rules, state: FieldState, epl_kwh: Array) -> tuple[Array,
     lap_kwh = rules.energy_kwh / rules.laps
     slow = state.control.neutral.astype(np.float32)
     # A lap may use less than its target, so a stop at the window's top leaves a margin.
-    used_kwh = np.minimum(epl_kwh, lap_kwh) * (1 - slow) + slow * rules.neutralisation.lap_kwh
+    used_kwh = at_most(epl_kwh, lap_kwh) * (1 - slow) + slow * rules.neutralisation.lap_kwh
     may = (state.cars.boost_due > 0) & (state.cars.energy_kwh - used_kwh <= high_kwh)
     return may, may & (state.cars.energy_kwh - epl_kwh < low_kwh + 1.5 * lap_kwh)
 

@@ -16,9 +16,7 @@ class Draw(IntEnum):
     GRID = auto()
     ENERGY = auto()
     DRIVERS = auto()
-    SCATTER = auto()
-    TROUBLE = auto()
-    FLAGS = auto()
+    LAP = auto()
 
 
 class Luck(NamedTuple):
@@ -34,6 +32,14 @@ class Luck(NamedTuple):
 
     def uniform(self, draw: Draw, lap: int, columns: int) -> Array:
         return self._copied(self._generator(draw, lap).random((columns, self.races), np.float32))
+
+    def of_lap(self, lap: int, cars: int) -> tuple[Array, Array, Array]:
+        """All of a lap's chances at once, inside 0 to 1: for the scatter, for trouble and for flags."""
+        count = (2 * cars + 2) * self.races
+        raw = self._generator(Draw.LAP, lap).bit_generator.random_raw(-(-count // 4))
+        steps = self._copied(raw.view(np.uint16)[:count].reshape(-1, self.races))
+        chances = (steps.astype(np.float32) + 0.5) * 2.0**-16
+        return chances[:, :cars], chances[:, cars:-2], chances[:, -2:]
 
     def normal(self, draw: Draw, lap: int, columns: int) -> Array:
         source = self._generator(draw, lap)

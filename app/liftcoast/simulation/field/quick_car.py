@@ -9,6 +9,7 @@ from liftcoast.arrays import Array
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.lap_model import ATTACK_MODE, RACE_MODE, Lap
 from liftcoast.simulation.car import cooling_per_lap
+from liftcoast.simulation.field.bounds import at_least, at_most
 
 _SAMPLES = 1500
 _HIGHEST_SHARE = 1.4
@@ -34,7 +35,7 @@ class QuickCar:
 
     def attack_gain_s(self, kwh: Array) -> Array:
         *_, constant, linear = self.time
-        return np.maximum(-constant - linear * kwh, 0.0)
+        return at_least(-constant - linear * kwh, 0.0)
 
     def heating_c(self, kwh: Array, energy_kwh: Array) -> Array:
         """Before cooling, in Q mode 0."""
@@ -56,12 +57,14 @@ class QuickCar:
 class CarsOnLap:
     """The lap model of one lap, for cars with their own pace and tow.
 
-    `step` asks for the same lap with and without attack mode, so the plain lap is worked out once.
+    `step` asks for the same lap with and without attack mode, so the plain lap and the cooling
+    are worked out once.
     """
 
     def __init__(self, car: QuickCar, pace_s: Array, tow: Array) -> None:
         self._car, self._pace_s, self._untowed = car, pace_s, 1 - tow
-        self._known: tuple[Array, Array, Lap] | None = None
+        self._epl_kwh: Array = None
+        self._cooling_c: Array = None
 
     def __call__(
         self,
@@ -74,19 +77,23 @@ class CarsOnLap:
         /,
     ) -> Lap:
         car = self._car
-        if self._known is None or self._known[0] is not epl_kwh:
-            alone_kwh = np.minimum(epl_kwh / self._untowed, car.top_kwh)
+        if self._epl_kwh is not epl_kwh:
+            self._epl_kwh, self._wanted_kwh = epl_kwh, epl_kwh / self._untowed
+            alone_kwh = at_most(self._wanted_kwh, car.top_kwh)
             heating_c = car.heating_c(alone_kwh, energy_kwh) - q_mode * car.relief_c(alone_kwh)
             time_s = car.time_s(alone_kwh, q_mode) + self._pace_s
-            plain = Lap(alone_kwh * self._untowed, time_s, heating_c * self._untowed)
-            self._known = epl_kwh, alone_kwh, plain
-        used_kwh, time_s, heating_c = self._known[2]
-        rise_c = heating_c - car.cooling_per_lap * (battery_c - ambient_c)
-        if np.max(power_mode) == RACE_MODE:
+            self._plain = Lap(alone_kwh * self._untowed, time_s, heating_c * self._untowed)
+        used_kwh, time_s, rise_c = self._plain
+        if ambient_c is not battery_c:
+            if self._cooling_c is None:
+                self._cooling_c = car.cooling_per_lap * (battery_c - ambient_c)
+            rise_c = rise_c - self._cooling_c
+        if power_mode.max() == RACE_MODE:
             return Lap(used_kwh, time_s, rise_c)
-        share = np.minimum((np.asarray(power_mode, np.float32) - RACE_MODE) * car.after_zone, 1)
-        top_kwh = car.top_kwh + share * (car.top_attack_kwh - car.top_kwh)
-        alone_kwh = np.minimum(epl_kwh / self._untowed, top_kwh)
+        share = at_most((power_mode - RACE_MODE) * car.after_zone, 1.0)
+        alone_kwh = np.minimum(
+            self._wanted_kwh, car.top_kwh + share * (car.top_attack_kwh - car.top_kwh)
+        )
         return Lap(
             alone_kwh * self._untowed,
             time_s - share * car.attack_gain_s(alone_kwh),

@@ -4,17 +4,15 @@ import numpy as np
 
 from liftcoast.arrays import Array
 from liftcoast.event.rules import Rules
-from liftcoast.simulation.field.luck import Draw, Luck
 from liftcoast.simulation.field.state import Control
 from liftcoast.simulation.lap import RaceState
-from liftcoast.simulation.length import crossings_ahead_s, race_laps, time_limit_s
+from liftcoast.simulation.length import race_laps, time_limit_s
 from liftcoast.simulation.remedies import added_laps, added_time_s, deduction_kwh
 
 LONGEST_NEUTRAL_LAPS = 4
 _GREEN_FINISH_LAPS = 3
 _LAP_WEIGHT, _SLOW_SHARE = 0.2, 0.1
-_CAP_REACH = 0.8
-"""A time cap is ignored while every race is expected to end within this share of it."""
+_NEXT_LAPS = np.arange(4, dtype=np.float32)
 
 
 def remedied(rules: Rules, control: Control, leader_s: Array) -> tuple[Control, Array]:
@@ -47,11 +45,10 @@ def with_leaders_lap(control: Control, lap_s: Array) -> Control:
     return control._replace(green_lap_s=control.green_lap_s + _LAP_WEIGHT * change_s * raced)
 
 
-def with_safety_cars(control: Control, chance: Array, lap: int, left: Array, luck: Luck) -> Control:
-    """Each green race is neutralised with this chance, from the coming lap. It ends under green."""
-    luck_of_race = luck.uniform(Draw.FLAGS, lap, 2)
-    laps = np.floor(1 + LONGEST_NEUTRAL_LAPS * luck_of_race[:, 1:])
-    called = (luck_of_race[:, :1] < chance) & ~control.neutral
+def with_safety_cars(control: Control, rate: Array, left: Array, chances: Array) -> Control:
+    """Green races are neutralised at this rate, from the coming lap. Every race ends under green."""
+    laps = np.floor(1 + LONGEST_NEUTRAL_LAPS * chances[:, 1:])
+    called = (chances[:, :1] < rate) & ~control.neutral
     room = np.maximum(left - _GREEN_FINISH_LAPS, 0)
     return control._replace(
         neutral_laps_left=np.minimum(control.neutral_laps_left + called * laps, room)
@@ -64,14 +61,17 @@ def laps_left(
     """The laps still to run. Under a time limit it is an estimate, until the time is up."""
     left = control.laps - cars.laps_done
     limit_s = time_limit_s(rules)
-    if limit_s is None or (
-        not rules.clock and (leader_s + left * rules.typical_lap_s).max() < _CAP_REACH * limit_s
-    ):
+    if limit_s is None:
         return left
     up_s, green_lap_s = limit_s + control.added_s, control.green_lap_s
-    ahead_s = crossings_ahead_s(rules, leader_s, green_lap_s)
-    # The crossings begin with the coming lap, which is one more than `race_laps` takes them for.
-    estimate = race_laps(rules, ahead_s, up_s, left[:, 0] - 1)[:, None] + 1
+    if not rules.clock and (leader_s + (left + 1) * green_lap_s < up_s).all():
+        return left
+    # Only the crossings around the end of time matter, so the laps before those are counted off.
+    before = np.maximum(np.floor((up_s - leader_s) / green_lap_s) - 1, 0)
+    near_s = leader_s + green_lap_s * (before + _NEXT_LAPS)
+    estimate = (
+        before + race_laps(rules, np.asfortranarray(near_s), up_s, (left - before)[:, 0])[:, None]
+    )
     if not rules.clock:
         return np.where(leader_s < up_s, estimate, 0).astype(np.float32)
     ended = np.where(before_s >= up_s, cars.laps_left, rules.clock.extra_laps)

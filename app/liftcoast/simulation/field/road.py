@@ -3,6 +3,7 @@
 import numpy as np
 
 from liftcoast.arrays import Array
+from liftcoast.simulation.field.bounds import at_least
 from liftcoast.simulation.field.state import CLEAR_ROAD_S, Road
 
 _TOW_REACH_S, _TOW_FADE = 0.7, 0.15
@@ -42,7 +43,7 @@ def road_order(time_s: Array) -> Road:
     )
     gaps_s = np.full((cars + 1, races), CLEAR_ROAD_S, np.float32)
     behind_leader_s = placed.view(np.float32)
-    np.minimum(behind_leader_s[1:] - behind_leader_s[:-1], CLEAR_ROAD_S, out=gaps_s[1:-1])
+    np.minimum(behind_leader_s[1:] - behind_leader_s[:-1], gaps_s[0], out=gaps_s[1:-1])
     road = Road(None, None, None, order)
     places = np.arange(1, cars + 1, dtype=np.float32).repeat(races)
     return Road(road.by_car(places), road.by_car(gaps_s[:-1]), road.by_car(gaps_s[1:]), order)
@@ -50,7 +51,9 @@ def road_order(time_s: Array) -> Road:
 
 def tow_strength(ahead_s: Array) -> Array:
     """The share of the full tow: all of it within 0.6 s, 0.7 at 0.8 s and 0.2 at 2 s."""
-    return np.clip(_TOW_REACH_S / (ahead_s + 1e-3) - _TOW_FADE, 0.0, 1.0)
+    return at_least(
+        _TOW_REACH_S / at_least(ahead_s, _TOW_REACH_S / (1 + _TOW_FADE)) - _TOW_FADE, 0.0
+    )
 
 
 def held_up(road: Road, free_s: Array, margin_s: Array, follow_gap_s: Array) -> Array:
@@ -59,9 +62,8 @@ def held_up(road: Road, free_s: Array, margin_s: Array, follow_gap_s: Array) -> 
     It passes a car if it would arrive more than its margin sooner, and otherwise follows it. It
     has to fight the two last to arrive of the cars that started the lap ahead.
     """
-    arrive_s = road.by_place(free_s)
-    fights_s = arrive_s + road.by_place(margin_s)
-    gap_s = np.ravel(follow_gap_s).astype(np.float32)
+    arrive_s, fights_s = road.by_place(free_s), road.by_place(free_s + margin_s)
+    gap_s = np.ravel(follow_gap_s).astype(np.float32) + np.zeros_like(arrive_s[0])
     last_s, second_s = arrive_s[0].copy(), np.zeros_like(arrive_s[0])
     for own_s, fight_s in zip(arrive_s[1:], fights_s[1:], strict=True):
         blocker_s = np.maximum(last_s * (fight_s > last_s), second_s * (fight_s > second_s))

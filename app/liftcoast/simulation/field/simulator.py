@@ -8,6 +8,7 @@ from liftcoast.arrays import Array
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.event.rules import MAX_LAPS, Rules
 from liftcoast.simulation.field import legality, race_control
+from liftcoast.simulation.field.bounds import at_least, at_most
 from liftcoast.simulation.field.figures import Figures, best_figures
 from liftcoast.simulation.field.luck import Draw, Luck
 from liftcoast.simulation.field.quick_car import CarsOnLap, quick_car
@@ -28,6 +29,8 @@ _MISHAP_S = 12.0
 _LOGISTIC_SCALE = 3**0.5 / np.pi
 _MOST_REGAINED = 0.5
 _MOST_SAVED_SHARE = 0.15
+_KEPT_BYTES = 30_000_000
+"""After freeing a block this large, glibc keeps the laps' arrays and does not map them anew."""
 _TOLERANCE_KWH = 0.01
 
 
@@ -60,6 +63,7 @@ class Simulator:
         """The start. Car 0 is on pole. A pace that is not given, or is NaN, is drawn."""
         rules, grid = self.rules, self.bundle.event.grid
         count = rules.field.cars
+        np.empty(_KEPT_BYTES, np.uint8)
         zeros = np.zeros((luck.rows, count), np.float32, order="F")
         column, slots = zeros[:, :1], np.arange(count, dtype=np.float32)
         by_slot = _GRID_SHOWS_PACE * (slots - slots.mean()) / slots.std()
@@ -102,11 +106,12 @@ class Simulator:
     def lap(self, state: FieldState, wish: FieldAction, luck: Luck) -> FieldState:
         """One lap of every race that has not ended."""
         action, attack_s = legality.legal_action(self.rules, self.car, self.top_q, state, wish)
-        free = self._driven_in_the_tow(state, action, luck)
+        scatter, trouble, flags = luck.of_lap(state.cars.laps_done, state.running.shape[1])
+        free = self._driven_in_the_tow(state, action, scatter)
         cars = self._passed_or_held_up(state, free)
         cars = self._rejoined(state, action, cars, free.race_time_s)
-        cars, running = self._after_trouble(state, cars, luck)
-        cars, control = self._under_race_control(state, cars, luck)
+        cars, running = self._after_trouble(state, cars, trouble)
+        cars, control = self._under_race_control(state, cars, flags)
         taken_s = state.attack_taken_s + attack_s
         if not (racing := state.cars.laps_left > 0).all():
             cars, control = _where(racing, cars, state.cars), _where(racing, control, state.control)
@@ -131,13 +136,10 @@ class Simulator:
         points = np.array([0, *POINTS, 0], np.float32).take(position.astype(np.intp), mode="clip")
         return Result(position, points * state.running, legal)
 
-    def _driven_in_the_tow(self, state: FieldState, action: Action, luck: Luck) -> RaceState:
+    def _driven_in_the_tow(self, state: FieldState, action: Action, chance: Array) -> RaceState:
         """Each car's lap as if nobody were in its way, and without its detour or its stop."""
         figures, cars = self.figures, state.cars
-        chance = luck.uniform(Draw.SCATTER, cars.laps_done, state.running.shape[1])
-        scatter_s = np.log((chance + 1e-4) / (1.0001 - chance)) * (
-            figures.scatter_s * _LOGISTIC_SCALE
-        )
+        scatter_s = np.log(chance / (1 - chance)) * (figures.scatter_s * _LOGISTIC_SCALE)
         pace_s = state.pace_s + scatter_s - self.rules.attack.detour_s * action.attack
         model = CarsOnLap(self.car, pace_s, figures.tow_share * tow_strength(state.road.ahead_s))
         neutral = state.control.neutral
@@ -148,13 +150,13 @@ class Simulator:
     def _passed_or_held_up(self, state: FieldState, cars: RaceState) -> RaceState:
         """A car that is held up lifts, and so saves energy. Behind a safety car all close up."""
         rules, figures, neutral = self.rules, self.figures, state.control.neutral
-        attacking = np.minimum(state.cars.attack_laps_left, 1.0)
+        attacking = at_most(state.cars.attack_laps_left, 1.0)
         margin_s = figures.pass_margin_s - figures.pass_margin_s * figures.attack_ease * attacking
         time_s = held_up(state.road, cars.race_time_s, margin_s, figures.follow_gap_s)
         saved_kwh = (time_s - cars.race_time_s) * (
             ~neutral * np.float32(figures.held_saving / self.price_s_per_kwh)
         )
-        saved_kwh = np.minimum(saved_kwh, _MOST_SAVED_SHARE * self.average_kwh)
+        saved_kwh = at_most(saved_kwh, _MOST_SAVED_SHARE * self.average_kwh)
         if neutral.any():
             laps_s = rules.neutralisation.lap_s, rules.typical_lap_s
             time_s = np.where(neutral, bunched(state.road, state.cars.race_time_s, *laps_s), time_s)
@@ -167,7 +169,7 @@ class Simulator:
 
         After the detour it has clear road, on which it can use the pace that was held back.
         """
-        detour_s = np.maximum(self.figures.detour_s, np.float32(self.rules.attack.detour_s))
+        detour_s = at_least(self.figures.detour_s + 0 * cars.laps_left, self.rules.attack.detour_s)
         regained_s = np.minimum(cars.race_time_s - free_s, _MOST_REGAINED * detour_s)
         time_s = cars.race_time_s + (detour_s - regained_s) * action.attack
         if self.rules.pit_boost:
@@ -176,21 +178,20 @@ class Simulator:
         return cars._replace(race_time_s=time_s)
 
     def _after_trouble(
-        self, state: FieldState, cars: RaceState, luck: Luck
+        self, state: FieldState, cars: RaceState, chance: Array
     ) -> tuple[RaceState, Array]:
         """On a green lap a car may lose some seconds, or retire."""
         figures, lap = self.figures, state.cars.laps_done
-        chance = luck.uniform(Draw.TROUBLE, lap, state.running.shape[1])
         green = ~state.control.neutral * np.float32(1 / self.rules.laps)
         retires = (
             chance >= 1 + np.log1p(-np.float32(figures.retire_share)) * green
         ) & state.running
-        mishap = np.maximum(1 - (chance + 1e-7) / (figures.mishaps * green + 1e-9), 0.0)
+        mishap = at_least(1 - chance * (1 / (figures.mishaps * green + 1e-9)), 0.0)
         lost_s = _MISHAP_S * np.sqrt(mishap) + retires * np.float32(retired_s(lap))
         return cars._replace(race_time_s=cars.race_time_s + lost_s), state.running ^ retires
 
     def _under_race_control(
-        self, state: FieldState, cars: RaceState, luck: Luck
+        self, state: FieldState, cars: RaceState, chance: Array
     ) -> tuple[RaceState, Control]:
         rules, leader_s = self.rules, cars.race_time_s.min(axis=1, keepdims=True)
         control, deducted_kwh = race_control.remedied(rules, state.control, leader_s)
@@ -199,8 +200,8 @@ class Simulator:
             control = race_control.with_leaders_lap(control, leader_s - before_s)
         left = np.maximum(race_control.laps_left(rules, control, cars, leader_s, before_s), 0)
         left = np.minimum(left, MAX_LAPS - cars.laps_done)
-        chance = self.figures.neutralisations / rules.laps
-        control = race_control.with_safety_cars(control, chance, cars.laps_done, left, luck)
+        rate = self.figures.neutralisations / rules.laps
+        control = race_control.with_safety_cars(control, rate, left, chance)
         energy_kwh = cars.energy_kwh - deducted_kwh if deducted_kwh.any() else cars.energy_kwh
         return cars._replace(laps_left=left, energy_kwh=energy_kwh), control
 

@@ -24,7 +24,7 @@ class Road(NamedTuple):
 
     def by_place(self, figure: Array) -> Array:
         """A `[race, car]` figure as `[place, race]`, the leader first."""
-        return np.asfortranarray(figure).T.ravel().take(self.order, mode="wrap")
+        return np.asfortranarray(figure).T.ravel().take(self.order, mode="clip")
 
     def by_car(self, figure: Array) -> Array:
         """The reverse of `by_place`."""
