@@ -47,7 +47,9 @@ def test_pace_is_read_within_its_error(bundles):
     assert 0.6 < np.std(off_s / np.array([pace.error_s for pace in read])) < 1.5
 
 
-def test_berlins_hidden_energy_is_within_its_error(bundles, reference_data):
+def test_berlins_hidden_energy_scatters_by_its_error_and_is_within_two_points(
+    bundles, reference_data
+):
     def rows(name):
         return list(
             csv.DictReader((reference_data / "berlin_2024" / name).read_text().splitlines())
@@ -71,5 +73,5 @@ def test_berlins_hidden_energy_is_within_its_error(bundles, reference_data):
         off.append(
             (car.energy_kwh.value - true_pct / 100 * rules.energy_kwh) / car.energy_error_kwh
         )
-    print(np.mean(off), np.std(off), car.energy_error_kwh)
-    assert abs(np.mean(off)) < 1 and 0.5 < np.std(off) < 1.5
+    assert 0.5 < np.std(off) < 1.5
+    assert abs(np.mean(off)) * car.energy_error_kwh < 0.02 * rules.energy_kwh

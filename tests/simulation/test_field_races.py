@@ -87,7 +87,7 @@ def test_a_tow_is_worth_what_its_energy_would_buy(bundles):
 
 
 @pytest.mark.parametrize(
-    ("event", "laps", "deducted_kwh"), [("berlin-2024", 40, 0), ("marrakesh-2020", 33, 6)]
+    ("event", "laps", "deducted_kwh"), [("berlin-2024", 40, 0), ("marrakesh-2020", 32, 6)]
 )
 def test_a_safety_car_bunches_the_field_and_brings_its_remedy(bundles, event, laps, deducted_kwh):
     """300 s add two laps at Berlin. 390 s at Marrakesh cost 6 kWh, and take the time of 4.7 laps."""

@@ -64,7 +64,10 @@ def forecast(
     if not chart.cars:
         return Forecast(0, ())
     prospects = read_prospects(chart, max(race_laps, chart.lap), stops, retired, neutral, swapped)
-    finish = place_chances(prospects, shipped_weights(), Chances.drawn(_FINISHES, len(chart.cars)))
+    # Luck goes by place, so that the order in which the cars are listed changes nothing.
+    drawn = Chances.drawn(_FINISHES, len(chart.cars))
+    chances = Chances(*(row[:, chart.position - 1] if row.shape[1] > 1 else row for row in drawn))
+    finish = place_chances(prospects, shipped_weights(), chances)
     cars = map(CarForecast, chart.cars, chart.position.tolist(), finish)
     return Forecast(chart.lap, tuple(sorted(cars, key=lambda car: car.position)))
 

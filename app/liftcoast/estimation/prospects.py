@@ -1,6 +1,7 @@
 """What a lap chart says about the rest of each car's race. The forecast is made from this."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,7 @@ def read_prospects(
     columns, prior = np.arange(len(chart.cars)), FieldFigures()
     lap_s = float(np.nan_to_num(chart.racing_lap_s, nan=_USUAL_LAP_S))
     stop = read_stops(chart, race_laps, stops > 0)
+    chart = chart if stop.pit is chart.pit else replace(chart, pit=stop.pit)
     swapped = swapped and stops > 0 and not chart.attack.any()
     behind = chart.done < chart.lap
     next_lap_s = np.nan_to_num(chart.field_lap_s, nan=lap_s)[np.minimum(chart.done + 1, chart.lap)]

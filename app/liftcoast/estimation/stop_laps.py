@@ -27,6 +27,8 @@ class Stops(NamedTuple):
     """Whether the car is in the pit lane for another reason."""
     to_lose_s: Floats
     usual_s: float
+    pit: Array
+    """`[lap, car]`: the laps that ended in the pit lane, as marked or else as inferred."""
 
 
 def read_stops(chart: LapChart, race_laps: int, owed: bool) -> Stops:
@@ -35,6 +37,7 @@ def read_stops(chart: LapChart, race_laps: int, owed: bool) -> Stops:
     pit, lost_s = chart.pit, np.nan_to_num(chart.lost_s)
     if owed and not pit.any():
         pit, lost_s = _unmarked(chart, race_laps)
+    marked = pit
     stoppage = np.append(chart.field_lap_s[1:] > _STOPPAGE_LAPS * chart.racing_lap_s, False)
     all_in = (pit.sum(axis=1) > 0.8 * (chart.done >= laps).sum(axis=1)) & (len(chart.cars) > 4)
     pit = pit & ~(stoppage | (all_in & (not owed)))[:, None]
@@ -52,7 +55,7 @@ def read_stops(chart: LapChart, race_laps: int, owed: bool) -> Stops:
     pending = making | (owed & (lap == 0) & (chart.done < _LATEST * race_laps))
     visiting, just_lost_s = in_pit & ~making, np.maximum(lost_s[chart.done, columns], 0)
     to_lose_s = np.maximum(pending * usual_s + visiting * _OTHER_VISIT_S - in_pit * just_lost_s, 0)
-    return Stops(lap, pending, visiting, to_lose_s, usual_s)
+    return Stops(lap, pending, visiting, to_lose_s, usual_s, marked)
 
 
 def _unmarked(chart: LapChart, race_laps: int) -> tuple[Array, Floats]:

@@ -18,6 +18,8 @@ from liftcoast.simulation.field.simulator import GRID_SLOT_S, Simulator, retired
 from liftcoast.simulation.field.state import Control, FieldState
 from liftcoast.simulation.lap import RaceState
 
+_SPENDS_AS_WE_DO = 0.7
+"""The weight of our own energy, against an even split, as a guide to rivals whose is unknown."""
 _ATTACKS_BY = 0.85
 """Where attacks are not shown, a rival is taken to spread them up to this share of the race."""
 
@@ -99,6 +101,14 @@ def _rivals(
         ]
     )
     energy_kwh -= advice.pending_kwh
+    owed = [car.stop.owed.value if car.stop.owed else ours.boost_due for car in cars]
+    boost_kwh = max(option.kwh for option in rules.pit_boost.options) if rules.pit_boost else 0.0
+    unshown = np.array(
+        [bool(c.running and c.energy_kwh and c.energy_kwh.basis == "assumed") for c in cars]
+    )
+    if unshown.any():
+        over_ours_kwh = energy_kwh - ours.energy_kwh + boost_kwh * (np.array(owed) - ours.boost_due)
+        energy_kwh -= _SPENDS_AS_WE_DO * np.median(over_ours_kwh[unshown]) * unshown
     error_kwh = np.array([car.energy_error_kwh for car in cars])
     energy_kwh = np.nan_to_num(energy_kwh, nan=ours.energy_kwh) + error_kwh * luck.normal(
         Draw.ENERGY, 0, len(cars)
@@ -109,7 +119,6 @@ def _rivals(
     attacks_left = _each(np.where(np.isnan(left), unseen, left), shape)
     taken_s = (rules.attack.count - attacks_left) * (rules.usual_attack_s or 0.0)
     known_s = np.array([car.attacks.taken_s if car.attacks.left else np.nan for car in cars])
-    owed = [car.stop.owed.value if car.stop.owed else ours.boost_due for car in cars]
     running = [max(car.attacks.laps_running - max(lap - car.laps.done, 0), 0) for car in cars]
     state = ours._replace(
         energy_kwh=_each(np.clip(energy_kwh, 0.0, rules.energy_kwh), shape),

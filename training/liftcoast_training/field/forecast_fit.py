@@ -12,8 +12,8 @@ from liftcoast.arrays import Floats
 from liftcoast.estimation.prospects import Prospects, read_prospects
 from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
 
-_FINISHES, _MOMENTS, _ROUNDS = 600, 2, 4
-_PULL = 0.001
+_FINISHES, _MOMENTS, _ROUNDS = 1000, 2, 2
+_PULL = 0.02
 """What a weight's moving by its reach costs, in the mean score. It keeps the fit from chasing noise."""
 _PROBE = 1.0
 _START = np.array(msgspec.structs.astuple(Weights()))
@@ -57,7 +57,7 @@ def fit_weights(races: Sequence[PastRace]) -> Weights:
         )
         curvature = slopes @ slopes.T + _PULL * np.eye(len(moved))
         step = np.linalg.solve(curvature, slopes @ missed + _PULL * moved)
-        moved = moved - step * (0.5 if turn == _ROUNDS - 1 else 1.0)
+        moved = moved - step / (turn + 1)
     return _weights(moved)
 
 

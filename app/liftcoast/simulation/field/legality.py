@@ -139,7 +139,7 @@ def _cool_enough(
     relief_c = np.maximum(car.relief_c(epl_kwh), 1e-4)
     q_mode = np.minimum(np.maximum((heating_c - room_c) / relief_c, q_mode), top_q)
     share = room_c / np.maximum(heating_c - q_mode * relief_c, 1e-3)
-    return epl_kwh * np.clip(share, _LEAST_SHARE, 1.0), q_mode
+    return epl_kwh * np.clip(share, 0.5, 1.0) ** 2, q_mode  # heat falls more slowly than energy
 
 
 def _stop_masks(rules: Rules, state: FieldState, epl_kwh: Array) -> tuple[Array, Array]:

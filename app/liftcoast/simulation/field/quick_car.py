@@ -47,7 +47,7 @@ class QuickCar:
         return -self.heat[4] * kwh
 
     def attack_heating_c(self, kwh: Array) -> Array:
-        return self.heat[5] * kwh
+        return self.heat[5] + self.heat[6] * kwh
 
     def price_s_per_kwh(self, kwh: float) -> float:
         """The time that one more kWh buys on a lap of this energy."""
@@ -127,7 +127,7 @@ def quick_car(bundle: Bundle) -> QuickCar:
     attack = model(kwh, ATTACK_MODE, q_mode, left_kwh, warm_c, 25.0)
     plain = model(np.minimum(kwh, top_kwh), RACE_MODE, q_mode, left_kwh, warm_c, 25.0)
     time += _fitted(attack.lap_time_s - plain.lap_time_s, one, kwh)
-    heat += _fitted(attack.temp_rise_c - plain.temp_rise_c, kwh)
+    heat += _fitted(attack.temp_rise_c - plain.temp_rise_c, one, kwh)
     return QuickCar(time, heat, cooling, top_kwh, top_attack_kwh, max(1 - rules.attack.zone, 0.5))
 
 
