@@ -10,7 +10,6 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.event.rules import Rules
 from liftcoast.facts.fact import Fact
 from liftcoast.facts.kinds import row_facts
-from liftcoast.pitwall.race import Race
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.rounding import lap_action
 from liftcoast.simulation.lap import Action, RaceState
@@ -47,6 +46,8 @@ class LivePlanner:
     def __init__(
         self, bundle: Bundle, grid: list[Fact], races: int, tick: Callable[[], None]
     ) -> None:
+        from liftcoast.pitwall.race import Race  # most comparisons need no pit wall
+
         self._races, self._tick = [Race(bundle) for _ in range(races)], tick
         for race in self._races:
             race.tell(*grid)

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from liftcoast.errors import InputError
-from liftcoast.estimation.rejoin import Rejoin
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.planner import Planner
 from liftcoast.planning.solver.risks import attack_risks_s, stop_risks
 from liftcoast.planning.solver.schedules import attack_orders, last_attack_index, legal_schedules
 from liftcoast.planning.solver.search import KEEP_UNLESS_GAIN_S
+
+if TYPE_CHECKING:
+    from liftcoast.estimation.rejoin import Rejoin
 
 _LIKELY_TO_MISS = 0.5
 Changes = dict[str, Any]
@@ -42,7 +44,7 @@ class Outcome(NamedTuple):
     """One standard error: of the difference from the call, and for the call of its own figure."""
     level: bool
     """Whether it is neither better nor worse than the call by twice the error."""
-    rejoin: Rejoin | None
+    rejoin: "Rejoin | None"
     """None unless it attacks or stops on the coming lap."""
     place: int
     """On the road now."""

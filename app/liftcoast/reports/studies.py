@@ -1,11 +1,14 @@
 """Tables of the studies that go with a comparison, and of fits to practice."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from liftcoast.analysis.practice import PracticeFit
 from liftcoast.analysis.risk import Risk
 from liftcoast.analysis.wrong_weather import WrongWeather
 from liftcoast.reports.table import Cell, Column, Table
+
+if TYPE_CHECKING:
+    from liftcoast.analysis.practice import PracticeFit
 
 _RISK_COLUMNS = (
     Column("caller", "Calls from"),
@@ -51,7 +54,7 @@ def wrong_weather_table(wrong: WrongWeather) -> Table:
     return Table.of(columns, rows)
 
 
-def practice_lines(fit: PracticeFit) -> list[str]:
+def practice_lines(fit: "PracticeFit") -> list[str]:
     lines = [", ".join(f"{name} = {value:g}" for name, value in fit.figures.items())]
     lines += [fit.basis] if fit.basis else []
     for residuals in fit.residuals:

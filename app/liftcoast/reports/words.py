@@ -1,11 +1,15 @@
 """The phrases that the window, the terminal and the sheets share."""
 
+from typing import TYPE_CHECKING
+
 from liftcoast.event.rules import Rules
 from liftcoast.facts.fact import FlagName
-from liftcoast.pitwall.advice import Advice
 from liftcoast.planning.explain import Explanation, limited_by
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.reports.problems import problem_text
+
+if TYPE_CHECKING:
+    from liftcoast.pitwall.advice import Advice
 
 DOT = " · "
 FLAG_NAMES: dict[FlagName, str] = {
@@ -80,7 +84,7 @@ def prices(plan: Plan, explanation: Explanation) -> str:
     return DOT.join(parts)
 
 
-def race_position(advice: Advice) -> str:
+def race_position(advice: "Advice") -> str:
     count, lap = advice.count, advice.lap
     to_go = f"{count.likeliest - lap}" + (
         f" to {count.covered - lap}" if count.covered > count.likeliest else ""
@@ -94,7 +98,7 @@ def race_position(advice: Advice) -> str:
     return DOT.join(filter(None, parts))
 
 
-def learned_offsets(advice: Advice) -> str:
+def learned_offsets(advice: "Advice") -> str:
     offsets, situation = advice.planner.car.offsets, advice.situation
     car = "Wet car" if situation.settings.wet else "Car"
     return f"{car}{' (frozen)' * situation.settings.frozen}: " + DOT.join(
