@@ -21,7 +21,9 @@ DOCS = Path(__file__).parent
 def settle(window: MainWindow) -> None:
     for _ in range(3):
         QCoreApplication.processEvents()
-        while any(worker.pending for worker in window.findChildren(Worker)):
+        while any(worker.pending for worker in window.findChildren(Worker)) or (
+            window.live.view and window.live.view.ranking
+        ):
             QCoreApplication.processEvents()
             QThread.msleep(2)
 

@@ -9,6 +9,7 @@ from liftcoast.analysis.launch import Launch
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.entry_bar import BOUNCE_S
 from liftcoast.gui.window import MainWindow
+from liftcoast.pitwall import ranking
 from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.reports.call import call_json
 
@@ -38,8 +39,13 @@ class Engineer:
             time.sleep(0.001)
 
     def wait(self):
-        workers = self.window.findChildren(Worker)
+        """For all but the simulated races, which an engineer does not wait for either."""
+        workers = set(self.window.findChildren(Worker)) - {self.live.studies.field.worker}
         self.until(lambda: not any(worker.pending for worker in workers))
+
+    def settle(self):
+        workers = self.window.findChildren(Worker)
+        self.until(lambda: not (self.live.view.ranking or any(each.pending for each in workers)))
 
     def type(self, text):
         """Without waiting for the window, as quick fingers do."""
@@ -70,6 +76,13 @@ class Engineer:
                 self.press("Tab")
             self.qtbot.keyClicks(QApplication.focusWidget(), text)
         self.press("Return")
+
+    def ask(self, line):
+        self.press("W")
+        self.enter(line)
+
+    def in_view(self, widget):
+        return widget.isVisible() and widget.visibleRegion().boundingRect() == widget.rect()
 
     def retype(self, box, text):
         box.setFocus()
@@ -117,7 +130,8 @@ class Engineer:
 
 
 @pytest.fixture
-def engineer(qtbot):
+def engineer(qtbot, monkeypatch):
+    monkeypatch.setattr(ranking, "CAR_LAPS", 0)  # the fewest races that a ranking takes
     threads, opened = set(threading.enumerate()), []
 
     def open_window(event="marrakesh-paper", **options):

@@ -49,3 +49,4 @@ def test_compare_shows_every_column_on_a_small_screen(engineer, event):
     at.retype(tab.inputs.lengths, "31 35")
     at.until(lambda: tab.summary.verticalScrollBar().isVisible())
     assert tab.summary.horizontalHeader().length() <= tab.summary.viewport().width()
+    assert tab.inputs.scenarios.horizontalScrollBar().maximum() == 0

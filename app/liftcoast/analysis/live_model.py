@@ -23,8 +23,10 @@ from liftcoast.pitwall.following import Following
 from liftcoast.pitwall.keys import Keys
 from liftcoast.pitwall.past_race import PastRace, read_past_race
 from liftcoast.pitwall.race import Race
+from liftcoast.pitwall.ranking import RankingJob
 from liftcoast.pitwall.replay import Replay
 from liftcoast.pitwall.rival_notes import rival_facts
+from liftcoast.planning.plan import PlannedLap
 
 if TYPE_CHECKING:
     from liftcoast.feeds.live.alkamel_link import AlKamelLink
@@ -44,6 +46,16 @@ class _Replayed(NamedTuple):
     step: int = 0
 
 
+class _ReadOut(NamedTuple):
+    """A car's call as it is on screen."""
+
+    advice: Advice
+    job: RankingJob | None
+    ranking: bool
+    """Whether the job was still to be run."""
+    replaced: PlannedLap | None = None
+
+
 class LiveModel:
     """Use it from one thread. A feed calls `wake` from another, when `catch_up` has work to do."""
 
@@ -59,7 +71,7 @@ class LiveModel:
         self._questioned: object = None
         self._notices: tuple[str, ...] = ()
         self._saved: tuple[int, float] | None = None
-        self._calls: dict[str, Advice] = {}
+        self._calls: dict[str, _ReadOut] = {}
         self._briefing: Briefing | None = None
         self._reference = Reference()
         self._shown: object = None
@@ -166,7 +178,8 @@ class LiveModel:
             self._was_watching, self._calls = False, {}
             self._resume_feed()
         self.following.take()
-        return not self._replayed and self._shown != self._standing()
+        ranked = any(call.ranking and call.job and call.job.done for call in self._calls.values())
+        return not self._replayed and (ranked or self._shown != self._standing())
 
     def view(self) -> LiveView | None:
         """None while nothing is open. Its calls go into the log as read out."""
@@ -180,7 +193,9 @@ class LiveModel:
         keys, following = self._open
         race, status = keys.race, following.status
         self._shown = self._standing()  # so that a view that fails is not tried again and again
-        calls = {car: self._read_out(car) for car in race.facts.team}
+        earlier, self._calls = self._calls, {}
+        self._calls = {car: self._read_out(car, earlier.get(car)) for car in race.facts.team}
+        calls = {car: call.advice for car, call in self._calls.items()}
         view = self._view_of(calls, keys.car, race.facts.get(ReferencePlan))
         self._shown = self._standing()
         return view._replace(
@@ -194,6 +209,9 @@ class LiveModel:
             link=following.link,
             bad_lines=status.bad_lines if status else 0,
             notices=self._notices,
+            jobs={car: call.job for car, call in self._calls.items() if call.job},
+            ranking=tuple(car for car, call in self._calls.items() if call.ranking),
+            replaced={car: call.replaced for car, call in self._calls.items() if call.replaced},
         )
 
     def save(self) -> Storage:
@@ -230,7 +248,7 @@ class LiveModel:
         self.close()
         self._open = Keys(race, lambda: self.clock()), Following(race, self._wake)
         self._replayed = self._questioned = self._saved = None
-        self._was_watching = race.watching
+        self._was_watching, self._calls = race.watching, {}
         if race.log:
             race.log.saves_at_once = False
         self._notices = (race.log.notice,) if race.log and race.log.notice else ()
@@ -241,19 +259,25 @@ class LiveModel:
         except InputError as error:
             self._notices += (f"The feed could not be followed again: {error}",)
 
-    def _read_out(self, car: str) -> Advice:
+    def _read_out(self, car: str, earlier: _ReadOut | None) -> _ReadOut:
         """Most of a feed's facts leave a call as it is, and then it is not issued again."""
-        earlier = self._calls.get(car)
-        if earlier and says_the_same(self.race.advice(car), earlier):
-            return earlier
-        return self.race.issue(car, read_out=True)
+        quickest, job = self.race.advice(car), self.race.ranking_job(car)
+        ranking = job is not None and not job.done
+        holds = earlier and (ranking or (job is earlier.job and not earlier.ranking))
+        if earlier and holds and says_the_same(quickest, earlier.advice.quickest):
+            return earlier._replace(job=job, ranking=ranking)
+        advice, replaced = self.race.issue(car, read_out=True), None
+        if earlier and earlier.advice.quickest.planned is quickest.planned:
+            before, now = earlier.advice.printed.call, advice.printed.call
+            replaced = earlier.replaced if _as_radioed(before) == _as_radioed(now) else before
+        return _ReadOut(advice, job, ranking, replaced)
 
     def _view_of(
         self, calls: dict[str, Advice], car: str, chosen: ReferencePlan | None = None
     ) -> LiveView:
         for advice in calls.values():
             _ = advice.printed, advice.options  # cached here, away from the window's thread
-        self._calls, self._briefing = calls, brief(calls[car], self._briefing)
+        self._briefing = brief(calls[car], self._briefing)
         return LiveView(self._briefing, self._reference.plan(calls[car], chosen), calls)
 
     def _standing(self) -> object:
@@ -264,6 +288,10 @@ class LiveModel:
 
     def _storage(self) -> Storage:
         return Storage(self.race.log.problem if self.race.log else None, self.race.watching)
+
+
+def _as_radioed(call: PlannedLap | None) -> object:
+    return call and (round(call.epl_kwh, 2), call.attack, call.attack_s, call.boost_kwh)
 
 
 def _feed_flag(race: Race) -> str | None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from liftcoast.estimation.field import Field
 from liftcoast.pitwall.advice import Advice
 from liftcoast.pitwall.briefing import Briefing
-from liftcoast.planning.plan import Plan
+from liftcoast.pitwall.ranking import RankingJob
+from liftcoast.planning.plan import Plan, PlannedLap
 
 if TYPE_CHECKING:
     from liftcoast.feeds.live.link import Link
@@ -46,6 +47,12 @@ class LiveView(NamedTuple):
     """What the engineer should know about the files and the feed that were opened."""
     replay_steps: int | None = None
     """The number of steps, if this is a replay."""
+    jobs: Mapping[str, RankingJob] = {}
+    """For each car that has a fresh field, the ranking of its options."""
+    ranking: tuple[str, ...] = ()
+    """The cars whose ranking is still to be run, so that their call may yet change."""
+    replaced: Mapping[str, PlannedLap] = {}
+    """For each car, a call for this lap that was on screen until the field changed it."""
 
     @property
     def advice(self) -> Advice:

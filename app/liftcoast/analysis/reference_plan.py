@@ -17,8 +17,8 @@ class Reference:
         self._last: tuple[object, Plan] | None = None
 
     def plan(self, advice: Advice, chosen: ReferencePlan | None = None) -> Plan:
-        """The chosen scenario or else the plan from the grid, over the laps that the call covers."""
-        bundle, grid, laps = advice.planner.bundle, advice.history[0], advice.count.covered
+        """The chosen scenario or else the plan from the grid, over the laps that the call is for."""
+        bundle, grid, laps = advice.planner.bundle, advice.history[0], advice.count.planned
         made_from = bundle, chosen or grid.report, laps
         if self._last is None or self._last[0] != made_from:
             if chosen:

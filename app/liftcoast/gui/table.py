@@ -127,7 +127,7 @@ class _Cells(QStyledItemDelegate):
 class TableView(QTableView):
     def __init__(self, compact: bool = False) -> None:
         super().__init__()
-        self.source = TableModel()
+        self.source, self._columns_width = TableModel(), 0
         self.source.one_line_headings = compact
         self.setModel(self.source)
         self.setItemDelegate(_Cells(self))
@@ -148,13 +148,24 @@ class TableView(QTableView):
         ends_in_text = bool(table.columns) and table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text)
         character = QFontMetricsF(self.font()).horizontalAdvance("0")
+        self._columns_width = 0
         for index, column in enumerate(table.columns):
             longest = max(
                 *map(len, self.source.headerData(index, Qt.Orientation.Horizontal).split("\n")),
                 1,
                 *(len(row[index]) + (column.decimals is None) for row in self.source.texts),
             )
-            self.setColumnWidth(index, round(character * min(longest, _WIDEST_CHARACTERS)) + 8)
+            width = round(character * min(longest, _WIDEST_CHARACTERS)) + 8
+            self.setColumnWidth(index, width)
+            self._columns_width += width
+
+    def width_needed(self) -> int:
+        """For every column that `show_table` last sized, and a scroll bar."""
+        return (
+            self._columns_width
+            + self.verticalScrollBar().sizeHint().width()
+            + 2 * self.frameWidth()
+        )
 
     def selected_rows(self) -> list[int]:
         return sorted({self.source.order[index.row()] for index in self.selectedIndexes()})

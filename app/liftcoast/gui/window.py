@@ -185,9 +185,7 @@ class MainWindow(QMainWindow):
             self.live.entry.take_focus()
 
     def _apply_practice(self, figures: dict[str, float]) -> None:
-        settings = {name: value for name, value in figures.items() if name != "ambient_c"}
-        ambient = {name: value for name, value in figures.items() if name == "ambient_c"}
-        self.live.act(lambda keys: keys.amend(**ambient, changes=settings))
+        self.live.act(lambda keys: keys.use_practice(figures), "The fit to practice is in use.")
         self.tabs.setCurrentIndex(0)
 
     def closeEvent(self, event: QCloseEvent) -> None:

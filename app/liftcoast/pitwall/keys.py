@@ -127,6 +127,17 @@ class Keys:
         """Edit settings or rules, from the coming lap on."""
         self.amend(changes=changes)
 
+    def use_practice(self, figures: Mapping[str, float]) -> None:
+        """What was fitted holds for both cars, except the bias, which is one driver's."""
+        facts: list[Fact] = []
+        for car in self.race.facts.team:
+            left_out = ("ambient_c",) if car == self.car else ("ambient_c", "bias_kwh")
+            changes = {name: value for name, value in figures.items() if name not in left_out}
+            fields = {name: value for name, value in figures.items() if name == "ambient_c"}
+            lap = self.race.history(car)[-1].lap
+            facts += self._amendment(lap, {"car": car or None, "changes": changes, **fields})
+        self.race.tell(*facts)
+
     def answer(self, question: Question, taken: bool) -> None:
         told = {
             "kind": question.about,

@@ -9,6 +9,7 @@ import numpy as np
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.errors import require_between
 from liftcoast.event.rules import Rules
+from liftcoast.giving_way import give_way
 from liftcoast.planning.actor import ActorPolicy
 from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.problems import BoostWindowInDoubt, Caution, SolverFailed
@@ -50,6 +51,7 @@ class Planner:
         place of a search, which is several times quicker. `unshaped` is the plan for this request
         without its energy wishes, if that is known already.
         """
+        give_way()
         request.check(self.rules)
         for position in request.q_positions:
             require_between("a Q position", position, *self.car.ranges.q_mode)

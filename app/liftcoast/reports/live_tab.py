@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from liftcoast.analysis.live_view import LiveView
+from liftcoast.analysis.what_if import Standing
 from liftcoast.estimation.basis import Basis
 from liftcoast.estimation.field import Field
 from liftcoast.estimation.rejoin import after_attack, after_stop
@@ -16,8 +17,10 @@ from liftcoast.planning.plan import Plan
 from liftcoast.planning.solver.search import KEEP_UNLESS_GAIN_S
 from liftcoast.reports.call import assumptions, question_text, warnings
 from liftcoast.reports.field import BASIS_MARKS, rejoin_text, same_lap_text
-from liftcoast.reports.options import option_name
+from liftcoast.reports.options import option_name, option_reason
 from liftcoast.reports.problems import problem_text
+from liftcoast.reports.what_if import count_choice_warnings, summary
+from liftcoast.reports.wishes import wishes_text
 from liftcoast.reports.words import DOT, lap_note, signed
 
 OPTION_KEYS = "ABCDEFGH"
@@ -49,9 +52,21 @@ def decision(advice: Advice) -> str:
 def headlines(advice: Advice) -> list[str]:
     """What has to be said on the radio, or known, along with the figures."""
     count, lap = advice.count, advice.lap + 1
-    last = "LAST LAP" if lap == count.covered else "MAY BE THE LAST LAP" * (lap >= count.likeliest)
+    is_last = lap >= max(count.covered, count.planned)
+    last = "LAST LAP" if is_last else "MAY BE THE LAST LAP" * (lap >= count.likeliest)
     rough = "ROUGH BUNDLE" * advice.planner.bundle.manifest.rough
     return list(filter(None, [last * bool(advice.plan.laps), rough]))
+
+
+def standing_of_call(view: LiveView, car: str) -> tuple[str, str]:
+    """Whether the field has changed this car's call, or still may; and the tone to say it in."""
+    advice = view.calls[car]
+    if was := view.replaced.get(car):
+        return f"CHANGED, was {was.epl_kwh:.2f} {lap_note(was).upper()}".strip(), "flag"
+    if car in view.ranking and not advice.planned.ranked:
+        return "RANKING …", "muted"
+    outcome = advice.options.ranked[0].outcome if advice.options.ranked else None
+    return "FOR POSITION" * bool(outcome and not outcome.fastest), "chosen"
 
 
 def reason(advice: Advice, field: Field) -> str:
@@ -65,12 +80,16 @@ def reason(advice: Advice, field: Field) -> str:
     if not (call.attack or call.boost_kwh):
         coming = [f"attack on lap {lap}" for lap in plan.attack_laps[:1]]
         coming += [f"pit on lap {stop.lap}"] if (stop := plan.boost_lap) else []
-        return DOT.join([f"limited by {limited_by(plan)}", *coming])
+        for_position = call.outcome and not call.outcome.fastest
+        why = option_reason(call) if for_position else f"limited by {limited_by(plan)}"
+        return DOT.join([why, *coming])
     lap, settings = plan.laps[0].lap, advice.situation.settings
     later = Decision.ATTACK_LATER if call.attack else Decision.PIT_LATER
     waiting = next((option for option in options if option.decision is later), None)
     if lap in settings.attack_on if call.attack else lap == settings.boost_on:
         why = "your choice"
+    elif call.outcome or advice.planned.for_position:
+        why = option_reason(call)
     elif waiting is None:
         why = "last chance"
     elif waiting.cost_s < KEEP_UNLESS_GAIN_S:
@@ -80,18 +99,45 @@ def reason(advice: Advice, field: Field) -> str:
     return DOT.join(filter(None, [_rejoin(call, advice, field), why]))
 
 
-def option_lines(advice: Advice, field: Field) -> list[tuple[str, str, str, str]]:
-    """Each option's name, target, cost against the call, and where the car would rejoin."""
-    options = advice.options.ranked[: len(OPTION_KEYS)]
-    return [
-        (
-            option_name(option),
-            f"{advice.target_kwh(option.plan):.2f}" if place else _called_kwh(advice),
-            _cost(option) if place else "the call",
-            _rejoin(option, advice, field).removeprefix("rejoin ").partition(",")[0],
-        )
-        for place, option in enumerate(options if options[1:] else ())
-    ]
+def options_order(view: LiveView) -> str:
+    """What the options are ordered by. It is empty without a field, when that is always time."""
+    advice = view.advice
+    if not (view.field.cars and advice.plan.laps):
+        return ""
+    working = advice.car in view.ranking
+    if advice.planned.ranked:
+        return "by simulated points" + ", ranking again …" * working
+    return "by race time" + ", ranking …" * working
+
+
+def offered(advice: Advice) -> list[Option]:
+    """The options that have a letter. Of too many, the worst that neither attack nor pit now go."""
+    options = list(advice.options.ranked)
+    waiting = [option for option in options[1:] if not (option.attack or option.boost_kwh)]
+    left_out = waiting[::-1][: max(len(options) - len(OPTION_KEYS), 0)]
+    return [o for o in options if not any(o is other for other in left_out)][: len(OPTION_KEYS)]
+
+
+def option_cells(advice: Advice, field: Field) -> list[list[str]]:
+    """A row of headings, and then a row for each option that has a letter."""
+    options, ranked = offered(advice), advice.planned.ranked is not None
+    points = "team points" if sum(car.ours for car in field.cars) > 1 else "points"
+    headings = ["", "option", "kWh", "time", "rejoin"]
+    rows = [[*headings[:3], "finish", points, "rejoin", "time", "why"] if ranked else headings]
+    for key, option in zip(OPTION_KEYS, options if options[1:] or ranked else (), strict=False):
+        is_call = option is options[0]
+        target = _called_kwh(advice) if is_call else f"{advice.target_kwh(option.plan):.2f}"
+        cells = [key, option_name(option), target]
+        rejoin = _rejoin(option, advice, field).removeprefix("rejoin ")
+        if outcome := option.outcome:
+            verdict = "the call" if is_call else "level" * outcome.level
+            figure = f"{outcome.points:4.1f} ±{outcome.points_error:.1f} {verdict}"
+            cost = "" if is_call else f"{signed(option.cost_s, 1)} s"
+            cells += [f"P{outcome.position:.1f}", figure, rejoin, cost, option_reason(option)]
+        else:
+            cells += ["the call" if is_call else _cost(option), rejoin]
+        rows.append(cells)
+    return rows
 
 
 def _called_kwh(advice: Advice) -> str:
@@ -109,6 +155,17 @@ def _rejoin(option: Option, advice: Advice, field: Field) -> str:
     if option.boost_kwh:
         return rejoin_text(after_stop(field, advice.car, rules, option.boost_kwh))
     return rejoin_text(after_attack(field, advice.car, rules))
+
+
+def safety_car_now(advice: Advice, standing: Standing | None) -> str:
+    """The standing answer, or a mark that it is on its way."""
+    label = "SC stays on" if advice.outlook.flag == "sc" else "SC now"
+    if standing is None:
+        return f"{label} …" * bool(advice.plan.laps)
+    if not (answer := standing.safety_car_now):
+        return ""
+    said = summary(answer).replace("SC stay out" + DOT, "").removeprefix("SC ")
+    return f"{label}: {said.replace(DOT, ', ')}"
 
 
 def last_lap_and_other_lengths(briefing: Briefing) -> str:
@@ -189,10 +246,13 @@ def notices(view: LiveView) -> list[Notice]:
             found.append(Notice(f"Car {car}: {question_text(other.questions[0])}", "caution"))
     found += [Notice(text, "caution") for text in view.notices]
     asked = [question_text(first) for first in advice.questions[:1] if view.replay_steps is None]
-    grave, routine = (problem_text(advice.plan), *advice.situation.notes), assumptions(advice)
+    grave = problem_text(advice.plan), *advice.situation.notes, *count_choice_warnings(advice)
+    routine = assumptions(advice)
     found += [
         Notice(text, "grave" if text in grave else "routine" if text in routine else "caution")
         for text in warnings(advice)
         if text not in asked
     ]
+    if advice.plan.laps and (wishes := wishes_text(advice.quickest.plan)):
+        found.append(Notice(f"Energy is shaped: {wishes}.", "routine"))
     return sorted(found, key=lambda notice: ("grave", "caution", "routine").index(notice.rank))

@@ -12,13 +12,14 @@ from liftcoast.errors import InputError
 from liftcoast.event.schema import validated
 from liftcoast.feeds.values import parse_count, parse_laps, parse_number
 from liftcoast.gui.form import as_text
+from liftcoast.gui.screen_words import in_screen_words
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text
 from liftcoast.reports.table import Column, Table
 from liftcoast.reports.wishes import parse_wishes, typed_wishes
 
 _COLUMNS = {
-    Column("name", "Name".ljust(14)): lambda text, _: text,
+    Column("name", "Name".ljust(12)): lambda text, _: text,
     Column("ambient_c", "Ambient", "°C"): parse_number,
     Column("battery_c", "Battery", "°C"): parse_number,
     Column("laps", "Laps"): parse_count,
@@ -30,6 +31,7 @@ _COLUMNS = {
     Column("safety_car_laps", "SC for", "laps"): parse_count,
 }
 _WISHES = {"energy_after": ("Bank", "20: 19.5"), "extra_kwh": ("Extra", "10-12: 0.1")}
+_LABELS = {c.key: c.heading.strip() for c in _COLUMNS} | {k: c for k, (c, _) in _WISHES.items()}
 
 
 class ScenarioList(TableView):
@@ -37,7 +39,8 @@ class ScenarioList(TableView):
     refused = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(compact=True)
+        self.source.one_line_headings = False
         self.source.editable, self.source.edited = lambda row, column: True, self._edited
         self.wish_boxes: list[QWidget] = []
         """A caption and a box for each energy wish of the current scenario."""
@@ -95,10 +98,10 @@ class ScenarioList(TableView):
         values = msgspec.to_builtins(self.scenarios[row])
         values.pop(key, None)
         try:
-            values |= {key: parse(text, key)} if text else {}
+            values |= {key: parse(text, _LABELS[key])} if text else {}
             self.scenarios[row] = validated(values, Scenario, "scenario")
         except InputError as error:
-            self.refused.emit(str(error))
+            self.refused.emit(in_screen_words(str(error), _LABELS))
         else:
             self.set_scenarios(self.scenarios)
             self.changed.emit()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from liftcoast.analysis.risk import batch_risk, live_risk
@@ -33,8 +33,6 @@ from liftcoast.reports.export import export
 from liftcoast.reports.strategies import strategy_table, summary_table
 from liftcoast.reports.words import verdict
 
-_MOST_SUMMARY_SHARE = 0.8
-
 
 class CompareTab(QWidget):
     """It plans off the window's thread, and signals the scenario that Live should measure against."""
@@ -48,7 +46,12 @@ class CompareTab(QWidget):
         self._planned = ScenarioSet()
         self._binds_c: float | None = None
 
-        self.inputs, self.summary, self.race_times = Inputs(self), TableView(), RaceTimes()
+        self.inputs, self.summary, self.race_times = (
+            Inputs(self),
+            TableView(compact=True),
+            RaceTimes(),
+        )
+        self.summary.source.one_line_headings = False
         self.traces = Traces()
         self.wrong = SensitivityView()
         self.risk = RiskView()
@@ -89,7 +92,7 @@ class CompareTab(QWidget):
             "Risk": self.risk,
         }.items():
             self.views.addTab(view, name)
-        body = split((self._top, 27), (self.views, 73), upright=True)
+        body = self._body = split((self._top, 27), (self.views, 73), upright=True)
         return column(yielding(tools, height_too=False), body, self.message, stretch=body)
 
     def _complain(self, message: str) -> None:
@@ -134,19 +137,18 @@ class CompareTab(QWidget):
             -1, self.summary.horizontalHeader().sortIndicatorOrder()
         )
         self.summary.show_table(summary_table(self.strategies).without_blank_columns())
-        self._widen_summary()
+        self._fit_tables()
         self.risk.show_risks(None, [])
         self.redraw()
 
-    def _widen_summary(self) -> None:
-        """Until every column shows, at the expense of the list of scenarios, which scrolls."""
-        summary, (width, beside) = self.summary, self._top.sizes()
-        header, bar = summary.horizontalHeader(), summary.verticalScrollBar()
-        needed = header.length() + bar.sizeHint().width() + 2 * summary.frameWidth()
-        wanted = min(
-            max(needed, (width + beside) // 2), round(_MOST_SUMMARY_SHARE * (width + beside))
-        )
-        self._top.setSizes([wanted, width + beside - wanted])
+    def _fit_tables(self) -> None:
+        """Side by side where every column of both shows, and otherwise one above the other."""
+        summary, named = self.summary.width_needed(), self.inputs.scenarios.width_needed()
+        spare = self._top.width() - self._top.handleWidth() - summary - named
+        fits = spare >= 0
+        self._top.setOrientation(Qt.Orientation.Horizontal if fits else Qt.Orientation.Vertical)
+        self._top.setSizes([summary + spare // 2, named + spare // 2] if fits else [5500, 4500])
+        self._body.setSizes([2700, 7300] if fits else [4500, 5500])
 
     def redraw(self) -> None:
         self.race_times.show_sweeps(self._sweeps(), self._binds_c)

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
 from liftcoast.analysis.live_view import LiveView
 from liftcoast.errors import InputError, require_count
 from liftcoast.event.rules import MAX_LAPS
 from liftcoast.feeds.lap_log import PARSERS
 from liftcoast.gui.theme import digits_font
-from liftcoast.gui.widgets import Text, column, fill, key_button, row, yielding
+from liftcoast.gui.widgets import Text, button, column, fill, key_button, row, yielding
 from liftcoast.pitwall.advice import Advice
 from liftcoast.simulation.length import time_limit_s
 
@@ -29,6 +29,15 @@ _CAPTIONS = {
     "lap": "lap no.",
     "time_remaining": "time remaining",
 }
+LABELS = {name: caption for name, caption in _CAPTIONS.items() if caption} | {
+    "energy_kwh": "energy left",
+    "energy_pct": "energy left",
+    "target_kwh": "EPL",
+    "q_mode": "Q",
+    "neutral_time": "neutral time",
+    "remaining_s": "time remaining",
+}
+"""What the boxes and the table of laps call each figure of an entry."""
 _KEYS = {
     "F1": "green",
     "F2": "SC",
@@ -85,20 +94,24 @@ class EntryBar(QWidget):
         }
         for job, key in self.keys.items():
             key.setCheckable(job not in ("undo", "car"))
+        self.what_if = button("W what if", lambda: self.letter_pressed.emit("W"))
+        self.what_if.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.what_if.setMinimumWidth(1)
         self.message = Text(wrap=True)
-        self._beside_boxes, self._below_boxes = yielding(column(self.message)), column()
+        self._beside_boxes, self._below_boxes = yielding(column(self.message)), row()
         boxes = row(*self._cells.values(), self._beside_boxes, stretch=self._beside_boxes)
-        keys = row(*self.keys.values(), None, beside_keys)
-        fill(self, column(boxes, self._below_boxes, keys), 0)
+        self._keys, self._beside_keys = row(*self.keys.values(), self.what_if, None), beside_keys
+        fill(self, column(boxes, self._below_boxes, self._keys), 0)
         for unused in (self.keys["car"], self.keys["field"], self._cells["time_remaining"]):
             unused.hide()
 
     def resizeEvent(self, event: object) -> None:
         """On a small screen the message has a line of its own, or a question could not be read."""
         narrow = self.width() < _NARROW_WIDTH
-        layout = (self._below_boxes if narrow else self._beside_boxes).layout()
-        assert layout
-        layout.addWidget(self.message)
+        for part, usual in ((self.message, self._beside_boxes), (self._beside_keys, self._keys)):
+            layout = (self._below_boxes if narrow else usual).layout()
+            assert isinstance(layout, QBoxLayout)
+            layout.addWidget(part, int(part is self.message))
         self._below_boxes.setVisible(narrow)
 
     def eventFilter(self, box: Any, event: Any) -> bool:

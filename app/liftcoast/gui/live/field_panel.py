@@ -3,6 +3,7 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from liftcoast.analysis.forecast import Forecast
 from liftcoast.analysis.live_view import LiveView
 from liftcoast.estimation.field import Field
 from liftcoast.gui.plot import tinted
@@ -10,10 +11,26 @@ from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.theme import DARK
 from liftcoast.gui.widgets import Text, column, fill, row
 from liftcoast.reports.field import FIELD_COLUMNS, LEGEND, NO_ATTACK_CHANNEL, field_table
+from liftcoast.reports.forecast import forecast_table
 from liftcoast.reports.table import Table
 
 _ATTACKS = "attacks"
-_ALWAYS = {column.key for column in FIELD_COLUMNS} - {"name", "stop"}
+_ALWAYS = {column.key for column in FIELD_COLUMNS} - {"name", "stop", "note"}
+_FORECAST = ("finish", "win", "podium", "points")
+
+
+def _with_forecast(table: Table, field: Field, forecast: Forecast) -> Table:
+    """The forecast's columns go before the last, which is the note."""
+    made = forecast_table(forecast)
+    kept = [index for index, column in enumerate(made.columns) if column.key in _FORECAST]
+    by_car = {car.car: cells for car, cells in zip(forecast.cars, made.rows, strict=True)}
+    blank = [None] * len(made.columns)
+    rows = [
+        [*cells[:-1], *(by_car.get(car.car, blank)[index] for index in kept), cells[-1]]
+        for car, cells in zip(field.cars, table.rows, strict=True)
+    ]
+    columns = [*table.columns[:-1], *(made.columns[index] for index in kept), table.columns[-1]]
+    return Table(columns, rows)
 
 
 class FieldPanel(QWidget):
@@ -23,7 +40,8 @@ class FieldPanel(QWidget):
         super().__init__()
         self.theme, self._field = DARK, Field()
         self._followed: tuple[str, int] | None = None
-        self.table, self.note = TableView(compact=True), Text()
+        self.table, self.note = TableView(compact=True), Text(wrap=True)
+        self.table.source.one_line_headings = False
         self.table.source.colours = self._colour
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.setFocusPolicy(self.note.focusPolicy())
@@ -32,19 +50,22 @@ class FieldPanel(QWidget):
         self.rival.setFixedWidth(175)
         fill(self, column(row(self.note, self.rival, stretch=self.note), self.table), 0)
 
-    def show_view(self, view: LiveView) -> None:
+    def show_view(self, view: LiveView, forecast: Forecast | None) -> None:
         field, recolour = view.field, view.field.stale != self._field.stale
         self._field = field
         if field.stale:
             self.note.say("NOT LIVE: these gaps may be old", "alarm")
         else:
             unknown = NO_ATTACK_CHANNEL * (not field.attack_channel)
-            self.note.say(f"{LEGEND}. {unknown}".strip(), "muted")
+            made = f"Forecast after lap {forecast.lap}. " if forecast else ""
+            self.note.say(f"{made}{LEGEND}. {unknown}".strip(), "muted")
         whole = field_table(field, view.advice.situation.rules)
+        if not field.stale:
+            whole = _with_forecast(whole, field, forecast or Forecast(0, ()))
         kept = [
             index
             for index, each in enumerate(whole.columns)
-            if each.key in _ALWAYS or any(whole.values(each.key))
+            if each.key in (*_ALWAYS, *_FORECAST) or any(whole.values(each.key))
         ]
         rows = [[cells[index] for index in kept] for cells in whole.rows]
         for cells, car in zip(rows, field.cars, strict=True):

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 from liftcoast.analysis.live_view import LiveView, Storage
 from liftcoast.feeds.live.address import is_server
 from liftcoast.gui.theme import digits_font
-from liftcoast.gui.widgets import Text, fill, row
+from liftcoast.gui.widgets import Line, Text, fill, row
 from liftcoast.reports import words
 from liftcoast.reports.field import feed_text
 
+_ROOMY_WIDTH = 1000
 _FLAG_TONES = {"green": "", "red": "alarm"}
 
 
@@ -20,11 +21,15 @@ class Header(QWidget):
     def __init__(self) -> None:
         super().__init__()
         bold = digits_font(10.5, bold=True)
-        self.position, self.feed, self.saved = Text(font=bold), Text(font=bold), Text(tone="muted")
+        self.position, self.feed, self.saved = Line(font=bold), Text(font=bold), Text(tone="muted")
         self._view: LiveView | None = None
         self._stored = Storage()
         fill(self, row(self.position, self.feed, self.saved, stretch=self.position), 0)
         self.saved.setContentsMargins(8, 0, 0, 0)
+
+    def resizeEvent(self, event: object) -> None:
+        if self._view:
+            self.show_view(self._view._replace(storage=self._stored))
 
     def mark_saving(self) -> None:
         self.show_storage(self._stored._replace(saved_at=None))
@@ -35,7 +40,8 @@ class Header(QWidget):
 
     def show_view(self, view: LiveView) -> None:
         self._view, advice = view, view.advice
-        parts = advice.planner.bundle.event.label, words.race_position(advice)
+        named = [advice.planner.bundle.event.label] * (self.width() >= _ROOMY_WIDTH)
+        parts = [*named, words.race_position(advice)]
         flag = advice.present.unknown_flag or advice.outlook.flag
         self.position.say(words.DOT.join(parts), _FLAG_TONES.get(flag, "flag"))
         self.show_storage(view.storage._replace(saved_at=self._stored.saved_at))

@@ -51,6 +51,10 @@ class ModelThread(QObject):
         self.worker.submit(lambda _: action(self.model), done, failed)
         self._view(lambda: True)
 
+    def look_again(self) -> None:
+        """Show the race again if it has changed, as when a ranking is ready."""
+        self._catch_up()
+
     def close(self) -> None:
         """What was typed is recorded first."""
         self._ticker.stop()

@@ -5,6 +5,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from liftcoast.analysis.live_view import LiveView
+from liftcoast.gui.live.setup_panel import LABELS
+from liftcoast.gui.screen_words import in_screen_words
 from liftcoast.gui.theme import DARK, Theme
 from liftcoast.gui.widgets import Text, button, column, fill, row, yielding
 from liftcoast.reports.call import question_text
@@ -21,7 +23,10 @@ class NoticePanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.question, self.flag_question = Text(tone="flag"), Text(_FLAG_TIME, "flag")
+        self.question, self.flag_question = (
+            Text(tone="flag", wrap=True),
+            Text(_FLAG_TIME, "flag", wrap=True),
+        )
         self.yes = button("Y yes", lambda: self.answered.emit(True))
         self.no = button("N no", lambda: self.answered.emit(False))
         self.flag_time = QLineEdit(maxLength=16, placeholderText="m:ss")
@@ -51,7 +56,8 @@ class NoticePanel(QWidget):
         self.question.say("".join(map(question_text, asked)), "flag")
         self._asking.setVisible(bool(asked))
         self._timing.setVisible(view.asks_flag_time)
-        if (found := notices(view)) != self.shown:
+        found = [Notice(in_screen_words(text, LABELS), rank) for text, rank in notices(view)]
+        if found != self.shown:
             self._list(found)
 
     def _list(self, found: list[Notice]) -> None:
@@ -59,7 +65,7 @@ class NoticePanel(QWidget):
         colours = {"grave": theme.bad, "caution": theme.caution, "routine": theme.muted}
         self.list.clear()
         for text, rank in found:
-            item, font = QListWidgetItem(_MARKS[rank] + text, self.list), self.font()
+            item, font = QListWidgetItem(_MARKS[rank] + text, self.list), self.list.font()
             font.setBold(rank == "grave")
             item.setFont(font)
             item.setForeground(QColor(colours[rank]))

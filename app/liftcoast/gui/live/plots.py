@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from liftcoast.arrays import Floats
+from liftcoast.estimation.situation import Situation
 from liftcoast.gui.live.gap_plot import GapPlot
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
 from liftcoast.gui.widgets import yielding
@@ -55,18 +56,21 @@ class LivePlots(QWidget):
             self._layout.setColumnStretch(index, stretch)
         self._plots = (self.ahead, self.battery, *(() if shown else (self.energy, self.targets)))
 
-    def show_briefing(self, briefing: Briefing, reference: Plan) -> None:
+    def show_briefing(self, briefing: Briefing, reference: Plan, what_if: Plan | None) -> None:
         for plot in self._plots:
             plot.begin()
         self._draw_energy(briefing, reference)
         self._draw_battery(briefing, reference)
         if self.targets in self._plots:
             self._draw_targets(briefing)
+        if what_if:
+            self._draw_what_if(what_if, briefing, reference)
         for plot in self._plots:
             plot.end(least_span=0.4)
 
     def _draw_energy(self, briefing: Briefing, reference: Plan) -> None:
         theme, history = self.energy.theme, briefing.advice.history
+        now, plan = history[-1], briefing.advice.plan
         done = np.arange(len(history), dtype=float)
         left_kwh = np.array([now.left_kwh for now in history])
         read = np.array([now.energy.reading_kwh is not None for now in history])
@@ -81,7 +85,8 @@ class LivePlots(QWidget):
             drawn.append((self.energy, 0))
         for plot, share in drawn:
             past, future = (
-                kwh - share * (np.interp(x, *planned) + _more_to_charge_kwh(x, briefing, reference))
+                kwh
+                - share * (np.interp(x, *planned) + _more_to_charge_kwh(x, now, plan, reference))
                 for x, kwh in ((done, left_kwh), (laps, projected_kwh))
             )
             # A lap past the reference's flag has nothing to be over.
@@ -118,6 +123,22 @@ class LivePlots(QWidget):
         )
         plot.line(laps, projected_c, theme.heat, DASHED)
 
+    def _draw_what_if(self, plan: Plan, briefing: Briefing, reference: Plan) -> None:
+        colour, advice = self.energy.theme.good, briefing.advice
+        (laps, kwh), planned = _course(plan, "energy_kwh"), _course(reference, "energy_kwh")
+        to_charge_kwh = _more_to_charge_kwh(laps, advice.situation, plan, reference)
+        over_kwh, within = kwh - np.interp(laps, *planned) - to_charge_kwh, laps <= planned[0][-1]
+        courses = {self.energy: (laps, kwh), self.ahead: (laps[within], over_kwh[within])}
+        if advice.planner.bundle.manifest.thermal:
+            courses[self.battery] = _course(plan, "battery_c")
+        courses[self.targets] = plan.column("lap"), plan.column("epl_kwh")
+        for plot, (x, y) in courses.items():
+            if plot in self._plots and len(x):
+                plot.line(x, y, colour, width=1.5, steps=plot is self.targets)
+                plot.label(
+                    x[len(x) // 2], y[len(x) // 2], "what if", colour, (int(y[-1] < y[0]), 0)
+                )
+
     def _draw_targets(self, briefing: Briefing) -> None:
         plot, theme, plan = self.targets, self.targets.theme, briefing.advice.plan
         past = briefing.advice.history[1:]
@@ -138,9 +159,9 @@ class LivePlots(QWidget):
         plot.level(0, theme.muted, DOTTED)
 
 
-def _more_to_charge_kwh(laps: Floats, briefing: Briefing, reference: Plan) -> Floats:
+def _more_to_charge_kwh(laps: Floats, now: Situation, plan: Plan, reference: Plan) -> Floats:
     """The reference's Pit Boost still to come, less ours, so that another pit lap makes no spike."""
-    made, planned = briefing.advice.situation.stop, briefing.advice.plan.boost_lap
+    made, planned = now.stop, plan.boost_lap
     lap, kwh = (planned.lap, planned.boost_kwh) if planned else (made.lap, made.kwh)
     more_kwh = -(kwh or 0.0) * (laps < (lap or 0))
     if stop := reference.boost_lap:

@@ -12,6 +12,7 @@ from liftcoast.feeds.values import parse_count, parse_laps, parse_list, parse_se
 from liftcoast.gui.form import Field, Form
 from liftcoast.gui.live.feed_form import FeedForm
 from liftcoast.gui.widgets import button, column, scrolling
+from liftcoast.reports.wishes import parse_wishes, typed_wishes
 
 
 def _splits(text: str, name: str) -> list[list[float]]:
@@ -67,6 +68,9 @@ _SETTINGS: list[Field | str] = [
     Field("boost_on", "Pit Boost on lap", parse_count),
     Field("boost_kwh", "Its amount, kWh"),
     Field("no_boost_on", "No boost on laps", parse_laps, ()),
+    "Energy, as laps: kWh",
+    Field("energy_after", "Bank after lap", parse_wishes, {}),
+    Field("extra_kwh", "Extra on laps", parse_wishes, {}),
     "The car",
     Field("tow_pct", "Tow saves, %", blank=0),
     Field("wet", "Wet", bool),
@@ -121,6 +125,14 @@ _RULES: list[Field | str] = [
 ]
 
 
+LABELS = {
+    field.name: f"“{field.label}”"
+    for field in (*_RULES, *_SETTINGS, *_READINGS)
+    if isinstance(field, Field)
+}
+_WISHES = {"energy_after": "20: 19.5", "extra_kwh": "10-12: 0.1"}
+
+
 class SetupPanel(QTabWidget):
     amended = Signal(object)
     changed = Signal(object)
@@ -130,6 +142,8 @@ class SetupPanel(QTabWidget):
         super().__init__(documentMode=True)
         self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
         self.feed = FeedForm()
+        for name, example in _WISHES.items():
+            self.settings.inputs[name].setPlaceholderText(f"such as {example}")
         self._forgotten = self._scheduled_laps = 0
         self.forget = button(
             "Reset what was learned", lambda: self.changed.emit({"resets": self._forgotten + 1})
@@ -179,5 +193,6 @@ class SetupPanel(QTabWidget):
         }
         for name, value in standing.items():
             self.readings.inputs[name].setPlaceholderText(f"{value:g}")
-        self.settings.show_values(msgspec.to_builtins(situation.settings))
+        wishes = {name: typed_wishes(getattr(situation.settings, name)) for name in _WISHES}
+        self.settings.show_values(msgspec.to_builtins(situation.settings) | wishes)
         self.rules.show_values(car | msgspec.to_builtins(situation.rules))

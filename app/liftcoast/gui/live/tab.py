@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from liftcoast.analysis.live_model import Entered, LiveModel
+from liftcoast.analysis.live_studies import has_count_choice
 from liftcoast.analysis.live_view import LiveView
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.analysis.strategy import from_advice
@@ -17,28 +18,37 @@ from liftcoast.errors import InputError
 from liftcoast.facts.fact import FlagName
 from liftcoast.feeds.values import parse_car, parse_seconds
 from liftcoast.gui.jobs import Worker
+from liftcoast.gui.live import entry_bar, setup_panel
 from liftcoast.gui.live.call_panel import CallPanel
 from liftcoast.gui.live.entry_bar import Draft, EntryBar
 from liftcoast.gui.live.header import Header
 from liftcoast.gui.live.model_thread import ModelThread
 from liftcoast.gui.live.notice_panel import NoticePanel
-from liftcoast.gui.live.options_panel import ROWS, OptionsPanel
+from liftcoast.gui.live.options_panel import OptionsPanel
 from liftcoast.gui.live.rehearsal_bar import RehearsalBar
 from liftcoast.gui.live.replay_bar import ReplayBar
 from liftcoast.gui.live.setup_panel import SetupPanel
+from liftcoast.gui.live.studies import Studies
+from liftcoast.gui.live.what_if_panel import CountPanel, WhatIfPanel
+from liftcoast.gui.screen_words import in_screen_words
 from liftcoast.gui.theme import DARK, Theme
-from liftcoast.gui.widgets import Text, column, fill, row, split, yielding
+from liftcoast.gui.widgets import Line, column, fill, row, split, yielding
 from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.pitwall.keys import Keys
 from liftcoast.reports import live_tab, words
 from liftcoast.reports.export import export
 from liftcoast.reports.lap_log import write_lap_log
 from liftcoast.reports.options import option_name
+from liftcoast.reports.what_if import adopting, title
 
 if TYPE_CHECKING:
     from liftcoast.gui.live.race_panel import RacePanel
 
 _PLOTS_AFTER_MS = 20
+_SMALL_WIDTH = 1000
+_SMALL_STYLE = (
+    "QLabel, QPushButton, QComboBox, QListWidget { font-size: 7pt; } QPushButton { padding: 2px; }"
+)
 _FLAG_KEYS: dict[str, FlagName] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
 
 
@@ -59,7 +69,10 @@ class LiveTab(QWidget):
         self.entry = EntryBar(folder.preferences.percent, self.rehearsal)
         self.replay_bar, self.options, self.notices = ReplayBar(), OptionsPanel(), NoticePanel()
         self._lower, self.setup = QWidget(), SetupPanel()
-        self.bases, self.learned = Text(), Text(tone="muted")
+        self.bases, self.learned = Line(), Line(tone="muted")
+        self.studies = Studies(self, self.worker)
+        self.what_if = WhatIfPanel(self._adopt, self._drop_what_if)
+        self.count = CountPanel(self._choose_count)
         self._lay_out()
         self._connect()
 
@@ -76,21 +89,35 @@ class LiveTab(QWidget):
         panel.laps.refused.connect(self.complain)
         panel.field.rival.returnPressed.connect(self._note_rival)
         if self.view:
-            panel.show_view(self.view, self.entry.keys["field"].isChecked())
+            self._draw(panel, self.view)
         self.built.emit()
         return panel
 
     def _lay_out(self) -> None:
         self.setup.setFixedWidth(330)
-        band = split((self.options, 51), (self.notices, 49))
-        band.setHandleWidth(0)
-        band.setFixedHeight((ROWS + 1) * (self.options.windows.fontMetrics().height() + 2))
-        main = column(band, self._lower, stretch=self._lower)
+        self._band = split((self.options, 51), (self.notices, 49))
+        self._band.setHandleWidth(0)
+        self._fit_options()
+        main = column(self._band, self._lower, stretch=self._lower)
         below = yielding(row(main, self.setup, stretch=main))
-        top = self.header, self.call_panel, self.entry, self.replay_bar
+        top = self.header, self.call_panel, self.entry, self.replay_bar, self.count, self.what_if
         fill(self, column(*top, below, row(self.bases, None, self.learned), stretch=below))
         self.setup.hide()
         self.replay_bar.hide()
+
+    def resizeEvent(self, event: object) -> None:
+        """On a small screen the lesser text shrinks, so that the first option stays in view."""
+        style = _SMALL_STYLE * (self.width() < _SMALL_WIDTH)
+        if style != self.entry.styleSheet():
+            lesser = self.header, self.count, self.what_if, self.notices, self.bases, self.learned
+            for part in (self.entry, self.options, *lesser):
+                part.setStyleSheet(style)
+            self._fit_options()
+
+    def _fit_options(self) -> None:
+        has_field = bool(self.view and self.view.field.cars)
+        self._band.setFixedHeight(self.options.arrange(has_field))
+        self._band.setSizes([6800, 3200] if has_field else [5100, 4900])
 
     def _connect(self) -> None:
         entry, setup, feed = self.entry, self.setup, self.setup.feed
@@ -99,6 +126,9 @@ class LiveTab(QWidget):
         self.model_thread.no_view.connect(self._show_no_call)
         self.model_thread.saved.connect(self.header.show_storage)
         self.model_thread.ticked.connect(self.header.show_ages)
+        self.studies.changed.connect(self._show_studies)
+        self.studies.ranked.connect(self.model_thread.look_again)
+        self.what_if.line.returnPressed.connect(self._ask)
         entry.entered.connect(self._enter)
         entry.typed.connect(lambda: entry.message.say(""))
         entry.key_pressed.connect(self._key)
@@ -121,7 +151,7 @@ class LiveTab(QWidget):
         self.replay_bar.stepped.connect(lambda step: self.run(lambda m: m.step_replay(step)))
         self.replay_bar.left.connect(lambda: self.run(LiveModel.leave_replay))
         self.replay_bar.practised.connect(lambda: self.open(LiveModel.practise))
-        for source in (self.worker.failed, setup.refused):
+        for source in (self.worker.failed, setup.refused, self.studies.failed):
             source.connect(self.complain)
         for key, action in (("Esc", self._back_out), ("F11", self._start_rival_note)):
             shortcut = QShortcut(QKeySequence(key), self)
@@ -130,6 +160,9 @@ class LiveTab(QWidget):
 
     def say(self, message: str, tone: str = "good") -> None:
         replaying = self.view and self.view.replay_steps is not None
+        of_entry, of_setup = entry_bar.LABELS, setup_panel.LABELS
+        labels = of_entry | of_setup if self.setup.isVisible() else of_setup | of_entry
+        message = in_screen_words(message, labels)
         (self.replay_bar if replaying else self.entry).message.say(message, tone)
 
     def complain(self, message: str) -> None:
@@ -144,6 +177,8 @@ class LiveTab(QWidget):
         draft = self.entry.draft
         self.entry.clear()
         self.entry.message.say("")
+        self.studies.follow(None)
+        self._drop_what_if()
         self.run(opener, failed=lambda message: self._give_back(draft, message, "bad"))
 
     def replay(self, path: Path) -> None:
@@ -183,16 +218,20 @@ class LiveTab(QWidget):
             self._show(self.view)
 
     def shut_down(self) -> None:
+        self.studies.close()
         self.model_thread.close()
 
     def _mark_stale(self, why: str = "WORKING") -> None:
         self.is_fresh = False
         self.call_panel.mark_stale(why)
         self.options.mark_stale()
+        self.what_if.show_working()
+        self.count.show_choice(None)
         self.header.mark_saving()
 
     def _show_no_call(self, message: str) -> None:
         self._mark_stale("NO CALL")
+        self.studies.follow(None)
         self.race_panel.hide()
         if message:
             self.complain(message)
@@ -200,6 +239,9 @@ class LiveTab(QWidget):
     def _show(self, view: LiveView) -> None:
         replaying, had_field = view.replay_steps is not None, self.view and self.view.field.cars
         self.view, self.is_fresh = view, True
+        self.studies.follow(view)
+        if bool(had_field) != bool(view.field.cars):
+            self._fit_options()
         self.header.show_view(view)
         self.call_panel.show_view(view, self.entry.percent)
         for part in (self.entry, self.rehearsal, self.options, self.notices, self.replay_bar):
@@ -210,9 +252,8 @@ class LiveTab(QWidget):
             self.replay_bar.slider.setFocus() if replaying else self.entry.take_focus()
         if not (had_field and view.field.cars):
             self.entry.keys["field"].setChecked(bool(view.field.cars))
-        if "race_panel" in vars(self):
-            self.race_panel.show_view(view, self.entry.keys["field"].isChecked())
-        else:
+        self._show_studies()
+        if "race_panel" not in vars(self):
             QTimer.singleShot(_PLOTS_AFTER_MS, self, lambda: self.race_panel)
         if self.setup.isVisible():
             self.setup.show_view(view)
@@ -222,6 +263,61 @@ class LiveTab(QWidget):
         ambient = f"ambient {view.advice.situation.ambient_c:g} °C"
         self.learned.say(words.DOT.join([ambient, words.learned_offsets(view.advice)]), "muted")
         self.shown.emit()
+
+    def _show_studies(self) -> None:
+        view, studies = self.view, self.studies
+        if not (view and self.is_fresh):
+            return
+        self.call_panel.show_standing(view, studies.standing)
+        self.count.setVisible(has_count_choice(view.advice))
+        self.count.show_choice(studies.count_choice)
+        if studies.answer:
+            self.what_if.show_answer(studies.answer, studies.places)
+        elif studies.refusal:
+            self.what_if.show_refusal(studies.refusal)
+        elif studies.asked:
+            self.what_if.show_working()
+        elif self.what_if.isVisible():
+            self.what_if.show_standing(studies.standing)
+        if "race_panel" in vars(self):
+            self._draw(self.race_panel, view)
+
+    def _draw(self, panel: "RacePanel", view: LiveView) -> None:
+        answer, with_field = self.studies.answer, self.entry.keys["field"].isChecked()
+        panel.show_view(view, with_field, answer.plan if answer else None, self.studies.forecast)
+
+    def _open_what_if(self) -> None:
+        self.what_if.show()
+        self.what_if.line.setFocus()
+        self.what_if.line.selectAll()
+        self._show_studies()
+
+    def _ask(self) -> None:
+        """The keys go back to the entry, so that a reading can be typed under the answer."""
+        self.studies.ask(self.what_if.line.text())
+        self.entry.take_focus() if self.studies.asked else self._drop_what_if()
+
+    def _adopt(self) -> None:
+        if not (self.is_fresh and (answer := self.studies.answer)):
+            return
+        if not answer.changes:
+            self.say(adopting(answer), "caution")
+            return
+        said = f"Adopted: {title(answer)}. Ctrl+Z takes it back."
+        self.act(lambda keys: keys.change(answer.changes), said)
+        self._drop_what_if()
+
+    def _drop_what_if(self) -> None:
+        self.entry.take_focus()
+        self.what_if.hide()
+        self.what_if.line.clear()
+        self.studies.ask("")
+
+    def _choose_count(self) -> None:
+        if self.is_fresh and (choice := self.studies.count_choice):
+            changes = choice.to_likeliest if choice.covering else choice.to_covered
+            said = f"Driving to {choice.likeliest if choice.covering else choice.covered} laps."
+            self.act(lambda keys: keys.change(changes), said)
 
     def _enter(self) -> None:
         """The boxes are emptied at once, so that the next keys already belong to the next entry."""
@@ -276,11 +372,18 @@ class LiveTab(QWidget):
 
     def _letter(self, letter: str) -> None:
         """A letter acts only on what the screen shows, so not while a new view is on its way."""
+        if letter == "W":  # at any time, or the letters of its line would pick options
+            self._open_what_if()
+            return
         if not (self.view and self.is_fresh):
             return
-        offered = dict(zip(live_tab.OPTION_KEYS, self.view.advice.options.ranked, strict=False))
+        offered = dict(zip(live_tab.OPTION_KEYS, live_tab.offered(self.view.advice), strict=False))
         if letter in "YN":
             self._answer(letter == "Y")
+        elif letter == "U":
+            self._adopt()
+        elif letter == "L":
+            self._choose_count()
         elif letter == "T" and self.view.asks_flag_time:
             self.notices.flag_time.setFocus()
         elif (option := offered.get(letter)) and option.changes:
@@ -322,7 +425,7 @@ class LiveTab(QWidget):
         self.setup.take_focus() if shown else self.entry.take_focus()
 
     def _back_out(self) -> None:
-        """One step at a time: out of another box, the set-up panel, a replay, and then the draft."""
+        """One step at a time: out of the set-up panel, a what-if, a replay, a box, and the draft."""
         focused = self.focusWidget()
         elsewhere = focused is not None and not self.entry.isAncestorOf(focused)
         if elsewhere and isinstance(focused, QLineEdit):
@@ -330,6 +433,8 @@ class LiveTab(QWidget):
             focused.setModified(False)
         if self.setup.isVisible():
             self._show_setup(False)
+        elif self.what_if.isVisible():
+            self._drop_what_if()
         elif self.replay_bar.isVisible():
             self.run(LiveModel.leave_replay)
         elif elsewhere:

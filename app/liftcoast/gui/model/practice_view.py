@@ -20,8 +20,16 @@ from liftcoast.gui.jobs import Worker
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
 from liftcoast.pitwall.past_race import read_past_race
+from liftcoast.reports.words import DOT
 
 _TABLES = "Tables (*.csv *.CSV *.txt *.xlsx *.sqlite)"
+_FIGURES = {
+    "ambient_c": "Ambient °C",
+    "pace_s": "Pace, s a lap",
+    "heat_scale": "Heating ×",
+    "cooling_scale": "Cooling ×",
+    "bias_kwh": "Driver's bias kWh",
+}
 
 
 class PracticeView(QWidget):
@@ -103,7 +111,9 @@ class PracticeView(QWidget):
 
     def _show(self, fit: PracticeFit) -> None:
         self._fit, self.figures = fit, self.figures | fit.figures
-        figures = ", ".join(f"{name} = {value:g}" for name, value in self.figures.items())
+        figures = DOT.join(
+            f"{_FIGURES.get(name, name)} {value:g}" for name, value in self.figures.items()
+        )
         lines = filter(None, (figures or "Nothing is fitted yet.", fit.basis, *fit.warnings))
         self.result.say("\n".join(lines))
         self.apply.setEnabled(bool(self.figures))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftcoast.arrays import Array
+from liftcoast.giving_way import give_way
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.position.plan_driver import PlanDriver
 from liftcoast.planning.position.seats import SeatDriver, Seats, with_seats
@@ -67,6 +68,7 @@ class Trials:
         """Our action on each lap to the flag, and the state after it."""
         simulator, state, driver = self.simulator, self.state, first
         while not state.finished:
+            give_way()
             ours = [(self.seats, driver(simulator, state, self.seats))]
             if self.actor:
                 ours += [(mate, self.actor(simulator, state, mate)) for mate in self._mates]
