@@ -79,8 +79,11 @@ def draw(folder: Path) -> None:
     settle(window)
     window.live.act(lambda keys: keys.amend(ambient_c=28.0))
     settle(window)
-    drive_laps(window, 13)
-    save("live")
+    drive_laps(window, 10)
+    window.live.entry.what_if.click()
+    window.live.what_if.line.setText("sc 3")
+    window.live.what_if.line.returnPressed.emit()
+    save("what-if")
     window.start(Launch("marrakesh-paper"))
     settle(window)
     window.tabs.setCurrentIndex(1)
@@ -101,7 +104,7 @@ def draw(folder: Path) -> None:
     window.rehearse()
     settle(window)
     rehearse_laps(window, 13)
-    save("field")
+    save("live")
     window.close()
 
 

@@ -10,6 +10,8 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
+from itertools import cycle
 
 import numpy as np
 import psutil
@@ -20,11 +22,13 @@ from tests.feeds.live.conftest import Lines, Server
 from tests.gui.test_kills import kill_while_migrating, kill_while_typing
 
 from liftcoast.analysis.launch import Launch
+from liftcoast.analysis.live_studies import PLACES
 from liftcoast.bundle.bundle import shipped_events
-from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FILE
+from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FEED, DEMO_FILE
 
 RACES = 8
 FEED_SPEED = 10
+WHAT_IFS = ("sc", "+1", "push 3", "sc 2", "attack", "hot 2", "save 3", "pit", "rain")
 LAUNCH = """
 import sys
 from PySide6.QtWidgets import QApplication
@@ -193,6 +197,54 @@ def test_a_whole_race_at_ten_times_its_rate(window, enter, spin_until):
     print(f"\nCrossing to repaint: {spread(crossings_s)}")
     print(f"Enter to repaint: {spread(entries_s)}\nMemory: {most_bytes / 1e6:.0f} MB at most")
     assert len(live.view.field.cars) == 22 and len(entries_s) > 200
+
+
+def test_ranked_options_and_what_ifs(window, enter, qtbot):
+    """The shipped race with two cars, lap by lap. A reading is typed while each ranking runs."""
+    live, rng, lines = window.live, random.Random(0), cycle(WHAT_IFS)
+    times_s = defaultdict(list)
+
+    def timed(label, began, is_shown):
+        loop = QEventLoop()
+        signals = live.shown, live.studies.changed
+        for signal in signals:
+            signal.connect(loop.quit)
+        while not (live.is_fresh and is_shown()):
+            loop.exec()
+        for signal in signals:
+            signal.disconnect(loop.quit)
+        repaint(window)
+        times_s[label].append(clocks() - began)
+
+    window.start(Launch(DEMO_EVENT, None, DEMO_CARS, DEMO_FEED, 0.01))
+    wait_for_view(window)
+    studies, car = live.studies, live.view.advice.car
+    while len((advice := live.view.advice).plan.laps) > 3:
+        began = clocks()
+        live.view.link.step(car)
+        timed("A lap's facts to the plain call", began, lambda: live.view.advice.lap > advice.lap)
+        if car not in live.view.jobs:
+            continue
+        timed("A lap's facts to ranked options", began, lambda: car not in live.view.ranking)
+        assert live.view.advice.options.ranked[0].outcome
+        for _ in range(3):
+            energy_kwh = live.view.advice.situation.energy.left_kwh + rng.gauss(0, 0.02)
+            entry_s = enter(energy=energy_kwh, lap=live.view.advice.lap)
+            times_s["Enter to repaint while ranking"].append(entry_s)
+            qtbot.wait(rng.randrange(30, 200))
+        live.entry.clear()
+        live.entry.what_if.click()
+        live.what_if.line.setText(next(lines))
+        began = clocks()
+        qtbot.keyClick(live.what_if.line, Qt.Key.Key_Return)
+        timed("What-if to its answer", began, lambda: studies.answer or studies.refusal)
+        if studies.answer and car in live.view.jobs:
+            timed("What-if to its places", began, lambda: studies.field.current(PLACES))
+        live.what_if.drop.click()
+    for label, found_s in times_s.items():
+        print(f"\n{label}: {spread(found_s)}", end="")
+    assert len(times_s["A lap's facts to ranked options"]) > 20
+    assert len(times_s["What-if to its places"]) > 15
 
 
 def test_a_hundred_kills(tmp_path):

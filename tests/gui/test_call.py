@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from liftcoast import api
@@ -131,3 +132,49 @@ def test_the_entry_has_the_focus_again_after_a_file_dialog(engineer):
     assert QApplication.activeModalWidget() is None
     dialog.reject()
     at.until(at.live.entry.boxes["energy"].hasFocus)
+
+
+def test_the_gravest_warning_comes_first_and_is_marked_without_colour(engineer):
+    at = engineer("monaco-gen4", cars=("7", "8"))
+    at.enter("-")
+    caution, routine = at.warnings.splitlines()[0], at.warnings.splitlines()[-1]
+    assert caution.startswith("! Cars 7 and 8") and not routine.startswith("!")
+    at.live.act(lambda keys: keys.change({"rules.battery_limit_c": 26}))
+    at.wait()
+    marks = [len(line) - len(line.lstrip("!")) for line in at.warnings.splitlines()]
+    assert marks == sorted(marks, reverse=True) and (marks[0], marks[-1]) == (2, 0)
+
+
+def test_a_target_in_percent_has_two_decimals(engineer):
+    at = engineer()
+    at.control("P")
+    assert at.call.startswith(f"LAP 1 {100 * at.advice.printed.call.epl_kwh / 52:.2f} %")
+
+
+def test_a_check_box_can_be_seen_ticked_or_not_in_both_themes(engineer):
+    at = engineer()
+    at.press("F9")
+    at.live.setup.setCurrentIndex(1)
+    for _ in range(2):
+        inked = []
+        for name in ("energy_only", "may_unlap"):
+            box = at.live.setup.settings.inputs[name].grab().toImage()
+            behind = QColor(at.live.theme.window).lightness()
+            pixels = (box.pixelColor(x, y) for x in range(14) for y in range(box.height()))
+            inked.append(sum(abs(pixel.lightness() - behind) > 80 for pixel in pixels))
+        assert 40 < inked[0] < inked[1] / 2
+        at.control("T")
+
+
+def test_a_replay_leaves_no_gap_where_the_entry_was(engineer, root):
+    at = engineer("marrakesh-2020")
+    at.live.replay(root / "docs/examples/lap_log.csv")
+    at.wait()
+    QApplication.processEvents()
+    parts = at.live.call_panel, at.live.replay_bar, at.live.options
+    tops = [part.mapTo(at.live, part.rect().topLeft()).y() for part in parts]
+    assert all(
+        below - top - part.height() < 10
+        for part, top, below in zip(parts, tops, tops[1:], strict=False)
+    )
+    assert at.live.replay_bar.height() < 60

@@ -14,13 +14,16 @@ from liftcoast.fault_log import fault_log_path
 from liftcoast.gui.jobs import Worker
 from liftcoast.gui.live.tab import LiveTab
 from liftcoast.gui.theme import DARK, LIGHT
-from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill
+from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill, scrolling
 from liftcoast.pitwall.data_folder import DataFolder
 
 if TYPE_CHECKING:
     from liftcoast.gui.compare.tab import CompareTab
     from liftcoast.gui.debrief.tab import DebriefTab
     from liftcoast.gui.model.tab import ModelTab
+
+_LEAST_TAB_SIZE = 1200, 580
+"""On a smaller screen the tabs other than Live scroll, where their plots would be crushed."""
 
 
 class MainWindow(QMainWindow):
@@ -72,7 +75,8 @@ class MainWindow(QMainWindow):
     def _place(self, index: int, tab: QWidget) -> None:
         page = self.tabs.widget(index)
         assert page
-        fill(page, tab, 0)
+        tab.setMinimumSize(*_LEAST_TAB_SIZE)
+        fill(page, scrolling(tab), 0)
         self._theme_plots(tab)
 
     def _theme_plots(self, tab: QWidget) -> None:

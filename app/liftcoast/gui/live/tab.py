@@ -238,6 +238,9 @@ class LiveTab(QWidget):
 
     def _show(self, view: LiveView) -> None:
         replaying, had_field = view.replay_steps is not None, self.view and self.view.field.cars
+        crossed = self.is_fresh and self.view and view.advice.lap > self.view.advice.lap
+        if crossed and self.entry.message.property("tone") in ("good", "muted"):
+            self.entry.message.say("")  # it was about the lap before
         self.view, self.is_fresh = view, True
         self.studies.follow(view)
         if bool(had_field) != bool(view.field.cars):
