@@ -15,7 +15,6 @@ from liftcoast.event.field import FieldFigures
 _USUAL_LAP_S = 75.0
 _USUAL_SPACING_S, _USUAL_LAPS = ((0.4, 0.9), (1.0, 1.7)), 3.0
 """At two stages of a race, as in the median Gen1 race."""
-_INCIDENT_S, _USUAL_INCIDENTS, _USUAL_WEIGHT = 10.0, 0.4, 3.0
 _GONE_AFTER_LAPS = 3.0
 _QUICK_LAPS, _LATELY_LAPS = 3, 4
 
@@ -28,8 +27,6 @@ class Prospects(NamedTuple):
     neutral: bool
     spacing: float
     """The gap between neighbours on green laps, over what is usual by this stage of a race."""
-    incidents: float
-    """The retirements and large losses of time so far, over what is usual."""
     swapped: bool
     """Whether drivers swap cars at the stop, as they did in Gen1."""
     stop_s: float
@@ -94,24 +91,13 @@ def read_prospects(
     quick_s = np.nan_to_num(quick_s - middle(quick_s[:, None]))
     clean = ~chart.in_or_out & ~chart.neutral[:, None] & (laps > 1)
     stage, green_laps = chart.lap / race_laps, int(chart.raced.any(axis=1).sum())
-    usual_s = np.interp(stage, *_USUAL_SPACING_S)
-    incidents = (
-        out.sum()
-        + (
-            (chart.lost_s * clean > _INCIDENT_S)
-            | chart.pit & (laps != stop.lap) & ~chart.neutral[:, None]
-        )
-        .any(axis=0)[~out]
-        .sum()
-    )
-    usual_incidents = _USUAL_INCIDENTS * stage * len(chart.cars)
+    spacing = np.clip(spacing_s(chart) / np.interp(stage, *_USUAL_SPACING_S), 0.2, 4.0)
     attack_laps = chart.attack.sum(axis=0)
     return Prospects(
         race_laps=race_laps,
         lap_s=lap_s,
         neutral=neutral or bool(chart.neutral[-1]),
-        spacing=_weighed(np.clip(spacing_s(chart) / usual_s, 0.2, 4.0), green_laps, _USUAL_LAPS),
-        incidents=_weighed(incidents / max(usual_incidents, 1e-3), usual_incidents, _USUAL_WEIGHT),
+        spacing=float(spacing * green_laps + _USUAL_LAPS) / (green_laps + _USUAL_LAPS),
         swapped=swapped,
         stop_s=stop.usual_s,
         position=chart.position,
@@ -141,11 +127,6 @@ def _later_laps(chart: LapChart, stop: Stops, race_laps: int) -> Floats:
     counted = (stop.lap > 0) | (stop.pending & (chart.done >= chart.lap - 1))
     later = np.nan_to_num(lap - middle(np.where(counted, lap, np.nan)[:, None]))
     return np.asarray(np.clip(later, -8, 3) * counted)
-
-
-def _weighed(today: float, weight: float, usual_weight: float) -> float:
-    """Today's figure over the usual one, drawn towards 1 while little has been seen."""
-    return float(today * weight + usual_weight) / (weight + usual_weight)
 
 
 def _ranks(values: Floats) -> Floats:

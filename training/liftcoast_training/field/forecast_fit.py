@@ -13,7 +13,7 @@ from liftcoast.estimation.prospects import Prospects, read_prospects
 from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
 
 _FINISHES, _MOMENTS, _ROUNDS = 1000, 2, 2
-_PULL = 0.02
+_PULL = 0.012
 """What a weight's moving by its reach costs, in the mean score. It keeps the fit from chasing noise."""
 _PROBE = 1.0
 _START = np.array(msgspec.structs.astuple(Weights()))

@@ -11,6 +11,6 @@
 
 `simulator.run(state, drivers, luck)` is that loop. `simulator.masks(state)` says what is allowed.
 `pitwall.field_start.field_start(advices, field, luck)` starts from a live race instead.
-All races of a batch are on the same lap, and one that has ended stands still. About a thousand
-races a batch run quickest. Arrays are in Fortran order; others work too, more slowly.
+All races of a batch are on the same lap, and one that has ended stands still. Batches of several
+thousand races run quickest. Arrays are in Fortran order; others work too, more slowly.
 """
