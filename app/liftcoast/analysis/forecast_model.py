@@ -13,7 +13,7 @@ from liftcoast.event.schema import Record
 from liftcoast.simulation.field.road import ranked
 
 WEIGHTS_FILE = "forecast.json"
-_CLOSE_SPACING, _BY_SPACING = 0.85, 0.8
+_BY_SPACING = 0.8
 _TAIL = 0.4
 _NEVER = 1e4
 
@@ -143,7 +143,7 @@ def _misfortune_s(cars: Prospects, w: Weights, chances: Chances) -> Array:
     """The time lost to trouble, or the time of the laps that a retirement leaves undone."""
     log_risk = (
         w.risk_by_place * _back(cars)
-        + w.risk_by_pace * cars.quick_pace_s
+        + w.risk_by_pace * np.maximum(cars.quick_pace_s, 0)
         + w.risk_by_losses * np.log1p(np.clip(cars.lately_lost_s - 1, 0, 30))
         + w.risk_by_stop * cars.stop_pending
         + w.risk_by_visit * cars.visiting_pit
@@ -168,7 +168,7 @@ def _chance_gone(cars: Prospects, w: Weights) -> Floats:
 
 def _scale(cars: Prospects) -> float:
     """A field that runs close has cars that are alike, so its times scatter less. Not so in Gen1."""
-    return 1.0 if cars.swapped else float(min(cars.spacing / _CLOSE_SPACING, 1.0) ** _BY_SPACING)
+    return 1.0 if cars.swapped else float(min(cars.spacing, 1.0) ** _BY_SPACING)
 
 
 def _halves_left(cars: Prospects) -> Floats:
