@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 from liftcoast.analysis.debrief.debrief import Debrief
 from liftcoast.analysis.debrief.laps import DrivenLap
-from liftcoast.analysis.debrief.places import Cause, Places
+from liftcoast.analysis.debrief.places import Cause, PlaceChanges
 from liftcoast.bundle.lap_model import RACE_MODE
 from liftcoast.planning.plan import PlannedLap
 from liftcoast.reports.table import Cell, Column, Table
@@ -85,7 +85,7 @@ def headline(debrief: Debrief) -> str:
     return f"Unfinished, after {done} of {laps(time.conditions.laps)}: so far {gap}"
 
 
-def places_line(places: Places | None) -> str:
+def places_line(places: PlaceChanges | None) -> str:
     if places is None:
         return "The log has no timing of other cars."
     (first, start), (last, end) = min(places.by_lap.items()), max(places.by_lap.items())
@@ -216,7 +216,7 @@ def laps_table(debrief: Debrief) -> Table:
     return Table.of(_LAP_COLUMNS, [[row[c.key] for c in _LAP_COLUMNS] for row in figures])
 
 
-def passes_table(places: Places | None) -> Table:
+def passes_table(places: PlaceChanges | None) -> Table:
     """A row for the places that were gained, or lost, on one lap for one cause."""
     grouped: dict[tuple[int, bool, str], list[str]] = {}
     for found in places.passes if places else ():

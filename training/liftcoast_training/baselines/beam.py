@@ -12,7 +12,7 @@ from liftcoast.arrays import Floats
 from liftcoast.bundle.lap_model import LapModel
 from liftcoast.event.event import Ranges
 from liftcoast.event.rules import Rules
-from liftcoast_training.baselines.race_program import Solution, Start
+from liftcoast_training.baselines.race_program import ProgramSolution, Start
 
 _BIN_C = 0.004
 _BEAM_S = 0.5
@@ -26,7 +26,7 @@ class Seed(NamedTuple):
 
 
 def beam_seeds(
-    model: LapModel, rules: Rules, ranges: Ranges, start: Start, near: Solution
+    model: LapModel, rules: Rules, ranges: Ranges, start: Start, near: ProgramSolution
 ) -> list[Seed]:
     """For attacks counted in laps. Races in one bin are ranked by the prices of the solution `near`."""
     assert rules.attack.laps

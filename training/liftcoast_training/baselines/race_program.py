@@ -46,7 +46,7 @@ class Start(NamedTuple):
         )
 
 
-class PitStop(NamedTuple):
+class FixedStop(NamedTuple):
     lap_index: int
     option: BoostOption
 
@@ -59,7 +59,7 @@ class Mixture(NamedTuple):
     rows: Floats
 
 
-class Solution(NamedTuple):
+class ProgramSolution(NamedTuple):
     cost_s: float
     """Race time, plus the price of any breach."""
     legal: bool
@@ -138,10 +138,10 @@ class RaceProgram:
         self,
         start: Start,
         mix: Floats,
-        pit: PitStop | None = None,
+        pit: FixedStop | None = None,
         choice_bounds: Sequence[Floats] = (np.empty(0),) * 4,
         guess: Floats | None = None,
-    ) -> Solution:
+    ) -> ProgramSolution:
         """`choice_bounds` are the lower and upper bounds of the choices, then of their rows."""
         rules, ranges, laps = self._rules, self._ranges, self._laps
         lowest = np.tile([ranges.epl_kwh[0], ranges.q_mode[0]], (laps, 1))
@@ -165,7 +165,7 @@ class RaceProgram:
         for index, kwh in start.banked_kwh:
             low_states[index, 0] = max(low_states[index, 0], kwh)
         if (low_states > high_states).any():
-            return Solution(np.inf, False, np.empty(0), np.empty(0), np.empty(0))
+            return ProgramSolution(np.inf, False, np.empty(0), np.empty(0), np.empty(0))
 
         highest = np.tile(highest, (self._kinds, 1))
         if guess is None:
@@ -205,11 +205,11 @@ class RaceProgram:
             if solver.stats()["success"]:
                 cost_s = float(result["f"]) + fixed_s
                 legal = bool(breach.max() < _BREACH_TOLERANCE_S)
-                found.append(Solution(cost_s, legal, choices, point, prices))
+                found.append(ProgramSolution(cost_s, legal, choices, point, prices))
                 if legal:
                     break
             elif solver.stats()["return_status"] == "Infeasible_Problem_Detected":
-                found.append(Solution(np.inf, False, choices, point, prices))
+                found.append(ProgramSolution(np.inf, False, choices, point, prices))
         if not found:
             raise RuntimeError(f"IPOPT ended with {solver.stats()['return_status']} from {start}")
         return min(found, key=lambda solution: solution.cost_s)

@@ -24,7 +24,13 @@ from liftcoast.event.event import Ranges
 from liftcoast.event.rules import Rules
 from liftcoast_training.baselines.beam import beam_seeds
 from liftcoast_training.baselines.lap_function import LapFunction, surrogate_function
-from liftcoast_training.baselines.race_program import Mixture, PitStop, RaceProgram, Solution, Start
+from liftcoast_training.baselines.race_program import (
+    FixedStop,
+    Mixture,
+    ProgramSolution,
+    RaceProgram,
+    Start,
+)
 
 GAP_S = 0.001
 _DEAR_S_PER_C = 2.5
@@ -40,9 +46,9 @@ class Placement(NamedTuple):
 
 
 class Optimum(NamedTuple):
-    race: Solution
+    race: ProgramSolution
     attacks: tuple[Placement, ...]
-    pit: PitStop | None
+    pit: FixedStop | None
 
     @property
     def race_time_s(self) -> float:
@@ -91,7 +97,7 @@ class Reference:
         }
 
     def allowed(
-        self, start: Start, attacks: tuple[Placement, ...], pit: PitStop | None = None
+        self, start: Start, attacks: tuple[Placement, ...], pit: FixedStop | None = None
     ) -> bool:
         free_from = math.ceil(start.attack_laps_left)
         if pit and pit.lap_index < free_from:
@@ -118,9 +124,9 @@ class Reference:
         self,
         start: Start,
         attacks: tuple[Placement, ...],
-        pit: PitStop | None = None,
+        pit: FixedStop | None = None,
         guess: Floats | None = None,
-    ) -> Solution:
+    ) -> ProgramSolution:
         kinds = [*_running(start.attack_laps_left), *[_PLAIN] * start.laps_left]
         for index, laps_after in attacks:
             pattern = _pattern(laps_after)
@@ -153,7 +159,7 @@ class Reference:
                 break
         return best
 
-    def _pits(self, start: Start, boost_due: bool) -> Iterator[PitStop | None]:
+    def _pits(self, start: Start, boost_due: bool) -> Iterator[FixedStop | None]:
         boost = self.rules.pit_boost
         if not (boost and boost_due):
             yield None
@@ -167,7 +173,7 @@ class Reference:
                 # Stops more than two laps' energy outside the window lose whole seconds.
                 left_kwh = start.energy_kwh - (index + 1) * even_kwh
                 if low_kwh - reach_kwh <= left_kwh <= high_kwh + 2 * even_kwh:
-                    yield PitStop(index, option)
+                    yield FixedStop(index, option)
 
     def _relax(
         self, laps: int, running: float, lengths: tuple[float, ...]
@@ -196,7 +202,7 @@ class Reference:
         self,
         start: Start,
         lengths: tuple[float, ...],
-        pit: PitStop | None,
+        pit: FixedStop | None,
         best: Optimum | None,
     ) -> Optimum | None:
         def improved(attacks: tuple[Placement, ...]) -> Optimum | None:

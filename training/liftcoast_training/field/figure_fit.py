@@ -14,7 +14,7 @@ from liftcoast.event.rules import Rules
 from liftcoast.simulation.field.luck import Luck
 from liftcoast.simulation.field.simulator import Simulator
 from liftcoast_training.field.measures import Measures, measured, simulated_charts
-from liftcoast_training.field.past_races import PastRace, SeenAttack
+from liftcoast_training.field.past_races import SeenAttack, TimedRace
 
 _MATCHED = ("pass_margin_s", "follow_gap_s", "scatter_s", "pace_spread_s", "attack_ease")
 """The figures that are moved until the measures match. The others are counted, or left."""
@@ -37,12 +37,12 @@ class Fitted(NamedTuple):
     """The figures that were fitted."""
 
 
-def real_measures(races: Sequence[PastRace], figures: FieldFigures) -> Measures:
+def real_measures(races: Sequence[TimedRace], figures: FieldFigures) -> Measures:
     return _mean([measured(race.chart, figures.detour_s) for race in races])
 
 
 def simulated_measures(
-    bundle: Bundle, rules: Rules, races: Sequence[PastRace], count: int, seed: int
+    bundle: Bundle, rules: Rules, races: Sequence[TimedRace], count: int, seed: int
 ) -> Measures:
     """Each real race is run again `count` times in all, with its safety cars at the same stages."""
     found = []
@@ -59,7 +59,7 @@ def _mean(found: Sequence[Measures]) -> Measures:
 
 
 def fit_figures(
-    bundle: Bundle, rules: Rules, races: Sequence[PastRace], attacks: Sequence[SeenAttack]
+    bundle: Bundle, rules: Rules, races: Sequence[TimedRace], attacks: Sequence[SeenAttack]
 ) -> Fitted:
     """The fit starts from the priors for a new circuit, and keeps the event's other figures."""
     values, errors = {}, {}
@@ -98,7 +98,7 @@ def fit_figures(
 
 
 def _counted(
-    races: Sequence[PastRace], attacks: Sequence[SeenAttack]
+    races: Sequence[TimedRace], attacks: Sequence[SeenAttack]
 ) -> Iterator[tuple[str, float, float]]:
     """Rare events say little in a race or two, so the prior counts as several races."""
     prior, charts = FieldFigures(), [race.chart for race in races]

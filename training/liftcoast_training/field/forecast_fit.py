@@ -10,7 +10,7 @@ import numpy as np
 from liftcoast.analysis.forecast_model import Chances, Weights, place_chances
 from liftcoast.arrays import Floats
 from liftcoast.estimation.prospects import Prospects, read_prospects
-from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
+from liftcoast_training.field.past_races import Cut, TimedRace, any_moments, tenths
 
 _FINISHES, _MOMENTS, _ROUNDS = 1000, 2, 2
 _PULL = 0.012
@@ -41,7 +41,7 @@ def prospects_at(cut: Cut) -> Prospects:
     return read_prospects(cut.chart, cut.race.chart.lap, cut.race.stops)
 
 
-def fit_weights(races: Sequence[PastRace]) -> Weights:
+def fit_weights(races: Sequence[TimedRace]) -> Weights:
     """Gauss-Newton steps from the defaults, with a pull back towards them."""
     cuts = [cut for race in races for cut in (*tenths(race), *any_moments(race, _MOMENTS))]
     cases = [

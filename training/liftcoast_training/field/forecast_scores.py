@@ -9,7 +9,7 @@ import numpy as np
 from liftcoast.analysis.forecast_model import Chances, place_chances
 from liftcoast.arrays import Array, Floats
 from liftcoast_training.field.forecast_fit import fit_weights, misses, prospects_at
-from liftcoast_training.field.past_races import Cut, PastRace, any_moments, tenths
+from liftcoast_training.field.past_races import Cut, TimedRace, any_moments, tenths
 
 OUTCOMES = {"win": 1, "podium": 3, "points": 10}
 _LIKE_STAGE, _LIKE_PLACE = 0.06, 1.5
@@ -40,7 +40,7 @@ class Band(NamedTuple):
 class HistoryTable:
     """How far cars moved in other races, weighed by their likeness in stage and in place."""
 
-    def __init__(self, races: Sequence[PastRace]) -> None:
+    def __init__(self, races: Sequence[TimedRace]) -> None:
         cuts = [cut for race in races for cut in tenths(race)]
         self._stage = np.concatenate([np.full(cut.scored.sum(), cut.stage) for cut in cuts])
         self._place = np.concatenate([cut.chart.position[cut.scored] for cut in cuts])
@@ -55,7 +55,7 @@ class HistoryTable:
         return np.asarray(rows / np.sum(rows, axis=1, keepdims=True))
 
 
-def held_out(races: Sequence[PastRace], folds: int) -> tuple[list[Scored], list[Scored]]:
+def held_out(races: Sequence[TimedRace], folds: int) -> tuple[list[Scored], list[Scored]]:
     """Every race at its tenths and at random moments, by weights fitted without its fold.
 
     The history table is made from all the other races.

@@ -20,7 +20,7 @@ _PLAIN_HEADER = "car,lap,"
 _LEAST_LAPS, _LEAST_CARS = 10, 5
 
 
-class PastRace(NamedTuple):
+class TimedRace(NamedTuple):
     name: str
     chart: LapChart
 
@@ -33,7 +33,7 @@ class PastRace(NamedTuple):
 class Cut(NamedTuple):
     """A race as it stood at one moment, and how it ended for the cars seen by then."""
 
-    race: PastRace
+    race: TimedRace
     chart: LapChart
     finish: Array
     scored: Array
@@ -44,7 +44,7 @@ class Cut(NamedTuple):
         return self.chart.lap / self.race.chart.lap
 
 
-def read_races(paths: Iterable[Path]) -> list[PastRace]:
+def read_races(paths: Iterable[Path]) -> list[TimedRace]:
     """A folder stands for the CSV files in it."""
     found = (sorted(path.glob("*.[cC][sS][vV]")) if path.is_dir() else [path] for path in paths)
     races = [read_race(file) for files in found for file in files]
@@ -53,7 +53,7 @@ def read_races(paths: Iterable[Path]) -> list[PastRace]:
     return races
 
 
-def read_race(path: Path) -> PastRace:
+def read_race(path: Path) -> TimedRace:
     """An Al Kamel lap analysis, or a plain table that begins `car,lap` and has `elapsed` seconds."""
     text = read_text(path, 8_000_000, "replace")
     if text.startswith(_PLAIN_HEADER):
@@ -74,7 +74,7 @@ def read_race(path: Path) -> PastRace:
         raise InputError(
             f"{path} is too small; allowed is a race of {_LEAST_LAPS} laps and {_LEAST_CARS} cars or more"
         )
-    return PastRace(name, chart)
+    return TimedRace(name, chart)
 
 
 class SeenAttack(NamedTuple):
@@ -91,7 +91,7 @@ class SeenAttack(NamedTuple):
     green: bool
 
 
-def read_attacks(path: Path, race: PastRace) -> list[SeenAttack]:
+def read_attacks(path: Path, race: TimedRace) -> list[SeenAttack]:
     try:
         attacks = [
             SeenAttack(
@@ -117,7 +117,7 @@ def read_attacks(path: Path, race: PastRace) -> list[SeenAttack]:
     return attacks
 
 
-def with_attacks(race: PastRace, attacks: Iterable[SeenAttack]) -> PastRace:
+def with_attacks(race: TimedRace, attacks: Iterable[SeenAttack]) -> TimedRace:
     """With attack mode marked, for timing that does not show it."""
     chart, marked = race.chart, race.chart.attack.copy()
     for attack in attacks:
@@ -126,14 +126,14 @@ def with_attacks(race: PastRace, attacks: Iterable[SeenAttack]) -> PastRace:
     return race._replace(chart=replace(chart, attack=marked))
 
 
-def tenths(race: PastRace) -> Iterator[Cut]:
+def tenths(race: TimedRace) -> Iterator[Cut]:
     """Just before the leader ends the lap that follows each tenth of the distance."""
     for tenth in range(1, 10):
         lap = round(race.chart.lap * tenth / 10) + 1
         yield cut(race, float(np.nanmin(race.chart.at_s[lap])))
 
 
-def any_moments(race: PastRace, count: int, seed: int = 0) -> Iterator[Cut]:
+def any_moments(race: TimedRace, count: int, seed: int = 0) -> Iterator[Cut]:
     """At random moments, spread over the race. Every car is scored, on the lead lap or not."""
     leader_s = np.fmin.reduce(race.chart.at_s, axis=1)
     shares = (
@@ -144,7 +144,7 @@ def any_moments(race: PastRace, count: int, seed: int = 0) -> Iterator[Cut]:
         yield moment._replace(scored=np.ones_like(moment.scored))
 
 
-def cut(race: PastRace, time_s: float) -> Cut:
+def cut(race: TimedRace, time_s: float) -> Cut:
     chart = race.chart.before(time_s)
     position = race.chart.position[[race.chart.cars.index(car) for car in chart.cars]]
     return Cut(race, chart, position.argsort().argsort() + 1, chart.done == chart.lap)

@@ -19,7 +19,7 @@ from liftcoast.files import replace_file
 from liftcoast_training.field import forecast_scores as scores
 from liftcoast_training.field.figure_fit import Fitted, real_measures, simulated_measures
 from liftcoast_training.field.forecast_fit import fit_weights
-from liftcoast_training.field.past_races import PastRace, SeenAttack
+from liftcoast_training.field.past_races import SeenAttack, TimedRace
 
 _CHECK_RACES, _CHECK_SEED = 200, 1
 _MEASURES = (
@@ -31,7 +31,7 @@ _MEASURES = (
 )
 
 
-def match_lines(bundle: Bundle, rules: Rules, races: Sequence[PastRace]) -> Iterator[str]:
+def match_lines(bundle: Bundle, rules: Rules, races: Sequence[TimedRace]) -> Iterator[str]:
     """Real against simulated, on other random numbers than the fit's."""
     simulated = simulated_measures(bundle, rules, races, _CHECK_RACES, _CHECK_SEED)
     for name, real, ours in zip(
@@ -41,7 +41,7 @@ def match_lines(bundle: Bundle, rules: Rules, races: Sequence[PastRace]) -> Iter
             yield f"{name}: real {real:.2f}, simulated {ours:.2f} ({100 * (ours / real - 1):+.0f} %)"
 
 
-def rejoin_lines(rules: Rules, race: PastRace, attacks: Sequence[SeenAttack]) -> Iterator[str]:
+def rejoin_lines(rules: Rules, race: TimedRace, attacks: Sequence[SeenAttack]) -> Iterator[str]:
     """The rejoin as predicted from the crossings of the lap before, against the place that was seen."""
     green = [attack for attack in attacks if attack.green]
     if not green:
@@ -51,7 +51,7 @@ def rejoin_lines(rules: Rules, race: PastRace, attacks: Sequence[SeenAttack]) ->
         yield f"rejoin, {told}: exact for {(off == 0).sum()} of {len(off)}, at most {off.max()} out"
 
 
-def _rejoin(rules: Rules, race: PastRace, attack: SeenAttack, others: Sequence[SeenAttack]) -> int:
+def _rejoin(rules: Rules, race: TimedRace, attack: SeenAttack, others: Sequence[SeenAttack]) -> int:
     chart = race.chart
     crossings = (
         Crossing(car=chart.cars[column], lap=int(lap), at_s=float(chart.at_s[lap, column]))
@@ -62,7 +62,7 @@ def _rejoin(rules: Rules, race: PastRace, attack: SeenAttack, others: Sequence[S
     return rejoin.position if rejoin else 0
 
 
-def write_figures(path: Path, fitted: Fitted, races: Sequence[PastRace]) -> None:
+def write_figures(path: Path, fitted: Fitted, races: Sequence[TimedRace]) -> None:
     """Put the figures into an event file, keeping its comments, and mark those that were fitted."""
     document: Any = tomlkit.parse(path.read_text("utf-8-sig"))
     figures = msgspec.to_builtins(fitted.figures)
@@ -81,12 +81,12 @@ def write_figures(path: Path, fitted: Fitted, races: Sequence[PastRace]) -> None
     replace_file(path, tomlkit.dumps(document).encode())
 
 
-def write_weights(path: Path, races: Sequence[PastRace]) -> None:
+def write_weights(path: Path, races: Sequence[TimedRace]) -> None:
     replace_file(path, msgspec.json.format(msgspec.json.encode(fit_weights(races))) + b"\n")
 
 
 def forecast_lines(
-    groups: dict[str, list[PastRace]], folds: int, plot: Path | None
+    groups: dict[str, list[TimedRace]], folds: int, plot: Path | None
 ) -> Iterator[str]:
     """The scores of each group of races, with every race held out of the fit that scores it."""
     at_tenths, at_random = scores.held_out([r for group in groups.values() for r in group], folds)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from liftcoast.analysis.debrief.car import CarDifferences, car_differences
 from liftcoast.analysis.debrief.laps import DrivenLap, driven_laps
-from liftcoast.analysis.debrief.places import Places, places
+from liftcoast.analysis.debrief.places import PlaceChanges, places
 from liftcoast.analysis.debrief.time_lost import TimeLost, time_lost
 from liftcoast.analysis.strategy import Progress
 from liftcoast.errors import InputError
@@ -22,7 +22,7 @@ class Debrief(NamedTuple):
     car: str
     laps: list[DrivenLap]
     time: TimeLost
-    places: Places | None
+    places: PlaceChanges | None
     differences: dict[str, CarDifferences]
     """In the dry, for each of the team's cars."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace as replace_rule
 
 from liftcoast.analysis.debrief.conditions import Conditions
-from liftcoast.analysis.debrief.run import Run
+from liftcoast.analysis.debrief.run import DrivenRace
 from liftcoast.arrays import Array, Floats
 from liftcoast.bundle.lap_model import Lap
 from liftcoast.planning.request import NO_MARGINS, Request
@@ -23,7 +23,7 @@ _NEAR_WINDOW_LAPS = 1.0
 _INSIDE_WINDOW_KWH = 1e-3
 
 
-def best_race(conditions: Conditions, reruns: Sequence[Run]) -> Run:
+def best_race(conditions: Conditions, reruns: Sequence[DrivenRace]) -> DrivenRace:
     """The quickest of those that break the fewest rules.
 
     The attacks and the stop come from the reruns and from a plan for the green laps alone, with
@@ -40,20 +40,22 @@ def best_race(conditions: Conditions, reruns: Sequence[Run]) -> Run:
     )
 
 
-def _choices(run: Run) -> tuple[tuple[float, float], ...]:
+def _choices(run: DrivenRace) -> tuple[tuple[float, float], ...]:
     return tuple(
         (action.attack * (1 + action.attack_laps), action.boost_kwh) for action in run.actions
     )
 
 
-def _driven(conditions: Conditions, actions: Sequence[Action], attacks_s: tuple[float, ...]) -> Run:
-    run = Run.on_the_grid(conditions)
+def _driven(
+    conditions: Conditions, actions: Sequence[Action], attacks_s: tuple[float, ...]
+) -> DrivenRace:
+    run = DrivenRace.on_the_grid(conditions)
     for action in actions:
         run = run.after(conditions, action)
     return run._replace(attacks_s=attacks_s)
 
 
-def _green_laps_planned(conditions: Conditions) -> Iterator[Run]:
+def _green_laps_planned(conditions: Conditions) -> Iterator[DrivenRace]:
     """The plan for a race of the green laps only, with the energy that the others leave."""
     rules, neutral_laps, grid = conditions.rules, conditions.neutral_laps, conditions.grid
     green = [lap for lap in range(1, conditions.laps + 1) if lap not in neutral_laps]
@@ -76,7 +78,7 @@ def _green_laps_planned(conditions: Conditions) -> Iterator[Run]:
     )
 
 
-def _with_stops(conditions: Conditions, run: Run) -> Iterator[Run]:
+def _with_stops(conditions: Conditions, run: DrivenRace) -> Iterator[DrivenRace]:
     """The run, and then the same with each stop that a neutralised lap would make cheaper.
 
     Their states are those of `run`, which is near enough to start an optimisation from.
@@ -137,7 +139,7 @@ class _FlaggedCar(NamedTuple):
         )
 
 
-def _optimised(conditions: Conditions, run: Run) -> Run:
+def _optimised(conditions: Conditions, run: DrivenRace) -> DrivenRace:
     """The run with its attacks and stop, and the best energy and Q mode for every green lap."""
     planner, rules, grid = conditions.planner, conditions.rules, conditions.grid
     numbers = range(1, conditions.laps + 1)

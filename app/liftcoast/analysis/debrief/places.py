@@ -17,7 +17,7 @@ class Pass(NamedTuple):
     cause: Cause
 
 
-class Places(NamedTuple):
+class PlaceChanges(NamedTuple):
     """Our places on the road. Timing has no grid, so they begin at our first crossing."""
 
     by_lap: dict[int, int]
@@ -28,14 +28,14 @@ class Places(NamedTuple):
         return sum(1 if found.gained else -1 for found in self.passes if found.cause == cause)
 
 
-def places(field: Field, car: str, neutral_laps: Collection[int]) -> Places | None:
+def places(field: Field, car: str, neutral_laps: Collection[int]) -> PlaceChanges | None:
     """None unless the timing has our car and another."""
     ours = field.car(car)
     rivals = [other for other in field.cars if other.car != car and other.laps.crossings]
     if not (ours and ours.laps.crossings and rivals):
         return None
     ahead: dict[str, bool] = {}
-    found = Places({}, [])
+    found = PlaceChanges({}, [])
     for lap, crossing in sorted(ours.laps.crossings.items()):
         for rival in rivals:
             if theirs := rival.laps.crossings.get(lap):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from liftcoast.analysis.debrief.conditions import Conditions, driven_action
 from liftcoast.analysis.debrief.laps import DrivenLap
-from liftcoast.analysis.debrief.run import Run
+from liftcoast.analysis.debrief.run import DrivenRace
 from liftcoast.pitwall.advice import Advice
 from liftcoast.planning.explain import plan_keeping_choices
 from liftcoast.planning.plan import Plan, PlannedLap
@@ -36,9 +36,9 @@ class Knowledge(NamedTuple):
     battery_error_c: float = 0.0
 
 
-def as_driven(conditions: Conditions, laps: Sequence[DrivenLap]) -> Run:
+def as_driven(conditions: Conditions, laps: Sequence[DrivenLap]) -> DrivenRace:
     """The real laps on the lap model, each with the energy that it really used."""
-    run, top_q = Run.on_the_grid(conditions), conditions.planner.car.ranges.q_mode[1]
+    run, top_q = DrivenRace.on_the_grid(conditions), conditions.planner.car.ranges.q_mode[1]
     for lap in laps:
         action = driven_action(conditions.rules, lap)
         action = action._replace(q_mode=min(action.q_mode, top_q))
@@ -54,7 +54,9 @@ def as_driven(conditions: Conditions, laps: Sequence[DrivenLap]) -> Run:
 class Reruns:
     """The knowledge of each rerun, by the number of laps done. `advices` are the real pit wall's."""
 
-    def __init__(self, conditions: Conditions, advices: Sequence[Advice], driven: Run) -> None:
+    def __init__(
+        self, conditions: Conditions, advices: Sequence[Advice], driven: DrivenRace
+    ) -> None:
         self._conditions, self._advices, self._driven = conditions, advices, driven
 
     def flags_unforeseen(self, done: int) -> Knowledge:
@@ -103,23 +105,23 @@ class Reruns:
             believed.battery_c - true.battery_c,
         )
 
-    def race(self, knowledge: Callable[[int], Knowledge]) -> Run:
+    def race(self, knowledge: Callable[[int], Knowledge]) -> DrivenRace:
         """With a driver who does just as told, up to the last lap that was really driven."""
         conditions, done = self._conditions, len(self._driven.actions)
         return finished(
-            conditions, _called(conditions, Run.on_the_grid(conditions), knowledge, done)
+            conditions, _called(conditions, DrivenRace.on_the_grid(conditions), knowledge, done)
         )
 
 
-def finished(conditions: Conditions, run: Run) -> Run:
+def finished(conditions: Conditions, run: DrivenRace) -> DrivenRace:
     """The run, with any laps that it has left driven to the best plan."""
     known = Knowledge(conditions.planner, conditions.laps, Request(conditions.grid, NO_MARGINS))
     return _called(conditions, run, lambda _: known, conditions.laps)
 
 
 def _called(
-    conditions: Conditions, run: Run, knowledge: Callable[[int], Knowledge], until: int
-) -> Run:
+    conditions: Conditions, run: DrivenRace, knowledge: Callable[[int], Knowledge], until: int
+) -> DrivenRace:
     """A plan stands for as long as the knowledge is the same and the car is where it should be."""
     plan: Plan | None = None
     planned_with = last = None

@@ -11,7 +11,7 @@ _SLACK_KWH, _SLACK_C = 0.002, 0.01
 _NEARLY_IN_RANGE = 0.95
 
 
-class Run(NamedTuple):
+class DrivenRace(NamedTuple):
     """A race that was driven under the conditions, as far as it has got."""
 
     states: list[RaceState]
@@ -20,11 +20,13 @@ class Run(NamedTuple):
     attacks_s: tuple[float, ...] = ()
 
     @classmethod
-    def on_the_grid(cls, conditions: Conditions) -> "Run":
+    def on_the_grid(cls, conditions: Conditions) -> "DrivenRace":
         return cls([conditions.grid], [])
 
-    def after(self, conditions: Conditions, action: Action, attack_s: float | None = None) -> "Run":
-        return Run(
+    def after(
+        self, conditions: Conditions, action: Action, attack_s: float | None = None
+    ) -> "DrivenRace":
+        return DrivenRace(
             [*self.states, conditions.drive(self.states[-1], action)],
             [*self.actions, action],
             (*self.attacks_s, attack_s or 0.0) if action.attack else self.attacks_s,

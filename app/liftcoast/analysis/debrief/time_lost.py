@@ -8,7 +8,7 @@ from liftcoast.analysis.debrief.conditions import Conditions, race_conditions
 from liftcoast.analysis.debrief.hindsight import best_race
 from liftcoast.analysis.debrief.laps import DrivenLap
 from liftcoast.analysis.debrief.reruns import Reruns, as_driven, finished
-from liftcoast.analysis.debrief.run import Run
+from liftcoast.analysis.debrief.run import DrivenRace
 from liftcoast.analysis.strategy import Progress
 from liftcoast.pitwall.advice import Advice
 
@@ -29,8 +29,8 @@ class TimeLost(NamedTuple):
     """A race that is unfinished is taken to run green and to the best plan from here on."""
 
     conditions: Conditions
-    best: Run
-    driven: Run
+    best: DrivenRace
+    driven: DrivenRace
     """The real race on the lap model."""
     race_time_s: float
     """From the laps' own times, and from the model where a lap has none."""

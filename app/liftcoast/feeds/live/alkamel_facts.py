@@ -40,7 +40,7 @@ class TreeReader:
     def connect(self) -> None:
         """A connection begins with a snapshot, so nothing of the last one's tree is kept."""
         self.ignoring = ""
-        self._tree, self._status = Tree(), rows.Status()
+        self._tree, self._status = Tree(), rows.StatusRow()
         self._read_as: tuple[object, ...] | None = None
         self._order_changed = False
         self._attacking: dict[str, bool] = {}
@@ -50,7 +50,7 @@ class TreeReader:
     def apply(self, difference: Branch, now_s: float) -> None:
         self._forget_other_session(difference)
         self._tree.merge(difference)
-        self._status = self._readable(rows.Status, rows.STATUS, difference)
+        self._status = self._readable(rows.StatusRow, rows.STATUS, difference)
         info = self._readable(rows.SessionInfo, rows.INFO, difference)
         if not self._is_this_race(info):
             self._read_as = None
@@ -82,7 +82,7 @@ class TreeReader:
         standings = {}
         for key, branch in changed_rows(table, table):
             with self._skipping_bad():
-                row = rows.Standing.of(branch)
+                row = rows.StandingRow.of(branch)
                 if row.position > 0:
                     standings[car_number(str(row.participant or key))] = row
         board = self._board
@@ -229,13 +229,13 @@ class TreeReader:
             board.show_clock(round(max(left_ms, 0) / 1000, 3), at_s)
 
     def _weather(self, at_s: float) -> None:
-        air_c = rows.Weather.of(self._channel(rows.WEATHER)).ambient_temperature
+        air_c = rows.WeatherRow.of(self._channel(rows.WEATHER)).ambient_temperature
         if air_c is not None and (self._air_c is None or abs(air_c - self._air_c) >= _AIR_STEP_C):
             self._air_c = air_c
             self._board.tell(AirTemperature, ambient_c=air_c, at_s=at_s)
 
 
-def _laps_down(row: rows.Standing) -> int:
+def _laps_down(row: rows.StandingRow) -> int:
     """A gap of laps comes as a count, or in place of the time as text such as "1 L"."""
     in_place = re.fullmatch(r"\W*(\d{1,3}) ?L\w*", str(row.gap_first_time), re.IGNORECASE)
     counted = re.fullmatch(r"\W*(\d{1,3})\D*", str(row.gap_first_laps))

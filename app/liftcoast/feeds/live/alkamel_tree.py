@@ -23,10 +23,10 @@ CHANNELS = (INFO, ENTRY, GRID, STATUS, STANDINGS, CROSSINGS, LAPS, MESSAGES, WEA
 
 Branch = dict[str, Any]
 Milliseconds = Annotated[float, Meta(ge=-1e14, le=1e14)]
-R = TypeVar("R", bound="Row")
+R = TypeVar("R", bound="TreeRow")
 
 
-class Row(msgspec.Struct, frozen=True, rename="camel"):
+class TreeRow(msgspec.Struct, frozen=True, rename="camel"):
     """The keys that are read from one row. Numbers may come as text, and other keys are passed over."""
 
     @classmethod
@@ -35,13 +35,13 @@ class Row(msgspec.Struct, frozen=True, rename="camel"):
         return msgspec.convert(given, cls, strict=False)
 
 
-class SessionInfo(Row, frozen=True):
+class SessionInfo(TreeRow, frozen=True):
     session_db_id: str | int | None = None
     name: str = ""
     type: str = "RACE"
 
 
-class Status(Row, frozen=True):
+class StatusRow(TreeRow, frozen=True):
     current_flag: str = ""
     final_type: str = ""
     final_laps: int = 0
@@ -53,14 +53,14 @@ class Status(Row, frozen=True):
     is_finished: bool = False
 
 
-class Entry(Row, frozen=True):
+class Entry(TreeRow, frozen=True):
     number: str | int | None = None
     name: str = ""
     first_name: str = ""
     last_name: str = ""
 
 
-class Standing(Row, frozen=True):
+class StandingRow(TreeRow, frozen=True):
     participant: str | int | None = None
     position: int = 0
     lap_number: int = 0
@@ -69,24 +69,24 @@ class Standing(Row, frozen=True):
     status: str | int = ""
 
 
-class LineCrossing(Row, frozen=True):
+class LineCrossing(TreeRow, frozen=True):
     participant: str | int
     lap_number: int
     elapsed_time: Milliseconds
     is_pit: bool | None = None
 
 
-class AnalysedLap(Row, frozen=True):
+class AnalysedLap(TreeRow, frozen=True):
     start_time: Milliseconds | None = None
     time: Milliseconds = 0
 
 
-class Message(Row, frozen=True):
+class Message(TreeRow, frozen=True):
     text: str = ""
     day_time: Milliseconds = 0
 
 
-class Weather(Row, frozen=True):
+class WeatherRow(TreeRow, frozen=True):
     ambient_temperature: float | None = None
 
 

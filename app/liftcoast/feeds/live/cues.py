@@ -11,7 +11,7 @@ from liftcoast.feeds.live.adapter import Adapter, LinkLostError
 from liftcoast.feeds.live.alkamel import AlKamel
 from liftcoast.feeds.live.alkamel_mapping import read_mapping
 from liftcoast.feeds.live.json_lines import JsonLines
-from liftcoast.feeds.live.recording import RECORDING_SUFFIX, Header, Lines, read_recording
+from liftcoast.feeds.live.recording import RECORDING_SUFFIX, Lines, RecordingHeader, read_recording
 from liftcoast.feeds.live.rmonitor import RMonitor
 from liftcoast.feeds.live.scoreboard import ORDER_WAITS_S, Scoreboard
 from liftcoast.feeds.timing import Timing, read_timing
@@ -88,7 +88,7 @@ def _recording(path: Path, data_folder: Path) -> Script:
     adapters = {a.protocol: a for a in (RMonitor(), AlKamel(read_mapping(data_folder)))}
     cues, at_s = [], 0.0
     for entry in read_recording(path):
-        if isinstance(entry, Header):
+        if isinstance(entry, RecordingHeader):
             if entry.protocol not in adapters:
                 raise InputError(f"{path} records an unknown protocol, {entry.protocol[:20]!r}")
             adapter = adapters[entry.protocol]

@@ -20,7 +20,7 @@ RECORDING_SUFFIX = ".feed"
 MOST_RECORDING_BYTES = 200_000_000
 
 
-class Header(msgspec.Struct, tag="recording", tag_field="kind"):
+class RecordingHeader(msgspec.Struct, tag="recording", tag_field="kind"):
     format: int
     protocol: str = ""
 
@@ -70,7 +70,7 @@ class Recorder:
             if self._file is None:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 self._file = self.path.open("ab")
-                header = msgspec.json.encode(Header(RECORDING_FORMAT, self._protocol))
+                header = msgspec.json.encode(RecordingHeader(RECORDING_FORMAT, self._protocol))
                 # A run that was killed may have left its last line unfinished.
                 data = b"\n" * bool(self._file.tell()) + header + b"\n" + data
             if self._file.tell() + len(data) > MOST_RECORDING_BYTES:
@@ -82,16 +82,16 @@ class Recorder:
             self.fault = f"The recording has stopped: {error.strerror}."
 
 
-def read_recording(path: Path) -> Iterator[Header | Connection | Lines]:
+def read_recording(path: Path) -> Iterator[RecordingHeader | Connection | Lines]:
     """Its entries, the first of them a header. One that was cut short is passed over."""
-    decoder = msgspec.json.Decoder(Header | Connection | Lines)
+    decoder = msgspec.json.Decoder(RecordingHeader | Connection | Lines)
     begun = False
     for line in read_bytes(path, MOST_RECORDING_BYTES).split(b"\n"):
         try:
             entry = decoder.decode(line)
         except (ValueError, RecursionError, msgspec.MsgspecError):
             entry = None
-        if isinstance(entry, Header):
+        if isinstance(entry, RecordingHeader):
             require_readable(path, entry.format, RECORDING_FORMAT)
         elif not begun:
             raise InputError(f"{path} is not a recording of a feed")

@@ -15,7 +15,7 @@ from liftcoast.feeds.live.rmonitor_records import (
     Heartbeat,
     Passing,
     Record,
-    Result,
+    ResultRecord,
     parse_record,
 )
 from liftcoast.feeds.live.rmonitor_session import PROTOCOL, SessionFilter
@@ -93,7 +93,7 @@ class RMonitor(Adapter):
                 self._heartbeat(record)
             case Competitor():
                 self._competitor(record)
-            case Result():
+            case ResultRecord():
                 self._result(record)
             case Passing():
                 self._passing(record)
@@ -104,7 +104,7 @@ class RMonitor(Adapter):
     def _take_news(self) -> list[Fact]:
         return self._board.take_news()
 
-    def _is_known(self, record: Result | Passing) -> bool:
+    def _is_known(self, record: ResultRecord | Passing) -> bool:
         entrant = self._entrants.get(record.registration, _Entrant())
         began_ms = record.total_ms - record.lap_ms if isinstance(record, Passing) else 0
         return bool(entrant.lap_ending(record.total_ms) or entrant.lap_ending(began_ms))
@@ -154,7 +154,7 @@ class RMonitor(Adapter):
             self._order_changed = True
         self._board.tell(CarName, **record._asdict())
 
-    def _result(self, result: Result) -> None:
+    def _result(self, result: ResultRecord) -> None:
         entrant, laps = self._entrant(result.registration), result.laps
         ends = entrant.lap_ending(result.total_ms)
         late = laps < entrant.laps and (

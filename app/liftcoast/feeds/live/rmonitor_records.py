@@ -30,7 +30,7 @@ class Competitor(NamedTuple):
     name: str
 
 
-class Run(NamedTuple):
+class RunRecord(NamedTuple):
     number: str
     name: str
 
@@ -39,7 +39,7 @@ class Clear(NamedTuple):
     """The scoreboard is wiped: before another run, or before a refresh of this one."""
 
 
-class Result(NamedTuple):
+class ResultRecord(NamedTuple):
     registration: str
     position: int | None
     """None where it corrects a crossing's time."""
@@ -53,7 +53,7 @@ class Passing(NamedTuple):
     total_ms: int
 
 
-Record = Heartbeat | Competitor | Run | Clear | Result | Passing
+Record = Heartbeat | Competitor | RunRecord | Clear | ResultRecord | Passing
 
 
 def parse_record(line: bytes) -> Record | None:
@@ -70,15 +70,17 @@ def parse_record(line: bytes) -> Record | None:
             name = printable(f"{first} {last}", MOST_NAME_CHARACTERS)
             return Competitor(car_number(registration), car_number(number or registration), name)
         case ["$B", number, name, *_]:
-            return Run(str(_count(number, 99_999)), printable(name, MOST_NAME_CHARACTERS))
+            return RunRecord(str(_count(number, 99_999)), printable(name, MOST_NAME_CHARACTERS))
         case ["$I", *_]:
             return Clear()
         case ["$G", position, registration, laps, total, *_]:
             done = _count(laps, MOST_TIMED_LAPS)
             total_ms = 0 if not done and total in _NO_TIME else _ms(total)
-            return Result(car_number(registration), _count(position, 9999), done, total_ms)
+            return ResultRecord(car_number(registration), _count(position, 9999), done, total_ms)
         case ["$COR", registration, _, laps, total, *_]:
-            return Result(car_number(registration), None, _count(laps, MOST_TIMED_LAPS), _ms(total))
+            return ResultRecord(
+                car_number(registration), None, _count(laps, MOST_TIMED_LAPS), _ms(total)
+            )
         case ["$J", registration, lap_time, total, *_]:
             return Passing(car_number(registration), _ms(lap_time), _ms(total))
         case [command, *_] if command not in _READ_COMMANDS and re.fullmatch(r"\$[A-Z]+", command):

@@ -15,8 +15,8 @@ from liftcoast.feeds.live.rmonitor_records import (
     Heartbeat,
     Passing,
     Record,
-    Result,
-    Run,
+    ResultRecord,
+    RunRecord,
 )
 from liftcoast.feeds.live.scoreboard import Scoreboard, moved_on
 
@@ -31,7 +31,9 @@ _JITTER_S = 10.0
 class SessionFilter:
     """Passes on this race's records. `ignoring` says why the others are dropped."""
 
-    def __init__(self, board: Scoreboard, is_known: Callable[[Result | Passing], bool]) -> None:
+    def __init__(
+        self, board: Scoreboard, is_known: Callable[[ResultRecord | Passing], bool]
+    ) -> None:
         self._board, self._is_known = board, is_known
         self._waiting: deque[Record] = deque(maxlen=_MOST_WAITING)
         self.race_s = board.latest_crossing_s
@@ -46,7 +48,7 @@ class SessionFilter:
 
     def connect(self) -> None:
         self.ignoring = ""
-        self._run: Run | None = None
+        self._run: RunRecord | None = None
         self._beat: Heartbeat | None = None
         self._sure = self._wiped = self._restarted = False
         self._waiting.clear()
@@ -55,7 +57,7 @@ class SessionFilter:
         """The records, this one and any that waited, that are now known to be the race's."""
         if isinstance(record, Heartbeat):
             return self._after_heartbeat(record)
-        if isinstance(record, Run):
+        if isinstance(record, RunRecord):
             return self._after_run(record)
         if isinstance(record, Clear):
             self._sure, self._wiped = False, self._beat is not None
@@ -67,7 +69,7 @@ class SessionFilter:
         return self._release() if self._is_proof(record) else []
 
     def _is_proof(self, record: Record) -> bool:
-        if not isinstance(record, Result | Passing) or self.ignoring or self._is_other_run():
+        if not isinstance(record, ResultRecord | Passing) or self.ignoring or self._is_other_run():
             return False
         if self.session:
             return self._is_known(record)
@@ -77,7 +79,7 @@ class SessionFilter:
         run, session = self._run, self.session
         return bool(run and session and session.key and run.number not in (session.key, _NO_RUN))
 
-    def _after_run(self, run: Run) -> list[Record]:
+    def _after_run(self, run: RunRecord) -> list[Record]:
         before, self._run = self._run, run
         if run == before:
             return []
@@ -125,7 +127,8 @@ class SessionFilter:
         taken: list[Record] = [
             record
             for record in self._waiting
-            if isinstance(record, Competitor) or (isinstance(record, Result) and not record.laps)
+            if isinstance(record, Competitor)
+            or (isinstance(record, ResultRecord) and not record.laps)
         ]
         self._waiting.clear()
         return [] if beat.flag else taken
@@ -139,7 +142,11 @@ class SessionFilter:
 
     def _note_session(self) -> None:
         noted = self.session or Session(protocol=PROTOCOL)
-        run = self._run if self._run and self._run.number != _NO_RUN else Run(noted.key, noted.name)
+        run = (
+            self._run
+            if self._run and self._run.number != _NO_RUN
+            else RunRecord(noted.key, noted.name)
+        )
         start_s = self._start_of_day_s
         if start_s is not None and noted.start_of_day_s is not None:
             drift_s = abs(start_s - noted.start_of_day_s)
