@@ -18,6 +18,8 @@ TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
 BENCHMARKS = (
     "gauntlet",
     "steadiness",
+    "position",
+    "ranking",
     "speed",
     "plans",
     "banking",

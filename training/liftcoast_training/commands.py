@@ -232,6 +232,10 @@ def benchmark(options: Namespace) -> None:
         print(f"\n{part}", flush=True)
         if part in PARTS:
             lines = PARTS[part](runner)
+        elif part in ("position", "ranking"):
+            from liftcoast_training.benchmarks.position import parts
+
+            lines = getattr(parts, part)(bundle, options.count)
         else:
             from liftcoast_training.benchmarks.setting import BenchmarkSetup  # which needs casadi
 

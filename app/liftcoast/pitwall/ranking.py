@@ -24,7 +24,7 @@ from liftcoast.planning.request import Kept
 from liftcoast.simulation.field.luck import Luck
 
 LEAST_RIVALS = 3
-CAR_LAPS = 3_500_000
+CAR_LAPS = 2_500_000
 """What is simulated for the whole team at each ranking."""
 _CLOSE_BEHIND_S = 3.0
 _STALE_AFTER_LAPS = 2.0

@@ -78,16 +78,16 @@ class Recipe:
 
 SELF_PLAY_RECIPE = Recipe(
     agent="field",
-    updates=30_000,
+    updates=15_000,
     batch_size=1024,
     actor_learning_rate=6e-4,
     critic_learning_rate=1.5e-3,
     final_learning_rate_share=0.03,
-    target_tracking=0.01,
+    target_tracking=0.005,
     replay_rows=2**19,
     priority_exponent=0.0,  # a large error here is luck, which teaches nothing
-    samples_per_insert=1.5,
-    first_noise=0.9,
+    samples_per_insert=3.0,
+    first_noise=1.0,
     noise_decay=0.02,
     greedy_race_share=0.05,
     updates_between_evaluations=2500,

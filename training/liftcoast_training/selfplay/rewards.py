@@ -8,8 +8,8 @@ from liftcoast.simulation.field.legality import attack_laps_owed, even_kwh
 from liftcoast.simulation.field.simulator import Simulator
 from liftcoast.simulation.field.state import FieldState, Result
 
-PLACE_POINTS = 0.5
-"""What one place is worth beside the points: half of the smallest step between them."""
+PLACE_POINTS = 1.0
+"""What one place is worth beside the points: the smallest step between them."""
 _ILLEGAL_POINTS = 10.0
 _SPREAD_S = 1.2
 """How unsure a gap at the flag is, for each square root of a lap to go."""

@@ -16,8 +16,8 @@ from liftcoast.planning.position.field_actor import (
     best_choice,
     chosen_action,
 )
-from liftcoast.planning.position.seats import SeatDriver, Seats
-from liftcoast.planning.position.sight import sight, table
+from liftcoast.planning.position.seats import SeatDriver, Seats, with_seats
+from liftcoast.planning.position.sight import SIGHT_WIDTH, sight, table
 from liftcoast.simulation.field.drivers import mixed_drivers
 from liftcoast.simulation.field.figures import drawn_figures
 from liftcoast.simulation.field.luck import Luck
@@ -25,20 +25,20 @@ from liftcoast.simulation.field.simulator import Simulator
 from liftcoast.simulation.field.state import FieldState
 from liftcoast_training.rl.exploration import race_noise
 from liftcoast_training.selfplay.league import League, lots, single_car_actor
-from liftcoast_training.selfplay.networks import FieldActor, FieldAgent, Laps
+from liftcoast_training.selfplay.networks import FieldActor, FieldAgent
 from liftcoast_training.selfplay.rewards import place_reward, place_worth, projected_places, reward
 
-_RACES = 384
+_RACES = 512
 FIGURE_ERRORS = 1.25
 """Each race has its own figures, drawn with this many times their stated errors."""
-_LEARNER_SHARES = 0.15, 0.7
-_SINGLE_CAR_SHARE, _PAST_SELF_SHARE = 0.08, 0.15
+_LEARNER_SHARES = 0.1, 0.45
+_SINGLE_CAR_SHARE, _PAST_SELF_SHARE = 0.05, 0.08
 _BATCHES_A_PAST_SELF, _PAST_SELVES = 10, 20
 _TRACE_DECAY = 0.85
 """The λ of the returns."""
-_RANDOM_CHOICES = 0.2
+_RANDOM_CHOICES = 0.25
 """For each unit of noise, the share of laps on which the choice is drawn by lot."""
-_WAITING_SHARE = 0.15
+_WAITING_SHARE = 0.3
 """Of the learners, those that hold until a lap drawn by lot, so that late attacks are tried too."""
 
 
@@ -53,22 +53,41 @@ def torch_driver(actor: FieldActor) -> ActorDriver:
     return ActorDriver(network)
 
 
-class _Lap(NamedTuple):
-    """One lap of every learner. Values are in points."""
+class _Valued(NamedTuple):
+    """The learners at the line. Values are in points."""
 
-    rows: Tensor
-    racing: Array
+    seen: Array
+    running: Array
     paid: Array
+    """What the projected place pays."""
     worth: Array
     value: Array
+
+
+class _Lap(NamedTuple):
+    """One lap of every learner."""
+
+    actions: Array
+    """The columns of `Laps` from `allowed` to `tried_choice`."""
+    racing: Array
+    """Whether it drove the lap to its end."""
+    before: _Valued
+    own_value: Array
+    """After the lap as the actor would have driven it."""
     tried_value: Array
+    """After the lap as it was explored, on the same luck."""
 
 
 class SelfPlayWorker:
-    """Races a batch to the flag, and hands its laps out in shuffled rounds."""
+    """Races a batch to the flag, and hands its laps out in shuffled rounds.
+
+    Each lap is driven twice on the same luck, with exploration and without. The difference between
+    the two values is what the explored action gained, almost free of chance.
+    """
 
     def __init__(self, agent: FieldAgent) -> None:
         self._agent, self._random = agent, np.random.default_rng(int(torch.randint(2**31, ())))
+        self._actor = torch_driver(agent.target_actor)
         self._past: list[FieldActor] = []
         self._batches, self._stock = 0, torch.empty(0, agent.row_width + 1)
 
@@ -99,20 +118,27 @@ class SelfPlayWorker:
             random.random(count) < _WAITING_SHARE
         )
 
-        laps = []
+        laps, now = [], self._valued(simulator, state, seats)
         while not state.finished:
             own = seats.own(state)
-            places = projected_places(simulator, state, seats)
-            rows = self._explored(simulator, state, seats, own, places, noise, waits_until)
-            tried = Laps.of(rows)
-            laps.append(self._valued(rows, own, 0.7 * places[0] + 0.3 * places[1]))
-            action = chosen_action(
-                simulator, own, tried.tried_controls.numpy(), tried.tried_choice.numpy()[:, 0]
+            allowed = allowed_choices(simulator, own)
+            controls, scores = self._actor.network(now.seen[:, :SIGHT_WIDTH])
+            choice = best_choice(scores, allowed)
+            tried = self._explored(
+                controls, choice, allowed, noise, own.cars.laps_done < waits_until
             )
-            state = simulator.lap(state, league.action(simulator, state, seats, action), luck)
-        return _with_returns(
-            laps, seats.of(reward(simulator.result(state))), seats.of(state.running)
-        )
+            field = league.action(
+                simulator, state, seats, chosen_action(simulator, own, controls, choice)
+            )
+            unexplored = self._valued(simulator, simulator.lap(state, field, luck), seats)
+            field = with_seats(state, field, (seats, chosen_action(simulator, own, *tried)))
+            state = simulator.lap(state, field, luck)
+            after = self._valued(simulator, state, seats)
+            actions = np.column_stack([allowed, controls, tried[0], choice, tried[1]])
+            racing = after.running & unexplored.running & (own.cars.laps_left > 0)
+            laps.append(_Lap(actions, racing, now, unexplored.value, after.value))
+            now = after
+        return _rows(laps)
 
     def _rivals(self) -> list[tuple[float, SeatDriver]]:
         if self._batches % _BATCHES_A_PAST_SELF == 0:
@@ -122,37 +148,26 @@ class SelfPlayWorker:
         return [(_SINGLE_CAR_SHARE, single_car_actor), (_PAST_SELF_SHARE, torch_driver(past))]
 
     def _explored(
-        self,
-        simulator: Simulator,
-        state: FieldState,
-        seats: Seats,
-        own: FieldState,
-        places: tuple[Array, Array],
-        noise: Array,
-        waits_until: Array,
-    ) -> Tensor:
-        """The learners' rows for the coming lap, with room for the outcome and the TD error."""
+        self, controls: Array, choice: Array, allowed: Array, noise: Array, waiting: Array
+    ) -> tuple[Array, Array]:
         random, count = self._random, len(noise)
-        seen, allowed = sight(simulator, state, seats, own), allowed_choices(simulator, own)
-        controls, scores = torch_driver(self._agent.target_actor).network(seen)
-        choice = best_choice(scores, allowed)
         by_lot = best_choice(random.random((count, len(Choice)), np.float32), allowed)
         tried: Array = np.where(random.random(count) < _RANDOM_CHOICES * noise, by_lot, choice)
-        tried[(own.cars.laps_done < waits_until) & allowed[:, Choice.HOLD]] = Choice.HOLD
+        tried[waiting & allowed[:, Choice.HOLD]] = Choice.HOLD
         steps = noise[:, None] * random.standard_normal((count, CONTROLS), np.float32)
-        parts = seen, _hidden(simulator, state, seats, places), allowed, controls, controls + steps
-        last = table([choice, tried, 0.0], count)
-        return torch.from_numpy(np.concatenate([*parts, last], axis=1, dtype=np.float32))
+        return controls + steps, tried
 
-    def _valued(self, rows: Tensor, own: FieldState, position: Array) -> _Lap:
-        laps = Laps.of(rows)
-        remainder, advantage = self._agent.target_critic(laps.seen)
-        paid, worth = place_reward(position), place_worth(position)
-        value = paid + worth * remainder.numpy()
-        racing = own.running & (own.cars.laps_left > 0)
-        return _Lap(
-            rows, racing, paid, worth, value, value + worth * advantage.of_tried(laps).numpy()
+    def _valued(self, simulator: Simulator, state: FieldState, seats: Seats) -> _Valued:
+        own, places = seats.own(state), projected_places(simulator, state, seats)
+        seen = np.hstack(
+            [sight(simulator, state, seats, own), _hidden(simulator, state, seats, places)]
         )
+        place = 0.7 * places[0] + 0.3 * places[1]
+        paid, worth = place_reward(place), place_worth(place)
+        value = paid + worth * self._agent.target_critic.value(torch.from_numpy(seen)).numpy()
+        if (ended := own.cars.laps_left == 0).any():
+            value = np.where(ended, seats.of(reward(simulator.result(state))), value)
+        return _Valued(seen, own.running, paid, worth, value)
 
 
 def _hidden(
@@ -183,18 +198,17 @@ def _hidden(
     return table([*hidden, *(seats.of(figure) - 1 for figure in scaled)], len(seats.at))
 
 
-def _with_returns(laps: list[_Lap], rewards: Array, finished: Array) -> Tensor:
-    """Q(λ) returns: what exploration did on later laps is taken out, as the critic values it.
+def _rows(laps: list[_Lap]) -> Tensor:
+    """The replay's rows, each with its TD error at the end.
 
-    No action causes a retirement, so a retired car's last lap is given the critic's own value.
+    The λ-return adds up the errors of laps as the actor would have driven them, so exploration
+    costs it nothing. No action causes a retirement, so the return stops short of one.
     """
-    kept, target, known = [], rewards, finished
+    rows, error = [], 0.0
     for lap in reversed(laps):
-        outcome = np.where(known, target, lap.tried_value)
-        error = outcome - lap.tried_value
-        lap.rows[:, -1] = torch.from_numpy((outcome - lap.paid) / lap.worth)
-        rows = torch.column_stack([lap.rows, torch.from_numpy(error / lap.worth).float()])
-        kept.append(rows[torch.from_numpy(lap.racing & known)])
-        target = np.where(lap.racing, lap.value + _TRACE_DECAY * error, target)
-        known = known | lap.racing
-    return torch.cat(kept)
+        now = lap.before
+        error = (lap.own_value - now.value + _TRACE_DECAY * error) * lap.racing
+        targets = np.array([now.value + error - now.paid, lap.tried_value - lap.own_value, error])
+        row = np.concatenate([now.seen, lap.actions, (targets / now.worth).T], 1, dtype=np.float32)
+        rows.append(row[lap.racing])
+    return torch.from_numpy(np.concatenate(rows))

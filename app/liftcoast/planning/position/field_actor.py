@@ -19,8 +19,8 @@ from liftcoast.simulation.field.state import FieldAction, FieldState
 CONTROLS = 2
 """EPL and Q mode, each as a step from even pacing."""
 _EPL_STEP, _Q_STEP, _ATTACK_PUSH = 0.06, 0.3, 0.04
-_SPARE_LAPS = 3.0
-"""An attack falls due this early, because a safety car may bar it for some laps."""
+_SPARE_LAPS, _SPARE_LAPS_IF_TIMED = 3.0, 6.0
+"""An attack falls due this early, because a safety car may bar it, and shorten a timed race."""
 _WINDOW_MARGIN_KWH = 0.15
 
 
@@ -40,7 +40,8 @@ def allowed_choices(simulator: Simulator, own: FieldState) -> Array:
     rules, cars, masks = simulator.rules, own.cars, simulator.masks(own)
     allowed = np.zeros((len(Choice), len(cars.energy_kwh)), bool)
     owed_laps = attack_laps_owed(rules, own)
-    must_attack = masks.may_attack & (owed_laps >= cars.laps_left - _SPARE_LAPS)
+    spare_laps = _SPARE_LAPS_IF_TIMED if rules.clock else _SPARE_LAPS
+    must_attack = masks.may_attack & (owed_laps >= cars.laps_left - spare_laps)
     first = cars.attacks_left == rules.attack.count
     times_s = _attack_times_s(rules)
     allowed[Choice.ATTACK] = masks.may_attack

@@ -1,5 +1,6 @@
 """Simulated races from one moment of a live race, in which each option meets the same luck."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -78,8 +79,10 @@ class Trials:
 
     def finishes(self, plan: Plan, later: SeatDriver | None = None) -> Finishes:
         """The plan's coming lap, and then `later`, or else the rest of the plan."""
-        driver, end = PlanDriver(plan, self.state), self.state
-        for _, end in self.laps(driver, later or driver):  # noqa: B007
-            pass
+        driver = PlanDriver(plan, self.state)
+        return self.driven(driver, later or driver)
+
+    def driven(self, first: SeatDriver, later: SeatDriver) -> Finishes:
+        ((_, end),) = deque(self.laps(first, later), maxlen=1)
         result = self.simulator.result(end)
         return Finishes(result.position[:, self._cars[0]], result.points[:, self._cars].sum(axis=1))
