@@ -114,8 +114,7 @@ def _run(
                 print_warnings([f"A line is skipped: {lines.last_complaint}"])
         if following.waiting or typed.waiting:
             continue
-        if screen.unranked and screen.owes_ranking:
-            screen.show()
+        screen.show_if_unranked()
         played = isinstance(link, Rehearsal) and link.ended
         input_ends_it = link is None or typed.is_pipe or played
         if (typed.ended and input_ends_it) or (played and typed.is_terminal):
@@ -130,23 +129,23 @@ class _Screen:
     def __init__(self, following: Following, as_json: bool) -> None:
         self._following, self._as_json = following, as_json
         self._shown: dict[object, object] = {}
-        self.unranked = False
+        self._behind = False
 
     @property
     def feed_changed(self) -> bool:
         status = self._following.status
         return status is not None and self._shown.get("feed") != (status.state, status.reason)
 
-    @property
-    def owes_ranking(self) -> bool:
-        race, self.unranked = self._following.race, False
-        with suppress(InputError):
-            return any(job and not job.done for job in map(race.ranking_job, race.facts.team))
-        return False
+    def show_if_unranked(self) -> None:
+        race, was_behind, self._behind = self._following.race, self._behind, False
+        with suppress(InputError):  # the last showing has told of it
+            jobs = map(race.ranking_job, race.facts.team if was_behind else ())
+            if any(job and not job.done for job in jobs):
+                self.show()
 
     def show(self, last: bool = False, behind: bool = False) -> None:
         """While it is `behind` its input, the options of laps that have gone by are not ranked."""
-        self.unranked = behind
+        self._behind = behind
         report = self._report(rank=not behind)
         status = report.status
         feed_changed = status and self._is_new("feed", (status.state, status.reason))

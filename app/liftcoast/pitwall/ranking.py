@@ -157,9 +157,13 @@ def _planned(quick: Advice, job: RankingJob, issued: Call | None) -> Planned:
         epl_kwh = issued.epl_kwh + quick.situation.learned.bias_kwh
         intent = Intent.of(Kept(issued.attacks, issued.boost), issued.lap, epl_kwh)
     chosen = replace(quick.planned, for_position=True, quickest=quick.planned)
-    if job.done:
-        ranked = job.ranking.options(intent)
-        return replace(chosen, plan=ranked.ranked[0].plan, ranked=ranked)
-    if intent is None:
+    ranked = job.ranking.options(intent) if job.done else None
+    if ranked:
+        plan = ranked.ranked[0].plan
+    elif intent:
+        plan = plan_for(quick.planner, quick.plan, intent)
+    else:
         return quick.planned
-    return replace(chosen, plan=plan_for(quick.planner, quick.plan, intent))
+    # Its decisions were chosen and not forced, so a what-if or another lap count is free of them.
+    plan = replace(plan, request=quick.plan.request)
+    return replace(quick.planned, plan=plan, ranked=ranked, for_position=True)

@@ -91,6 +91,6 @@ SELF_PLAY_RECIPE = Recipe(
     noise_decay=0.02,
     greedy_race_share=0.05,
     updates_between_evaluations=2500,
-    evaluation_states=4400,
+    evaluation_states=8800,
 )
 """The field actor's. docs/racing-for-position.md describes it."""

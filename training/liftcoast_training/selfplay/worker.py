@@ -34,7 +34,7 @@ FIGURE_ERRORS = 1.25
 _LEARNER_SHARES = 0.1, 0.45
 _SINGLE_CAR_SHARE, _PAST_SELF_SHARE = 0.05, 0.08
 _BATCHES_A_PAST_SELF, _PAST_SELVES = 10, 20
-_TRACE_DECAY = 0.85
+_TRACE_DECAY = 0.96
 """The λ of the returns."""
 _RANDOM_CHOICES = 0.25
 """For each unit of noise, the share of laps on which the choice is drawn by lot."""
