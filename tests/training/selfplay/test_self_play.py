@@ -21,13 +21,13 @@ def test_returns_follow_the_recursion_and_leave_a_retirement_out():
     def lap(racing, value, own_value, tried_value):
         paid, worth, *values = np.repeat([[1.0], [2.0], [value], [own_value], [tried_value]], 2, 1)
         before = worker._Valued(np.zeros((2, 0)), None, paid, worth, values[0])
-        return worker._Lap(np.zeros((2, 0)), np.array(racing), before, *values[1:])
+        return worker._Lap(np.zeros((2, 2)), np.array(racing), before, *values[1:])
 
     # The second car retires on its second lap.
     rows = worker._rows([lap([True, True], 3, 4, 5), lap([True, False], 5, 11, 9)])
     outcomes = [11, 4 + worker._TRACE_DECAY * (11 - 5), 4]
-    assert rows[:, 0].tolist() == pytest.approx([(outcome - 1) / 2 for outcome in outcomes])
-    assert rows[:, 1].tolist() == pytest.approx([-1, 0.5, 0.5])
+    assert rows[:, 2].tolist() == pytest.approx([(outcome - 1) / 2 for outcome in outcomes])
+    assert rows[:, 3].tolist() == pytest.approx([-1, 0.5, 0.5])
 
 
 def test_the_actor_learns_what_the_outcomes_pay_for(bundles, monkeypatch):

@@ -78,7 +78,7 @@ class Recipe:
 
 SELF_PLAY_RECIPE = Recipe(
     agent="field",
-    updates=15_000,
+    updates=12_000,
     batch_size=1024,
     actor_learning_rate=6e-4,
     critic_learning_rate=1.5e-3,
@@ -90,7 +90,7 @@ SELF_PLAY_RECIPE = Recipe(
     first_noise=1.0,
     noise_decay=0.02,
     greedy_race_share=0.05,
-    updates_between_evaluations=2500,
-    evaluation_states=8800,
+    updates_between_evaluations=4000,
+    evaluation_states=6600,
 )
 """The field actor's. docs/racing-for-position.md describes it."""

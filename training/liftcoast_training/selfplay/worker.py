@@ -34,7 +34,7 @@ FIGURE_ERRORS = 1.25
 _LEARNER_SHARES = 0.1, 0.45
 _SINGLE_CAR_SHARE, _PAST_SELF_SHARE = 0.05, 0.08
 _BATCHES_A_PAST_SELF, _PAST_SELVES = 10, 20
-_TRACE_DECAY = 0.96
+_TRACE_DECAY = 0.93
 """The λ of the returns."""
 _RANDOM_CHOICES = 0.25
 """For each unit of noise, the share of laps on which the choice is drawn by lot."""
@@ -202,12 +202,15 @@ def _rows(laps: list[_Lap]) -> Tensor:
     """The replay's rows, each with its TD error at the end.
 
     The λ-return adds up the errors of laps as the actor would have driven them, so exploration
-    costs it nothing. No action causes a retirement, so the return stops short of one.
+    costs it nothing. It is cut where another choice was tried, as Watkins does: without that, a
+    car that waits counts the critic's error once for every lap, and training diverges. It also
+    stops short of a retirement, which no action causes.
     """
     rows, error = [], 0.0
     for lap in reversed(laps):
         now = lap.before
-        error = (lap.own_value - now.value + _TRACE_DECAY * error) * lap.racing
+        same_choice = lap.actions[:, -2] == lap.actions[:, -1]
+        error = (lap.own_value - now.value + _TRACE_DECAY * same_choice * error) * lap.racing
         targets = np.array([now.value + error - now.paid, lap.tried_value - lap.own_value, error])
         row = np.concatenate([now.seen, lap.actions, (targets / now.worth).T], 1, dtype=np.float32)
         rows.append(row[lap.racing])
