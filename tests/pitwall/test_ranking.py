@@ -46,8 +46,6 @@ def coming_lap(option):
 
 @pytest.mark.parametrize("folder", [EVENT, f"earlier/0.2.0/{EVENT}"])
 def test_the_call_waits_while_the_detour_would_cost_a_train_of_places(root, folder):
-    if not (root / "models" / folder).exists():
-        pytest.skip("no earlier bundle")
     bundle = api.Bundle(root / "models" / folder)
     ours_alone = [fact for fact in crossings(2) if fact["car"] == "2"]
     assert raced(bundle, ours_alone).call()["call"]["attack"]
