@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QFont, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
     QSplitter,
     QWidget,
 )
+
+_LAYOUT_LEVELS = 8
 
 
 class Text(QLabel):
@@ -109,6 +111,12 @@ def yielding(widget: QWidget, height_too: bool = True) -> QWidget:
     ignored = QSizePolicy.Policy.Ignored
     widget.setSizePolicy(ignored, ignored if height_too else QSizePolicy.Policy.Fixed)
     return widget
+
+
+def settle_layouts() -> None:
+    """Qt lays nested widgets out one level at a time, and would paint them all after each level."""
+    for _ in range(_LAYOUT_LEVELS):
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 def split(*shares: tuple[QWidget, int], upright: bool = False) -> QSplitter:

@@ -92,7 +92,7 @@ class CallPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.lines = [CallLine() for _ in range(MOST_TEAM_CARS)]
-        self.lengths, self.prices = Line(font=digits_font(10.5)), Line(tone="muted")
+        self.lengths, self.prices = Line(font=digits_font(10.5)), Text(tone="muted")
         self._cars = 1
         self.lines[1].hide()
         fill(self, column(*self.lines, self.lengths, self.prices), 0)

@@ -11,26 +11,29 @@ from liftcoast.gui.table import Role, TableView
 from liftcoast.gui.theme import DARK
 from liftcoast.gui.widgets import Text, column, fill, row
 from liftcoast.reports.field import FIELD_COLUMNS, LEGEND, NO_ATTACK_CHANNEL, field_table
-from liftcoast.reports.forecast import forecast_table
-from liftcoast.reports.table import Table
+from liftcoast.reports.forecast import FORECAST_COLUMNS, forecast_table
+from liftcoast.reports.table import Cell, Table
 
 _ATTACKS = "attacks"
 _ALWAYS = {column.key for column in FIELD_COLUMNS} - {"name", "stop", "note"}
 _FORECAST = ("finish", "win", "podium", "points")
+_FORECAST_COLUMNS = [column for column in FORECAST_COLUMNS if column.key in _FORECAST]
 
 
-def _with_forecast(table: Table, field: Field, forecast: Forecast) -> Table:
+def _forecast_cells(forecast: Forecast) -> dict[str, tuple[Cell, ...]]:
+    table = forecast_table(forecast)
+    cells = zip(*map(table.values, _FORECAST), strict=True)
+    return dict(zip((car.car for car in forecast.cars), cells, strict=True))
+
+
+def _with_forecast(table: Table, field: Field, by_car: dict[str, tuple[Cell, ...]]) -> Table:
     """The forecast's columns go before the last, which is the note."""
-    made = forecast_table(forecast)
-    kept = [index for index, column in enumerate(made.columns) if column.key in _FORECAST]
-    by_car = {car.car: cells for car, cells in zip(forecast.cars, made.rows, strict=True)}
-    blank = [None] * len(made.columns)
+    blank = (None,) * len(_FORECAST)
     rows = [
-        [*cells[:-1], *(by_car.get(car.car, blank)[index] for index in kept), cells[-1]]
+        [*cells[:-1], *by_car.get(car.car, blank), cells[-1]]
         for car, cells in zip(field.cars, table.rows, strict=True)
     ]
-    columns = [*table.columns[:-1], *(made.columns[index] for index in kept), table.columns[-1]]
-    return Table(columns, rows)
+    return Table([*table.columns[:-1], *_FORECAST_COLUMNS, table.columns[-1]], rows)
 
 
 class FieldPanel(QWidget):
@@ -39,6 +42,8 @@ class FieldPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.theme, self._field = DARK, Field()
+        self._forecast: Forecast | None = None
+        self._forecast_cells: dict[str, tuple[Cell, ...]] = {}
         self._followed: tuple[str, int] | None = None
         self.table, self.note = TableView(compact=True), Text(wrap=True)
         self.table.source.one_line_headings = False
@@ -53,6 +58,9 @@ class FieldPanel(QWidget):
     def show_view(self, view: LiveView, forecast: Forecast | None) -> None:
         field, recolour = view.field, view.field.stale != self._field.stale
         self._field = field
+        if forecast is not self._forecast:
+            self._forecast = forecast
+            self._forecast_cells = _forecast_cells(forecast) if forecast else {}
         if field.stale:
             self.note.say("NOT LIVE: these gaps may be old", "alarm")
         else:
@@ -61,7 +69,7 @@ class FieldPanel(QWidget):
             self.note.say(f"{made}{LEGEND}. {unknown}".strip(), "muted")
         whole = field_table(field, view.advice.situation.rules)
         if not field.stale:
-            whole = _with_forecast(whole, field, forecast or Forecast(0, ()))
+            whole = _with_forecast(whole, field, self._forecast_cells)
         kept = [
             index
             for index, each in enumerate(whole.columns)

@@ -23,7 +23,7 @@ class OptionsPanel(QWidget):
         super().__init__()
         font = digits_font(9.5)
         self.windows, self.headings = Line(font=font), Text(font=font, tone="muted")
-        self.lines = [Line(font=font) for _ in OPTION_KEYS]
+        self.lines = [Text(font=font) for _ in OPTION_KEYS]
         self._layout, self._rows = QGridLayout(self), 0
         self._view: LiveView | None = None
         self._layout.setContentsMargins(0, 0, 0, 0)

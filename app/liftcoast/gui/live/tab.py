@@ -32,7 +32,7 @@ from liftcoast.gui.live.studies import Studies
 from liftcoast.gui.live.what_if_panel import CountPanel, WhatIfPanel
 from liftcoast.gui.screen_words import in_screen_words
 from liftcoast.gui.theme import DARK, Theme
-from liftcoast.gui.widgets import Line, column, fill, row, split, yielding
+from liftcoast.gui.widgets import Line, column, fill, row, settle_layouts, split, yielding
 from liftcoast.pitwall.data_folder import DataFolder
 from liftcoast.pitwall.keys import Keys
 from liftcoast.reports import live_tab, words
@@ -228,6 +228,7 @@ class LiveTab(QWidget):
         self.what_if.show_working()
         self.count.show_choice(None)
         self.header.mark_saving()
+        settle_layouts()
 
     def _show_no_call(self, message: str) -> None:
         self._mark_stale("NO CALL")
@@ -265,6 +266,7 @@ class LiveTab(QWidget):
         )
         ambient = f"ambient {view.advice.situation.ambient_c:g} °C"
         self.learned.say(words.DOT.join([ambient, words.learned_offsets(view.advice)]), "muted")
+        settle_layouts()
         self.shown.emit()
 
     def _show_studies(self) -> None:
