@@ -17,6 +17,7 @@ from liftcoast.analysis.launch import Launch
 from liftcoast.feeds.live import server_link
 from liftcoast.feeds.live.rmonitor import RMonitor
 from liftcoast.feeds.timing import read_timing
+from liftcoast.pitwall.race import Race
 
 RM, RUN = Lines(), '$B,5,"Race"\r\n'
 
@@ -253,7 +254,10 @@ def test_without_a_named_feed_no_socket_opens(engineer, server, monkeypatch):
     assert at.advice.lap == 2 and not opened and "feed" not in at.header
 
 
-def test_marrakesh_2019_is_followed_with_two_cars_and_only_energy_typed(engineer, reference_data):
+def test_marrakesh_2019_is_followed_with_two_cars_and_only_energy_typed(
+    engineer, reference_data, monkeypatch
+):
+    monkeypatch.setattr(Race, "ranking_job", lambda *_: None)  # it is tested apart, and is slow
     path = reference_data / "timing/marrakesh_2019_race.CSV"
     crossings = read_timing(path).crossings()
     last = {crossing.car: crossing for crossing in crossings}

@@ -8,6 +8,7 @@ import pytest
 
 from liftcoast import api
 from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FEED
+from liftcoast.gui.live import tab
 
 
 def next_lap(at):
@@ -60,11 +61,15 @@ def test_the_ranked_call_is_that_of_the_python_interface_and_never_comes_unmarke
     )
 
 
-def test_a_ranked_option_is_picked_and_nothing_ranked_outlives_the_feed(rehearsal):
+def test_a_ranked_option_is_picked_and_nothing_ranked_outlives_the_feed(rehearsal, monkeypatch):
     at = rehearsal
     next_lap(at)
     at.settle()
     picked = next(option for option in at.options[1:] if "Attack now" in option)
+    monkeypatch.setattr(tab, "READING_S", 1e3)
+    at.press(picked[0])
+    assert "just changed" in at.message and not at.advice.situation.settings.attack_on
+    monkeypatch.setattr(tab, "READING_S", 0.0)
     at.press(picked[0])
     at.settle()
     assert f"ATTACK {picked.split()[3]}" in at.call

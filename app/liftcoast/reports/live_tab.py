@@ -24,6 +24,8 @@ from liftcoast.reports.wishes import wishes_text
 from liftcoast.reports.words import DOT, lap_note, signed
 
 OPTION_KEYS = "ABCDEFGH"
+_SLIGHT_CHANGE_KWH = 0.025
+"""A smaller change of target is said quietly, so that the loud mark keeps its meaning."""
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
 _ATTACK_BASES: dict[Basis, str] = {
     "assumed": "assumed",
@@ -62,7 +64,11 @@ def standing_of_call(view: LiveView, car: str) -> tuple[str, str]:
     """Whether the field has changed this car's call, or still may; and the tone to say it in."""
     advice = view.calls[car]
     if was := view.replaced.get(car):
-        return f"CHANGED, was {was.epl_kwh:.2f} {lap_note(was).upper()}".strip(), "flag"
+        now = advice.printed.laps[0]
+        alike = lap_note(was) == lap_note(now)
+        slight = alike and abs(was.epl_kwh - now.epl_kwh) < _SLIGHT_CHANGE_KWH
+        note = "" if alike else lap_note(was).upper() or "NO ATTACK"
+        return f"CHANGED, was {was.epl_kwh:.2f} {note}".strip(), "chosen" if slight else "flag"
     if car in view.ranking and not advice.planned.ranked:
         return "RANKING …", "muted"
     outcome = advice.options.ranked[0].outcome if advice.options.ranked else None

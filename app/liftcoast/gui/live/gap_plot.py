@@ -8,8 +8,7 @@ from liftcoast.gui.plot import DASHED, Plot
 
 _LAPS = 6
 _CARS_AHEAD, _CARS_BEHIND, _CARS_AT_THE_STOP = 3, 4, 2
-_LABEL_SHARE = 0.055
-"""The height of a label, as a share of the plot's."""
+_LEAST_HEIGHT, _AXIS_AND_TITLE_HEIGHT = 200, 70
 
 
 class GapPlot(Plot):
@@ -95,7 +94,10 @@ class GapPlot(Plot):
     def _label_ends(self, lap: int, labels: list[tuple[float, str, str]]) -> None:
         """In the order of the lines, and moved apart where they would overlap."""
         self.include([lap + 0.4 * _LAPS], [0])
-        step_s, below_s = _LABEL_SHARE * max(self.span(1), 3), float("inf")
+        share = self.fontMetrics().height() / (
+            max(self.height(), _LEAST_HEIGHT) - _AXIS_AND_TITLE_HEIGHT
+        )
+        step_s, below_s = share * max(self.span(1), 3), float("inf")
         for gap_s, text, colour in sorted(labels, reverse=True):
             below_s = min(gap_s, below_s - step_s)
             self.label(lap + 0.1, below_s, text, colour, (0, 0.5))

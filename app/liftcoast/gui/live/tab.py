@@ -1,5 +1,6 @@
 """The Live tab: it hands the engineer's keys to the model, and shows the view that comes back."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -45,11 +46,17 @@ if TYPE_CHECKING:
     from liftcoast.gui.live.race_panel import RacePanel
 
 _PLOTS_AFTER_MS = 20
+READING_S = 0.4
+"""A letter this soon after the options changed by themselves was meant for the old ones."""
 _SMALL_WIDTH = 1000
 _SMALL_STYLE = (
     "QLabel, QPushButton, QComboBox, QListWidget { font-size: 7pt; } QPushButton { padding: 2px; }"
 )
 _FLAG_KEYS: dict[str, FlagName] = {"green": "green", "SC": "sc", "FCY": "fcy", "red": "red"}
+
+
+def _option_names(view: LiveView) -> list[str]:
+    return [option_name(option) for option in live_tab.offered(view.advice)]
 
 
 class LiveTab(QWidget):
@@ -65,6 +72,7 @@ class LiveTab(QWidget):
         self.worker, self.run = self.model_thread.worker, self.model_thread.act
         self.view: LiveView | None = None
         self.theme, self.is_fresh = DARK, False
+        self._reordered_at = -READING_S
         self.header, self.call_panel, self.rehearsal = Header(), CallPanel(), RehearsalBar()
         self.entry = EntryBar(folder.preferences.percent, self.rehearsal)
         self.replay_bar, self.options, self.notices = ReplayBar(), OptionsPanel(), NoticePanel()
@@ -242,6 +250,8 @@ class LiveTab(QWidget):
         crossed = self.is_fresh and self.view and view.advice.lap > self.view.advice.lap
         if crossed and self.entry.message.property("tone") in ("good", "muted"):
             self.entry.message.say("")  # it was about the lap before
+        if self.is_fresh and self.view and _option_names(view) != _option_names(self.view):
+            self._reordered_at = time.monotonic()
         self.view, self.is_fresh = view, True
         self.studies.follow(view)
         if bool(had_field) != bool(view.field.cars):
@@ -391,6 +401,8 @@ class LiveTab(QWidget):
             self._choose_count()
         elif letter == "T" and self.view.asks_flag_time:
             self.notices.flag_time.setFocus()
+        elif letter in offered and time.monotonic() - self._reordered_at < READING_S:
+            self.say("The options have just changed. Look, and press the letter again.", "caution")
         elif (option := offered.get(letter)) and option.changes:
             said = f"Picked: {option_name(option)}. Ctrl+Z takes it back."
             self.act(lambda keys: keys.change(option.changes), said)
