@@ -44,10 +44,15 @@ def quick_studies(view: LiveView, asked: str) -> Iterator[Study]:
 
 def field_studies(view: LiveView, answer: WhatIf | None) -> Iterator[Study]:
     """Those that simulate races, the most urgent first."""
-    if answer and (job := view.jobs.get(view.advice.car)):
+    ours = view.advice.car
+    rankings = {
+        car: Study(RANKING + car, (view.jobs[car],), view.jobs[car].run) for car in view.ranking
+    }
+    if ours in rankings:
+        yield rankings.pop(ours)
+    if answer and (job := view.jobs.get(ours)):
         yield Study(PLACES, (answer, job), partial(expected_places, answer, job))
-    for car in sorted(view.ranking, key=lambda car: car != view.advice.car):
-        yield Study(RANKING + car, (view.jobs[car],), view.jobs[car].run)
+    yield from rankings.values()
     field, leading = view.field, max(view.calls.values(), key=lambda advice: advice.lap)
     if field.cars and field.chart.lap and not field.stale:
         basis = field.cars, leading.situation
