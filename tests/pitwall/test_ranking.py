@@ -1,5 +1,9 @@
 """Options ranked against a field, and the call that comes of them."""
 
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -74,6 +78,15 @@ def test_a_field_that_has_stopped_coming_leaves_the_plain_call(bundles):
     stale = raced(bundles(EVENT), crossings(2) + ours).call()
     assert all("points" not in option for option in stale["options"])
     assert coming_lap(stale["call"]) == coming_lap(raced(bundles(EVENT), ours).call()["call"])
+
+
+def test_the_live_command_ends_on_the_ranked_call():
+    lines = "".join(json.dumps(fact) + "\n" for fact in crossings(2))
+    live = [sys.executable, "-m", "liftcoast", "live", "--event", EVENT, "--car", "2", "--json"]
+    printed = subprocess.run(live, input=lines, text=True, capture_output=True, check=True).stdout
+    said = json.loads(printed.splitlines()[-1])["calls"]["2"]
+    assert coming_lap(said["call"]) == coming_lap(said["options"][0])
+    assert not said["call"]["attack"] and said["options"][0]["points"] > 0
 
 
 def test_a_picked_option_becomes_the_call(bundles):

@@ -166,4 +166,4 @@ def _planned(quick: Advice, job: RankingJob, issued: Call | None) -> Planned:
         return quick.planned
     # Its decisions were chosen and not forced, so a what-if or another lap count is free of them.
     plan = replace(plan, request=quick.plan.request)
-    return replace(quick.planned, plan=plan, ranked=ranked, for_position=True)
+    return replace(chosen, plan=plan, ranked=ranked)
