@@ -6,12 +6,14 @@ import sys
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from liftcoast import api
 from liftcoast.facts.kinds import facts_from
 from liftcoast.pitwall import ranking
 from liftcoast.pitwall.race import Race
 from liftcoast.planning.position.trials import Finishes
+from liftcoast.reports.options import option_reason
 
 EVENT = "marrakesh-2020"
 TRAIN_BEHIND = [-4.0, -2.0, 0.0, 0.3, 0.6, 0.9, 1.2, 1.5]
@@ -143,3 +145,24 @@ def test_a_difference_counts_only_beyond_twice_its_error():
     assert Finishes(base.position, base.points + noise + 0.55).beats(base)
     assert Finishes(base.position + noise - 0.55, base.points).beats(base)
     assert not Finishes(base.position - 1, base.points - 0.2).beats(base)
+
+
+def test_a_car_is_not_called_in_for_position_behind_its_team_mate(bundles):
+    race = Race(bundles("monaco-gen4"), ["2", "3"])
+    for fact in crossings(13):
+        race.tell(*facts_from(fact | {"at_s": fact["at_s"] + 3.3 * fact["lap"]}))
+    assert not race.advice("3").call.boost_kwh
+    job = race.ranking_job("3")
+    stop = next(n for n, tried in enumerate(job.ranking.tried) if tried.option.boost_kwh)
+    won = job.ranking.tried[stop]._replace(finishes=Finishes(*np.full((2, 2), [[1.0], [43.0]])))
+    rest = [t._replace(finishes=Finishes(*np.full((2, 2), 5.0))) for t in job.ranking.tried]
+    rest[stop] = won
+    job.__dict__["ranking"] = job.ranking._replace(tried=tuple(rest), best=stop)
+    assert race.issue("3").call.boost_kwh
+
+    with_stop = race.advice("2").as_issued(False)
+    race.tell(replace(with_stop, boost=(14, 4.05)))
+    advice = race.issue("3")
+    assert not advice.call.boost_kwh and advice.plan.feasible
+    stops = [option for option in advice.options.ranked if option.boost_kwh]
+    assert {option_reason(option) for option in stops} == {"our other car pits on this lap"}

@@ -152,7 +152,7 @@ class Race:
                 job.run()
             told = self._issued(advice.car).get(advice.lap + 1, ())
             held = (c for c in told if c.for_position and c.flag == advice.outlook.flag)
-            advice = self._rankings.applied(advice, job, next(held, None))
+            advice = self._rankings.applied(advice, job, next(held, None), self._box_taken(advice))
         if not self.watching and (call := advice.as_issued(read_out)):
             last = self._issued(advice.car).get(call.lap, ())[-1:]
             if [replace(told, car=call.car, told_s=None) for told in last] != [call]:
@@ -193,6 +193,11 @@ class Race:
             if call.car == car:
                 issued[call.lap] += (call,)
         return issued
+
+    def _box_taken(self, advice: Advice) -> bool:
+        """Whether our other car's latest call for the coming lap is to pit."""
+        mates = (self._issued(mate) for mate in self.facts.team if mate != advice.car)
+        return any(call.boost_kwh for told in mates for call in told[advice.lap + 1][-1:])
 
     def _follow(self, car: str) -> _Followed:
         if car not in self._followed or self._followed[car][0] != self.facts.version:

@@ -143,22 +143,25 @@ class Rankings:
             self._jobs[job.car] = job
         return self._jobs[job.car]
 
-    def applied(self, quick: Advice, job: RankingJob, issued: Call | None) -> Advice:
+    def applied(
+        self, quick: Advice, job: RankingJob, issued: Call | None, box_taken: bool
+    ) -> Advice:
         """The ranked call. Until the job is done, a ranked call already `issued` for this lap holds."""
-        made, rests_on = self._made.get(quick.car), (job, job.done)
+        made, rests_on = self._made.get(quick.car), (job, job.done, box_taken)
         if made is None or made.rests_on != rests_on:
-            made = self._made[quick.car] = _Made(rests_on, _planned(quick, job, issued))
+            made = self._made[quick.car] = _Made(rests_on, _planned(quick, job, issued, box_taken))
         return replace(quick, planned=made.planned)
 
 
-def _planned(quick: Advice, job: RankingJob, issued: Call | None) -> Planned:
+def _planned(quick: Advice, job: RankingJob, issued: Call | None, box_taken: bool) -> Planned:
     intent = None
     if issued:
         epl_kwh = issued.epl_kwh + quick.situation.learned.bias_kwh
         intent = Intent.of(Kept(issued.attacks, issued.boost), issued.lap, epl_kwh)
     chosen = replace(quick.planned, for_position=True, quickest=quick.planned)
-    ranked = job.ranking.options(intent) if job.done else None
-    if ranked:
+    ranked = None
+    if job.done:
+        ranked = (job.ranking.leaving_the_box() if box_taken else job.ranking).options(intent)
         plan = ranked.ranked[0].plan
     elif intent:
         plan = plan_for(quick.planner, quick.plan, intent)

@@ -53,6 +53,8 @@ class Outcome(NamedTuple):
     """What its coming lap uses over the fastest plan's."""
     waits: bool
     """Whether the fastest plan attacks on the coming lap, and it does not."""
+    box_taken: bool
+    """Whether our other car has been called in on the coming lap."""
     fastest: bool
     """Whether it is the plan that would be called without a field."""
     by_actor: bool

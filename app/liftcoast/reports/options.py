@@ -47,6 +47,8 @@ def option_reason(option: Option) -> str:
     """What marks a ranked option out, in a few words."""
     if not (outcome := option.outcome):
         return ""
+    if option.boost_kwh and outcome.box_taken:
+        return "our other car pits on this lap"
     if option.attack or option.boost_kwh:
         return _rejoin_reason(option, outcome)
     if outcome.fastest:

@@ -51,6 +51,18 @@ class Ranking(NamedTuple):
     place: int
     """Our place on the road now."""
     ahead_s: float
+    box_taken: bool = False
+    """Whether our other car has been called in on the coming lap."""
+
+    def leaving_the_box(self) -> "Ranking":
+        """With no call to stop on the coming lap, unless the fastest plan needs it too."""
+        if self.tried[0].option.boost_kwh:
+            return self
+        tried = tuple(
+            t._replace(may_be_called=False) if t.option.boost_kwh else t for t in self.tried
+        )
+        best = self.best if tried[self.best].may_be_called else _best(tried, 0)
+        return self._replace(tried=tried, best=best, box_taken=True)
 
     def options(self, issued: Intent | None = None) -> Options:
         """The call and then the rest, best first. A call already `issued` stays while it is level."""
@@ -93,6 +105,7 @@ class Ranking(NamedTuple):
             ahead_s=self.ahead_s,
             more_kwh=plan.laps[0].epl_kwh - fastest.option.epl_kwh,
             waits=fastest.option.attack and not tried.option.attack,
+            box_taken=self.box_taken,
             fastest=tried is fastest,
             by_actor=self.by_actor,
             races=len(own.points),
