@@ -6,7 +6,6 @@ from liftcoast.feeds.live.adapter import printable
 from liftcoast.planning.options import Decision, Laps, Option, Options, Outcome
 from liftcoast.reports.words import DOT, clock
 
-SIMULATED = "Places and points are simulated."
 _IN_TOW_S = 1.0
 _CLEAR_AIR_S = 2.0
 _NOTABLE_SHARE = 0.02
@@ -33,14 +32,6 @@ def outcome_json(option: Option) -> dict[str, Any]:
         "reason": option_reason(option),
         "races": outcome.races,
     }
-
-
-def outcome_text(option: Option) -> str:
-    """Such as "finish P4.2, 11.8 ± 0.2 points"; empty unless it was ranked against the field."""
-    if not (outcome := option.outcome):
-        return ""
-    points = f"{outcome.points:.1f} ± {outcome.points_error:.1f} points"
-    return f"finish P{outcome.position:.1f}, {points}" + " (level)" * outcome.level
 
 
 def option_reason(option: Option) -> str:

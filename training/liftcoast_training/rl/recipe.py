@@ -78,7 +78,7 @@ class Recipe:
 
 SELF_PLAY_RECIPE = Recipe(
     agent="field",
-    updates=12_000,
+    updates=24_000,
     batch_size=1024,
     actor_learning_rate=6e-4,
     critic_learning_rate=1.5e-3,
