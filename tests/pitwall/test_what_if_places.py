@@ -30,7 +30,7 @@ def places(race):
 def test_what_the_ranking_fixed_does_not_bind_a_what_if(race):
     quick = race.advice()
     told = replace(quick.as_issued(False), epl_kwh=quick.call.epl_kwh - 0.05, for_position=True)
-    held = Rankings().applied(quick, race.ranking_job(), told)
+    held = Rankings().applied(quick, race.ranking_job(), told, box_taken=False)
     assert held.call.epl_kwh == pytest.approx(told.epl_kwh, abs=0.001)
     for line in ("+1", "push 3"):
         assert what_if(held, line).call == what_if(quick, line).call
