@@ -118,9 +118,10 @@ def test_another_program_can_only_watch(race, path):
     assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"True", b"17"]
 
 
-def watch_for_a_chance(path, ready, told, took_over):
+def watch_for_a_chance(path, ready, opened, told, took_over):
     ready.wait()
     log = RaceLog.open(path)
+    opened.set()
     while not (log.writing or told.is_set()):
         log.try_to_write()
     took_over.value = log.writing
@@ -129,13 +130,15 @@ def watch_for_a_chance(path, ready, told, took_over):
 @linux_only
 def test_a_watcher_cannot_slip_in_between_two_writes(paper, path):
     context = multiprocessing.get_context("fork")
-    ready, told, took_over = context.Event(), context.Event(), context.RawValue("i", -1)
+    ready, opened, told = context.Event(), context.Event(), context.Event()
+    took_over = context.RawValue("i", -1)
     watcher = context.Process(
-        target=watch_for_a_chance, args=(path, ready, told, took_over), daemon=True
+        target=watch_for_a_chance, args=(path, ready, opened, told, took_over), daemon=True
     )
     watcher.start()
     with api.Race(paper, path=path) as race:
         ready.set()
+        assert opened.wait(30)
         for lap in range(1, 200):
             race.tell({"kind": "crossing", "car": "94", "lap": lap, "at_s": 83 * lap})
         told.set()

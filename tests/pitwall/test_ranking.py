@@ -75,6 +75,14 @@ def test_the_same_facts_give_the_same_call_in_any_order_and_after_reopening(bund
     assert api.Race(path=path).call() == said
 
 
+def test_a_replay_shows_the_call_that_was_made_for_position(bundles, tmp_path, command):
+    with raced(bundles(EVENT), crossings(2), path=tmp_path / "race.sqlite") as race:
+        called = race.call()["call"]
+    assert not called["attack"]
+    replayed = command.json("replay", tmp_path / "race.sqlite")[-1]["call"]
+    assert replayed == pytest.approx(called, abs=1e-3)
+
+
 def test_a_field_that_has_stopped_coming_leaves_the_plain_call(bundles):
     ours = [fact for fact in crossings(5) if fact["car"] == "2"]
     stale = raced(bundles(EVENT), crossings(2) + ours).call()

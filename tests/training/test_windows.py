@@ -3,6 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import ACTOR_FILE
@@ -31,7 +32,7 @@ def test_training_goes_on_while_a_spreadsheet_holds_its_metrics(tmp_path, monkey
         raise PermissionError(13, "Access is denied")
 
     monkeypatch.setattr(Path, "replace", held)
-    write_metrics(tmp_path, [])
+    write_metrics(tmp_path, [SimpleNamespace(row=(1,), losses=SimpleNamespace(_fields=()))])
     assert "Access is denied; training goes on" in capsys.readouterr().err
 
 

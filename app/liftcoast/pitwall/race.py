@@ -24,7 +24,7 @@ from liftcoast.pitwall.admission import RulesByLap, addressed, require_possible
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.car_history import CarHistory
 from liftcoast.pitwall.log import RaceLog
-from liftcoast.pitwall.ranking import RankingJob, Rankings, field_facts
+from liftcoast.pitwall.ranking import RankingJob, Rankings, as_called, field_facts
 
 MOST_FACTS = 500_000
 _Followed = tuple[list[Situation], Call | None, Present]
@@ -42,8 +42,8 @@ class Race:
         """All that was ever told, in order, including what was later undone."""
         self._histories = CarHistory(bundle), CarHistory(bundle)
         self._rankings = Rankings()
-        self.feed_is_silent: Callable[[], bool] = self._had_feed
-        """Whether the field is stale. Whatever follows a feed for this race replaces it."""
+        self.feed_is_silent: Callable[[], bool] | None = None
+        """Whatever follows a feed for this race sets it."""
         self._take_stock()
         if cars and tuple(cars) != self.facts.team:
             self.tell(checked(Team, {"cars": list(cars)}))
@@ -128,13 +128,18 @@ class Race:
         car = self.team_car(car)
         return advise(self.bundle, *self._follow(car), car)
 
+    def as_called(self, car: str | None = None) -> Advice:
+        """As `advice`, but keeping to a call that was issued for position."""
+        advice = self.advice(car)
+        return as_called(advice, self._for_position(advice))
+
     def ranking_job(self, car: str | None = None) -> RankingJob | None:
         """The ranking of this car's options against the field; None without a fresh field.
 
         It is the same job until its facts change. Once it is `done`, `issue` gives its call.
         """
         own = self.advice(car)
-        if own.plan.problems or not own.plan.laps or len(self._cars) < 2 or self.feed_is_silent():
+        if own.plan.problems or not own.plan.laps or len(self._cars) < 2 or self._is_stale():
             return None
         if (facts := field_facts(self.facts, self.crossings, own, self.now_s)) is None:
             return None
@@ -150,9 +155,9 @@ class Race:
         if job := self.ranking_job(car):
             if rank:
                 job.run()
-            told = self._issued(advice.car).get(advice.lap + 1, ())
-            held = (c for c in told if c.for_position and c.flag == advice.outlook.flag)
-            advice = self._rankings.applied(advice, job, next(held, None), self._box_taken(advice))
+            advice = self._rankings.applied(
+                advice, job, self._for_position(advice), self._box_taken(advice)
+            )
         if not self.watching and (call := advice.as_issued(read_out)):
             last = self._issued(advice.car).get(call.lap, ())[-1:]
             if [replace(told, car=call.car, told_s=None) for told in last] != [call]:
@@ -174,7 +179,10 @@ class Race:
         if self.log:
             self.log.close()
 
-    def _had_feed(self) -> bool:
+    def _is_stale(self) -> bool:
+        """Whether the field comes from a feed that is silent, or that nobody follows any more."""
+        if self.feed_is_silent:
+            return self.feed_is_silent()
         return self.facts.get(FollowedFeed) is not None
 
     def _require_writing(self) -> None:
@@ -193,6 +201,11 @@ class Race:
             if call.car == car:
                 issued[call.lap] += (call,)
         return issued
+
+    def _for_position(self, advice: Advice) -> Call | None:
+        """The call that stands for the coming lap under this flag, if the ranking chose it."""
+        told = self._issued(advice.car)[advice.lap + 1]
+        return next((c for c in told if c.for_position and c.flag == advice.outlook.flag), None)
 
     def _box_taken(self, advice: Advice) -> bool:
         """Whether our other car's latest call for the coming lap is to pit."""

@@ -15,7 +15,8 @@ from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import Crossing, Penalty, Retirement
 from liftcoast.pitwall.advice import Advice, Planned
 from liftcoast.pitwall.field_start import field_start
-from liftcoast.planning.plan import PlannedLap
+from liftcoast.planning.options import Options
+from liftcoast.planning.plan import Plan, PlannedLap
 from liftcoast.planning.position.candidates import Intent, plan_for
 from liftcoast.planning.position.field_actor import actor_driver
 from liftcoast.planning.position.ranking import Ranking, rank
@@ -153,20 +154,30 @@ class Rankings:
         return replace(quick, planned=made.planned)
 
 
+def as_called(quick: Advice, issued: Call | None) -> Advice:
+    """With the decisions of a call that was `issued` for position, but not ranked again."""
+    if issued is None:
+        return quick
+    plan = plan_for(quick.planner, quick.plan, _intent(quick, issued))
+    return replace(quick, planned=_for_position(quick, plan, None))
+
+
 def _planned(quick: Advice, job: RankingJob, issued: Call | None, box_taken: bool) -> Planned:
-    intent = None
-    if issued:
-        epl_kwh = issued.epl_kwh + quick.situation.learned.bias_kwh
-        intent = Intent.of(Kept(issued.attacks, issued.boost), issued.lap, epl_kwh)
-    chosen = replace(quick.planned, for_position=True, quickest=quick.planned)
-    ranked = None
-    if job.done:
-        ranked = (job.ranking.leaving_the_box() if box_taken else job.ranking).options(intent)
-        plan = ranked.ranked[0].plan
-    elif intent:
-        plan = plan_for(quick.planner, quick.plan, intent)
-    else:
-        return quick.planned
+    if not job.done:
+        return as_called(quick, issued).planned
+    ranking = job.ranking.leaving_the_box() if box_taken else job.ranking
+    ranked = ranking.options(_intent(quick, issued) if issued else None)
+    return _for_position(quick, ranked.ranked[0].plan, ranked)
+
+
+def _intent(quick: Advice, issued: Call) -> Intent:
+    epl_kwh = issued.epl_kwh + quick.situation.learned.bias_kwh
+    return Intent.of(Kept(issued.attacks, issued.boost), issued.lap, epl_kwh)
+
+
+def _for_position(quick: Advice, plan: Plan, ranked: Options | None) -> Planned:
     # Its decisions were chosen and not forced, so a what-if or another lap count is free of them.
     plan = replace(plan, request=quick.plan.request)
-    return replace(chosen, plan=plan, ranked=ranked)
+    return replace(
+        quick.planned, plan=plan, ranked=ranked, for_position=True, quickest=quick.planned
+    )

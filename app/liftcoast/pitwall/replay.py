@@ -46,7 +46,7 @@ class Replay:
 
     def _advice(self) -> Advice:
         """A race log has the calls that were issued. A lap log's are issued here."""
-        return (self.race.advice if self.past.from_race_log else self.race.issue)(self.car)
+        return (self.race.as_called if self.past.from_race_log else self.race.issue)(self.car)
 
     def _require_driven(self, lap: int, is_edit: bool) -> None:
         before, now = self.race.history(self.car)[lap - 1 : lap + 1]
