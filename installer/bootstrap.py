@@ -2,7 +2,7 @@
 
 run     open the window, or pass further arguments to `liftcoast`
 train   pass further arguments to `liftcoast-train`
-test    run the tests; further arguments go to pytest
+test    run the tests in two processes, or pytest with the arguments given
 lint    run ruff, mypy and import-linter
 app     build the self-contained app in dist/
 """
@@ -99,7 +99,7 @@ def main(task: str = "", *arguments: str) -> None:
     elif task == "train":
         call(python, "-m", "liftcoast_training.cli", *arguments)
     elif task == "test":
-        call(python, "-m", "pytest", *arguments, cwd=ROOT)
+        call(python, "-m", "pytest", *(arguments or ("-n", "2", "--dist", "worksteal")), cwd=ROOT)
     elif task == "app":
         call(python, ROOT / "installer" / "build_app.py", *arguments)
     else:
