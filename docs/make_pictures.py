@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from liftcoast.analysis.launch import Launch
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.feeds.live.rehearsal import Rehearsal
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.data_folder import DataFolder
 
@@ -21,7 +21,7 @@ DOCS = Path(__file__).parent
 def settle(window: MainWindow) -> None:
     for _ in range(3):
         QCoreApplication.processEvents()
-        while any(worker.pending for worker in window.findChildren(Worker)) or (
+        while any(worker.pending for worker in window.findChildren(JobThread)) or (
             window.live.view and window.live.view.ranking
         ):
             QCoreApplication.processEvents()

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from liftcoast.analysis.launch import Launch
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live.entry_bar import BOUNCE_S
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall import ranking
@@ -40,11 +40,11 @@ class Engineer:
 
     def wait(self):
         """For all but the simulated races, which an engineer does not wait for either."""
-        workers = set(self.window.findChildren(Worker)) - {self.live.studies.field.worker}
+        workers = set(self.window.findChildren(JobThread)) - {self.live.studies.field.worker}
         self.until(lambda: not any(worker.pending for worker in workers))
 
     def settle(self):
-        workers = self.window.findChildren(Worker)
+        workers = self.window.findChildren(JobThread)
         self.until(lambda: not (self.live.view.ranking or any(each.pending for each in workers)))
 
     def type(self, text):

@@ -12,7 +12,7 @@ from liftcoast import api
 from liftcoast.facts.kinds import facts_from
 from liftcoast.pitwall import ranking
 from liftcoast.pitwall.race import Race
-from liftcoast.planning.position.trials import Finishes
+from liftcoast.planning.position.trials import TrialResults
 from liftcoast.reports.options import option_reason
 
 EVENT = "marrakesh-2020"
@@ -148,11 +148,11 @@ def test_a_difference_counts_only_beyond_twice_its_error():
     random = np.random.default_rng(0)
     noise = random.normal(size=400)
     noise = 5 * (noise - noise.mean()) / noise.std()  # an error of 0.25
-    base = Finishes(np.full(400, 8.0), np.full(400, 4.0))
-    assert not Finishes(base.position, base.points + noise + 0.45).beats(base)
-    assert Finishes(base.position, base.points + noise + 0.55).beats(base)
-    assert Finishes(base.position + noise - 0.55, base.points).beats(base)
-    assert not Finishes(base.position - 1, base.points - 0.2).beats(base)
+    base = TrialResults(np.full(400, 8.0), np.full(400, 4.0))
+    assert not TrialResults(base.position, base.points + noise + 0.45).beats(base)
+    assert TrialResults(base.position, base.points + noise + 0.55).beats(base)
+    assert TrialResults(base.position + noise - 0.55, base.points).beats(base)
+    assert not TrialResults(base.position - 1, base.points - 0.2).beats(base)
 
 
 def test_a_car_is_not_called_in_for_position_behind_its_team_mate(bundles):
@@ -162,8 +162,8 @@ def test_a_car_is_not_called_in_for_position_behind_its_team_mate(bundles):
     assert not race.advice("3").call.boost_kwh
     job = race.ranking_job("3")
     stop = next(n for n, tried in enumerate(job.ranking.tried) if tried.option.boost_kwh)
-    won = job.ranking.tried[stop]._replace(finishes=Finishes(*np.full((2, 2), [[1.0], [43.0]])))
-    rest = [t._replace(finishes=Finishes(*np.full((2, 2), 5.0))) for t in job.ranking.tried]
+    won = job.ranking.tried[stop]._replace(finishes=TrialResults(*np.full((2, 2), [[1.0], [43.0]])))
+    rest = [t._replace(finishes=TrialResults(*np.full((2, 2), 5.0))) for t in job.ranking.tried]
     rest[stop] = won
     job.__dict__["ranking"] = job.ranking._replace(tried=tuple(rest), best=stop)
     assert race.issue("3").call.boost_kwh

@@ -12,7 +12,7 @@ from msgspec.structs import replace as edited
 from liftcoast import api
 from liftcoast.bundle.bundle import Bundle
 from liftcoast_training.benchmarks.gauntlet import jobs, stewards
-from liftcoast_training.benchmarks.gauntlet.calls import Call, Outcome, RefusedError
+from liftcoast_training.benchmarks.gauntlet.calls import Call, RaceOutcome, RefusedError
 from liftcoast_training.benchmarks.gauntlet.car import Car
 from liftcoast_training.benchmarks.gauntlet.race import TrueRace
 from liftcoast_training.benchmarks.gauntlet.runner import Runner
@@ -238,7 +238,7 @@ def test_the_troubles_are_seeded_and_span_what_the_manual_says():
 
 def test_a_race_is_left_out_only_if_the_yardstick_fails_too():
     def outcomes(*races):
-        return [Outcome(seed, *race) for seed, race in enumerate(races)]
+        return [RaceOutcome(seed, *race) for seed, race in enumerate(races)]
 
     failed = ("overheated",), 30, 90.0
     ours = outcomes(failed, failed, ((), 30, 99.0), ((), 30, 104.0), ((), 31, 190.0))

@@ -17,8 +17,8 @@ from liftcoast.bundle.manifest import (
     EVENT_FILE,
     MANIFEST_FILE,
     Accuracy,
-    Figure,
     Manifest,
+    SourcedFigure,
 )
 from liftcoast.errors import InputError
 from liftcoast.event.event import Event, read_event
@@ -31,7 +31,9 @@ def new_manifest(name: str, event: Event, accuracy: Accuracy, made: dict[str, An
     for table in ("car", "battery"):
         for key, value in msgspec.structs.asdict(getattr(event, table)).items():
             source = event.source_of(f"{table}.{key}")
-            figures[f"{table}.{key}"] = Figure(value=value, basis=source.basis, note=source.note)
+            figures[f"{table}.{key}"] = SourcedFigure(
+                value=value, basis=source.basis, note=source.note
+            )
     return Manifest(
         format=BUNDLE_FORMAT,
         name=name,

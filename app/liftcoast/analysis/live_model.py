@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from liftcoast.analysis.live_view import LiveView, Storage
-from liftcoast.analysis.reference_plan import Reference
+from liftcoast.analysis.reference_plan import ReferenceCache
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.analysis.strategy import plan_scenario
 from liftcoast.bundle.bundle import Bundle
@@ -73,7 +73,7 @@ class LiveModel:
         self._saved: tuple[int, float] | None = None
         self._calls: dict[str, _ReadOut] = {}
         self._briefing: Briefing | None = None
-        self._reference = Reference()
+        self._reference = ReferenceCache()
         self._shown: object = None
         self._was_watching = False
 

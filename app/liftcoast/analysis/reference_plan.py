@@ -10,7 +10,7 @@ from liftcoast.planning.explain import with_other_length
 from liftcoast.planning.plan import Plan
 
 
-class Reference:
+class ReferenceCache:
     """A cache of the last reference plan, which seldom changes from one lap to the next."""
 
     def __init__(self) -> None:

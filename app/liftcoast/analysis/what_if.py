@@ -67,18 +67,18 @@ class WhatIf:
         )
 
 
-class Standing(NamedTuple):
+class StandingAnswers(NamedTuple):
     """The answers that are always kept ready. Each is None where the race has no room for it."""
 
     safety_car_now: WhatIf | None = None
     one_lap_more: WhatIf | None = None
 
 
-def standing_answers(advice: Advice) -> Standing:
+def standing_answers(advice: Advice) -> StandingAnswers:
     if not advice.plan.laps:
-        return Standing()
+        return StandingAnswers()
     longer = what_if(advice, asks.MoreLaps(1)) if advice.count.planned < MAX_LAPS else None
-    return Standing(what_if(advice, asks.SafetyCar()), longer)
+    return StandingAnswers(what_if(advice, asks.SafetyCar()), longer)
 
 
 def what_if(advice: Advice, question: asks.Question | str) -> WhatIf:

@@ -13,7 +13,7 @@ from liftcoast.planning.ahead import request_after
 from liftcoast.planning.plan import Plan
 from liftcoast.planning.position.plan_driver import PlanDriver
 from liftcoast.planning.position.seats import Seats
-from liftcoast.planning.position.trials import Finishes, Trials, mean_and_error
+from liftcoast.planning.position.trials import TrialResults, Trials, mean_and_error
 from liftcoast.simulation.field.luck import Luck
 from liftcoast.simulation.field.simulator import Simulator
 from liftcoast.simulation.field.state import FieldAction, FieldState
@@ -49,7 +49,7 @@ def expected_places(answer: WhatIf, job: RankingJob | None, races: int = RACES) 
     return Places(position, points, live_position, live_points, error)
 
 
-def _finishes(answer: WhatIf, trials: Trials) -> Finishes:
+def _finishes(answer: WhatIf, trials: Trials) -> TrialResults:
     """A safety car and a change of length meet every car; a hotter battery is ours alone."""
     cars, control = trials.state.cars, trials.state.control
     if answer.neutralised:
@@ -84,7 +84,7 @@ class _WithSafetyCar(Simulator):
         return self.flagged(super().lap(state, wish, luck))
 
 
-def _behind_safety_car(answer: WhatIf, neutralised: Neutralised, trials: Trials) -> Finishes:
+def _behind_safety_car(answer: WhatIf, neutralised: Neutralised, trials: Trials) -> TrialResults:
     """The plan is driven in two parts, since the race has another length once the car is out."""
     trials.simulator = simulator = _WithSafetyCar(trials.simulator, neutralised)
     trials.state = simulator.flagged(trials.state)

@@ -41,7 +41,7 @@ class Regret(Record, frozen=True):
     mid_race_p90_s: float
 
 
-class Figure(Record, frozen=True):
+class SourcedFigure(Record, frozen=True):
     """One figure of the car or the battery, and where it comes from."""
 
     value: Any
@@ -59,7 +59,7 @@ class Manifest(Record, frozen=True):
     accuracy: Accuracy
     regret: Regret | None
     made: dict[str, Any]
-    figures: dict[str, Figure]
+    figures: dict[str, SourcedFigure]
     thermal: bool = True
     """False if it was made from a table without temperatures."""
 

@@ -20,7 +20,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     name: str
     label: str
     kind: Callable[[str, str], Any] | type[bool] | tuple[str, ...] = parse_number
@@ -33,7 +33,7 @@ class Form(QWidget):
     edited = Signal(str, object)
     refused = Signal(str)
 
-    def __init__(self, parts: Sequence[Field | str]) -> None:
+    def __init__(self, parts: Sequence[FormField | str]) -> None:
         """A string among the fields is a heading."""
         super().__init__()
         self._layout = QFormLayout(self)
@@ -47,7 +47,7 @@ class Form(QWidget):
                 self.inputs[part.name] = self._input(part)
                 self._layout.addRow(part.label, self.inputs[part.name])
 
-    def _input(self, field: Field) -> QWidget:
+    def _input(self, field: FormField) -> QWidget:
         if field.kind is bool:
             tick = QCheckBox()
             tick.clicked.connect(lambda ticked: self.edited.emit(field.name, ticked))
@@ -62,7 +62,7 @@ class Form(QWidget):
         box.editingFinished.connect(lambda: self._typed(field, box))
         return box
 
-    def _typed(self, field: Field, box: QLineEdit) -> None:
+    def _typed(self, field: FormField, box: QLineEdit) -> None:
         if not box.isModified():
             return
         box.setModified(False)

@@ -18,7 +18,7 @@ class _CancelledError(Exception):
     pass
 
 
-class Worker(QObject):
+class JobThread(QObject):
     """One thread that runs jobs in order. `cancel` stops them at their next word of progress."""
 
     busy_changed = Signal(bool)

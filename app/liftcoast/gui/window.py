@@ -11,7 +11,7 @@ from liftcoast.analysis.launch import Launch, open_at_launch, rehearsal
 from liftcoast.bundle.bundle import shipped_events, shipped_label
 from liftcoast.errors import InputError
 from liftcoast.fault_log import fault_log_path
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live.tab import LiveTab
 from liftcoast.gui.theme import DARK, LIGHT
 from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill, scrolling
@@ -29,7 +29,7 @@ _LEAST_TAB_SIZE = 1200, 580
 class MainWindow(QMainWindow):
     def __init__(self, folder: DataFolder) -> None:
         super().__init__()
-        self.folder, self.exports = folder, Worker(self)
+        self.folder, self.exports = folder, JobThread(self)
         self.live, self.tabs = LiveTab(folder), QTabWidget(documentMode=True)
         self.tabs.addTab(self.live, "Live")
         for name in ("Compare", "Model", "Debrief"):

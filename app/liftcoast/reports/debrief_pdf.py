@@ -6,7 +6,7 @@ from liftcoast.analysis.debrief.debrief import Debrief
 from liftcoast.reports import debrief as report
 from liftcoast.reports.document import BOTTOM, MARGIN, WIDTH, DrawPage, header, pdf_document
 from liftcoast.reports.page import Box, Page
-from liftcoast.reports.page_plot import Line, draw_plot
+from liftcoast.reports.page_plot import PlotLine, draw_plot
 from liftcoast.reports.table import Table
 
 _PASSES_A_PAGE = 55
@@ -31,7 +31,7 @@ def _summary_page(debrief: Debrief, page: Page) -> None:
     plots, neutral_laps = report.lap_plots(debrief), list(debrief.time.conditions.neutral_laps)
     height = min((BOTTOM - top) / len(plots), 60)
     for index, plot in enumerate(plots):
-        lines = [Line(range(1, len(y) + 1), y, name) for name, y in plot.lines.items()]
+        lines = [PlotLine(range(1, len(y) + 1), y, name) for name, y in plot.lines.items()]
         title = plot.title + ", by lap" + ", with neutralised laps shaded" * bool(neutral_laps)
         box = Box(MARGIN, top + index * height, WIDTH, height)
         draw_plot(page, box, title, lines, plot.limit, neutral_laps, plot.downwards)

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from liftcoast.analysis.live_view import LiveView
-from liftcoast.analysis.what_if import Standing
+from liftcoast.analysis.what_if import StandingAnswers
 from liftcoast.estimation.basis import Basis
 from liftcoast.estimation.field import Field
 from liftcoast.estimation.rejoin import after_attack, after_stop
@@ -163,7 +163,7 @@ def _rejoin(option: Option, advice: Advice, field: Field) -> str:
     return rejoin_text(after_attack(field, advice.car, rules))
 
 
-def safety_car_now(advice: Advice, standing: Standing | None) -> str:
+def safety_car_now(advice: Advice, standing: StandingAnswers | None) -> str:
     """The standing answer, or a mark that it is on its way."""
     label = "SC stays on" if advice.outlook.flag == "sc" else "SC now"
     if standing is None:

@@ -18,7 +18,7 @@ MOST_LINES = len(_STYLES)
 _KEY_MM, _SAMPLE_MM = 2.6, 8.0
 
 
-class Line(NamedTuple):
+class PlotLine(NamedTuple):
     """It is broken where a value is NaN."""
 
     x: Sequence[float]
@@ -30,7 +30,7 @@ def draw_plot(
     page: Page,
     box: Box,
     title: str,
-    lines: Sequence[Line],
+    lines: Sequence[PlotLine],
     limit: float | None = None,
     shaded_laps: Sequence[int] = (),
     downwards: bool = False,
@@ -69,7 +69,7 @@ def draw_plot(
                 page.line([(across(x), down(y)) for x, y in run], *style)
 
 
-def _draw_key(page: Page, box: Box, lines: Sequence[Line]) -> float:
+def _draw_key(page: Page, box: Box, lines: Sequence[PlotLine]) -> float:
     """A sample and the name of each named line, under the title. Returns where the plot may begin."""
     x, y = box.x + 10, box.y + 4
     named = [(line.name, style) for line, style in zip(lines, _STYLES, strict=False) if line.name]

@@ -8,7 +8,7 @@ from liftcoast.analysis.strategy import Progress, Strategy
 from liftcoast.reports.document import BOTTOM, MARGIN, WIDTH, DrawPage, header, pdf_document
 from liftcoast.reports.driver_card import card_facts, card_table
 from liftcoast.reports.page import Box, Page
-from liftcoast.reports.page_plot import MOST_LINES, Line, draw_plot
+from liftcoast.reports.page_plot import MOST_LINES, PlotLine, draw_plot
 from liftcoast.reports.safety_cars import safety_car_facts, safety_car_table
 from liftcoast.reports.strategies import (
     ambient_sweeps,
@@ -59,7 +59,9 @@ def _strategy_page(strategy: Strategy, page: Page) -> None:
     height = min((BOTTOM - top) / len(plots), 52)
     for index, (title, name, limit) in enumerate(plots):
         box = Box(MARGIN + 126, top + index * height, 60, height)
-        draw_plot(page, box, title, [Line(laps, plan.column(name).tolist())], limit, attack_laps)
+        draw_plot(
+            page, box, title, [PlotLine(laps, plan.column(name).tolist())], limit, attack_laps
+        )
 
 
 def _comparison_page(
@@ -71,7 +73,9 @@ def _comparison_page(
     for sweep in ambient_sweeps(strategies[rows])[:MOST_LINES]:
         times_s = [strategy.plan.race_time_s for strategy in sweep]
         over_s = [time_s - min(times_s) for time_s in times_s]
-        lines.append(Line([strategy.ambient_c for strategy in sweep], over_s, sweep_name(sweep)))
+        lines.append(
+            PlotLine([strategy.ambient_c for strategy in sweep], over_s, sweep_name(sweep))
+        )
     if any(max(line.y) > _WORTH_PLOTTING_S for line in lines):
         title = "Race time over the quickest of its line (s), against ambient (°C)"
         draw_plot(page, Box(MARGIN, top, WIDTH, 55), title, lines)

@@ -14,7 +14,7 @@ from liftcoast_training.publish import with_event
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.recipe import SELF_PLAY_RECIPE
 from liftcoast_training.selfplay import worker
-from liftcoast_training.selfplay.networks import FieldAgent, Laps
+from liftcoast_training.selfplay.networks import FieldAgent, ReplayRows
 
 
 def test_returns_follow_the_recursion_and_leave_a_retirement_out():
@@ -35,7 +35,7 @@ def test_the_actor_learns_what_the_outcomes_pay_for(bundles, monkeypatch):
     torch.manual_seed(0)
     agent = FieldAgent(bundles("berlin-2024"), replace(SELF_PLAY_RECIPE, batch_size=128))
     rows = worker.SelfPlayWorker(agent).collect()[0].clone()
-    laps = Laps.of(rows)
+    laps = ReplayRows.of(rows)
     assert laps.allowed.gather(1, laps.tried_choice).all()
     own, tried = (
         1.0 * (choice[:, 0] == 2) - 0.2 * (controls[:, 0] + 0.5) ** 2

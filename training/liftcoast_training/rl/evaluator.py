@@ -16,7 +16,7 @@ from liftcoast_training.envs.states import grid_requests, loss_s, random_request
 from liftcoast_training.rl.agent import Actor
 from liftcoast_training.rl.metrics import Losses
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.task import Curves, Task
+from liftcoast_training.rl.task import LearningCurves, Task
 from liftcoast_training.rl.worker import RolloutWorker
 
 _STATES_SEED = 1
@@ -63,7 +63,7 @@ def _evaluator(bundle: Bundle, recipe: Recipe) -> Callable[[Actor], Losses]:
     return Evaluator(bundle, recipe.evaluation_states).losses
 
 
-_CURVES = Curves(
+_CURVES = LearningCurves(
     "actor's loss against the planner (s)",
     {
         "grid_worst_s": "from the grid, worst ambient",

@@ -8,7 +8,7 @@ from liftcoast.bundle.manifest import METRICS_FILE, Regret
 from liftcoast.errors import InputError, print_warnings
 from liftcoast.files import replace_file
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.task import Curves, R
+from liftcoast_training.rl.task import LearningCurves, R
 
 CURVE_FILE = "learning_curve.png"
 
@@ -68,7 +68,7 @@ def write_metrics(work: Path, history: list[Metrics[R]]) -> None:
         print_warnings([f"{error}; training goes on"])
 
 
-def plot_learning_curve(work: Path, history: list[Metrics[R]], curves: Curves) -> None:
+def plot_learning_curve(work: Path, history: list[Metrics[R]], curves: LearningCurves) -> None:
     from matplotlib.figure import Figure  # workers import this module, and never plot
 
     figure = Figure(figsize=(7, 4), layout="constrained")

@@ -39,7 +39,7 @@ class Worker(Protocol):
         """`Recipe.rows_a_round` new rows for the replay memory, and their TD errors."""
 
 
-class Result(Protocol):
+class Evaluation(Protocol):
     """An evaluation's figures, as a named tuple."""
 
     @property
@@ -55,10 +55,10 @@ class Result(Protocol):
         """A few words for the progress bar."""
 
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Evaluation)
 
 
-class Curves(NamedTuple):
+class LearningCurves(NamedTuple):
     """What the learning curve shows: its axis, and a label for each of a result's figures."""
 
     axis: str
@@ -73,4 +73,4 @@ class Task(NamedTuple, Generic[R]):
     evaluator: Callable[[Bundle, Recipe], Callable[[Any], R]]
     """Gives the function that measures an actor."""
     result: Callable[..., R]
-    curves: Curves
+    curves: LearningCurves

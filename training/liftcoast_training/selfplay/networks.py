@@ -32,7 +32,7 @@ _PULL_BACK = 0.004
 """Draws the controls towards their linear trend, since following the critic's noise costs time."""
 
 
-class Laps(NamedTuple):
+class ReplayRows(NamedTuple):
     """Rows of the replay memory. Values are in about places, as `rewards.place_worth` scales them."""
 
     seen: Tensor
@@ -49,7 +49,7 @@ class Laps(NamedTuple):
     """What the tried action gained over the actor's own, on the same luck."""
 
     @classmethod
-    def of(cls, rows: Tensor) -> "Laps":
+    def of(cls, rows: Tensor) -> "ReplayRows":
         *parts, own, tried, outcome, gain = rows.split(list(_WIDTHS), dim=-1)
         return cls._make([*parts, own.long(), tried.long(), outcome.squeeze(-1), gain.squeeze(-1)])
 
@@ -96,7 +96,7 @@ class Advantage(NamedTuple):
     def of_steps(self, steps: Tensor) -> Tensor:
         return (steps * (self.slopes - self.curvatures * steps)).sum(dim=1)
 
-    def of_tried(self, laps: Laps) -> Tensor:
+    def of_tried(self, laps: ReplayRows) -> Tensor:
         choice = self.choices.gather(1, laps.tried_choice) - self.choices.gather(1, laps.own_choice)
         return choice.squeeze(1) + self.of_steps(laps.tried_controls - laps.own_controls)
 
@@ -134,7 +134,7 @@ class FieldAgent(Networks[FieldActor, FieldCritic]):
         self.bundle = bundle
 
     def row_losses(self, rows: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        laps = Laps.of(rows)
+        laps = ReplayRows.of(rows)
         value, advantage = self.critic(laps.seen)
         td_errors = laps.outcome - value
         critic_loss = td_errors.square() + 5 * (laps.gain - advantage.of_tried(laps)).square()

@@ -17,7 +17,7 @@ from liftcoast.simulation.field.simulator import Simulator
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.stage import how_trained
-from liftcoast_training.rl.task import Curves, Task
+from liftcoast_training.rl.task import LearningCurves, Task
 from liftcoast_training.rl.trainer import Trainer
 from liftcoast_training.selfplay.league import League, every_slot, lots
 from liftcoast_training.selfplay.networks import FieldActor, FieldAgent
@@ -27,7 +27,7 @@ from liftcoast_training.selfplay.worker import SelfPlayWorker, torch_driver
 _EVALUATION_SEED = 1
 
 
-class Finishes(NamedTuple):
+class MeanFinish(NamedTuple):
     """The actor's mean finish from all grid slots, against rule-driven cars."""
 
     position: float
@@ -42,25 +42,25 @@ class Finishes(NamedTuple):
         return PLACE_POINTS * self.position - self.points
 
 
-def finishes(bundle: Bundle, driver: SeatDriver, races: int) -> Finishes:
+def finishes(bundle: Bundle, driver: SeatDriver, races: int) -> MeanFinish:
     field, luck = bundle.event.rules.field, Luck(_EVALUATION_SEED, races)
     simulator = Simulator(bundle, figures=drawn_figures(field, luck))
     league = League(mixed_drivers(simulator, luck), (), lots(luck, field.cars))
     result = league.race(
         simulator, simulator.grid(luck), luck, every_slot(luck, field.cars), driver
     )
-    return Finishes(*(round(float(figure.mean()), 4) for figure in result))
+    return MeanFinish(*(round(float(figure.mean()), 4) for figure in result))
 
 
-def _evaluator(bundle: Bundle, recipe: Recipe) -> Callable[[FieldActor], Finishes]:
+def _evaluator(bundle: Bundle, recipe: Recipe) -> Callable[[FieldActor], MeanFinish]:
     return lambda actor: finishes(bundle, torch_driver(actor), recipe.evaluation_states)
 
 
 SELF_PLAY = Task(
     SelfPlayWorker,
     _evaluator,
-    Finishes,
-    Curves("mean from all grid slots", {"position": "finishing place", "points": "points"}),
+    MeanFinish,
+    LearningCurves("mean from all grid slots", {"position": "finishing place", "points": "points"}),
 )
 
 

@@ -13,26 +13,26 @@ from liftcoast.analysis.strategy import Strategy
 from liftcoast.errors import InputError
 from liftcoast.event.schema import validated
 from liftcoast.feeds.values import parse_count
-from liftcoast.gui.form import Field, Form
+from liftcoast.gui.form import Form, FormField
 from liftcoast.gui.plot import DASHED, SOLID, Plot
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, button, column, fill, scrolling, split
 from liftcoast.reports.studies import risk_table
 
 LIVE_RACES = 200
-_FIELDS: list[Field | str] = [
-    Field("races", "Races", parse_count),
-    Field("seed", "Seed", parse_count),
+_FIELDS: list[FormField | str] = [
+    FormField("races", "Races", parse_count),
+    FormField("seed", "Seed", parse_count),
     "Standard deviations",
-    Field("ambient_sigma_c", "Ambient °C"),
-    Field("heat_sigma_pct", "Heating %"),
-    Field("cooling_sigma_pct", "Cooling %"),
-    Field("pace_sigma_s", "Pace s"),
-    Field("driver_bias_sigma_kwh", "Driver bias kWh"),
-    Field("driver_sigma_kwh", "Each lap kWh"),
+    FormField("ambient_sigma_c", "Ambient °C"),
+    FormField("heat_sigma_pct", "Heating %"),
+    FormField("cooling_sigma_pct", "Cooling %"),
+    FormField("pace_sigma_s", "Pace s"),
+    FormField("driver_bias_sigma_kwh", "Driver bias kWh"),
+    FormField("driver_sigma_kwh", "Each lap kWh"),
     "Safety car",
-    Field("safety_car_chance", "Chance, 0 to 1"),
-    Field("safety_car_most_laps", "Most laps", parse_count),
+    FormField("safety_car_chance", "Chance, 0 to 1"),
+    FormField("safety_car_most_laps", "Most laps", parse_count),
 ]
 
 

@@ -15,7 +15,7 @@ from liftcoast.gui.compare.race_times import RaceTimes
 from liftcoast.gui.compare.risk_view import LIVE_RACES, RiskView
 from liftcoast.gui.compare.sensitivity_view import SensitivityView
 from liftcoast.gui.compare.traces import Traces
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import (
     SHEET_FILTERS,
@@ -41,7 +41,7 @@ class CompareTab(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.worker = Worker(self)
+        self.worker = JobThread(self)
         self.strategies: list[Strategy] = []
         self._planned = ScenarioSet()
         self._binds_c: float | None = None

@@ -11,7 +11,7 @@ from liftcoast.analysis.debrief.debrief import Debrief, debrief_of
 from liftcoast.analysis.debrief.next_race import store_next_race
 from liftcoast.analysis.strategy import Progress
 from liftcoast.gui.debrief.lap_plots import LapPlots
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split, yielding
 from liftcoast.pitwall.advice import Advice
@@ -41,7 +41,7 @@ class DebriefTab(QWidget):
 
     def __init__(self, folder: DataFolder) -> None:
         super().__init__()
-        self.worker, self._folder = Worker(self), folder
+        self.worker, self._folder = JobThread(self), folder
         self.debrief: Debrief | None = None
         self._race: _OpenRace | None = None
         self._other_log: Path | None = None

@@ -4,7 +4,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from liftcoast.analysis.live_view import LiveView
-from liftcoast.analysis.what_if import Standing
+from liftcoast.analysis.what_if import StandingAnswers
 from liftcoast.facts.decisions import MOST_TEAM_CARS
 from liftcoast.feeds.live.adapter import printable
 from liftcoast.gui.theme import digits_font
@@ -129,7 +129,7 @@ class CallPanel(QWidget):
             prices = [words.at_the_flag(plan, thermal), words.prices(plan, explanation)]
         self.prices.say(words.DOT.join(prices), "muted")
 
-    def show_standing(self, view: LiveView, standing: Standing | None) -> None:
+    def show_standing(self, view: LiveView, standing: StandingAnswers | None) -> None:
         """The answers that are always ready. That for a safety car comes a moment after the call."""
         lengths = live_tab.last_lap_and_other_lengths(view.briefing)
         said = filter(None, [lengths, live_tab.safety_car_now(view.advice, standing)])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from liftcoast.analysis.live_model import LiveModel
 from liftcoast.analysis.live_view import LiveView, Storage
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.pitwall.data_folder import DataFolder
 
 _TICK_MS = 500
@@ -28,7 +28,7 @@ class ModelThread(QObject):
 
     def __init__(self, parent: QObject, folder: DataFolder) -> None:
         super().__init__(parent)
-        self.worker, self.model = Worker(self), LiveModel(folder, self._wake)
+        self.worker, self.model = JobThread(self), LiveModel(folder, self._wake)
         self._actions = 0
         self._problem: str | None = None
         self._wake_sent = self._catching_up = self._feed_waits = self._closed = False

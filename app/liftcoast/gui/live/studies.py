@@ -6,10 +6,10 @@ from liftcoast.analysis import live_studies as names
 from liftcoast.analysis.forecast import Forecast
 from liftcoast.analysis.live_studies import field_studies, quick_studies
 from liftcoast.analysis.live_view import LiveView
-from liftcoast.analysis.what_if import Standing, WhatIf
+from liftcoast.analysis.what_if import StandingAnswers, WhatIf
 from liftcoast.analysis.what_if_lap_count import CountChoice
 from liftcoast.analysis.what_if_places import Places
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live.study_thread import Found, StudyThread
 
 
@@ -20,7 +20,7 @@ class Studies(QObject):
     ranked = Signal()
     failed = Signal(str)
 
-    def __init__(self, parent: QObject, entries: Worker) -> None:
+    def __init__(self, parent: QObject, entries: JobThread) -> None:
         super().__init__(parent)
         self.quick = StudyThread(self, [entries])
         self.field = StudyThread(self, [entries, self.quick.worker])
@@ -46,7 +46,7 @@ class Studies(QObject):
         return self.field.result(names.PLACES)  # type: ignore[no-any-return]
 
     @property
-    def standing(self) -> Standing | None:
+    def standing(self) -> StandingAnswers | None:
         return self.quick.result(names.STANDING)  # type: ignore[no-any-return]
 
     @property

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from liftcoast.analysis.live_studies import Study
 from liftcoast.analysis.strategy import Progress
 from liftcoast.giving_way import ON_GIVING_WAY, give_way
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 
 _PAINT_MS = 15
 _LONGEST_WAIT_S = 0.25
@@ -29,9 +29,9 @@ class StudyThread(QObject):
 
     found = Signal(object)
 
-    def __init__(self, parent: QObject, urgent: Sequence[Worker]) -> None:
+    def __init__(self, parent: QObject, urgent: Sequence[JobThread]) -> None:
         super().__init__(parent)
-        self.worker, self._urgent = Worker(self), urgent
+        self.worker, self._urgent = JobThread(self), urgent
         self._wanted: list[Study] = []
         self._running: Study | None = None
         self._found: dict[str, Found] = {}

@@ -18,7 +18,7 @@ from liftcoast.analysis.strategy import from_advice
 from liftcoast.errors import InputError
 from liftcoast.facts.fact import FlagName
 from liftcoast.feeds.values import parse_car, parse_seconds
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live import entry_bar, setup_panel
 from liftcoast.gui.live.call_panel import CallPanel
 from liftcoast.gui.live.entry_bar import Draft, EntryBar
@@ -198,7 +198,7 @@ class LiveTab(QWidget):
             lambda _: self.say(f"The reference plan is now {scenario.name}."),
         )
 
-    def export_sheet(self, path: Path, worker: Worker) -> None:
+    def export_sheet(self, path: Path, worker: JobThread) -> None:
         """On another worker, so that a lap entered meanwhile does not wait for it."""
         if self.view:
             strategy = from_advice(self.view.advice)

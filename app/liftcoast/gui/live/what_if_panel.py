@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from liftcoast.analysis.what_if import Standing, WhatIf
+from liftcoast.analysis.what_if import StandingAnswers, WhatIf
 from liftcoast.analysis.what_if_lap_count import CountChoice
 from liftcoast.analysis.what_if_places import Places
 from liftcoast.analysis.what_if_questions import MOST_LINE_CHARACTERS
@@ -32,7 +32,7 @@ class WhatIfPanel(QWidget):
         fill(self, column(top, self.details), 0)
         self.hide()
 
-    def show_standing(self, standing: Standing | None) -> None:
+    def show_standing(self, standing: StandingAnswers | None) -> None:
         """While nothing is asked."""
         ready = [f"{report.title(a)}: {report.summary(a)}" for a in standing or () if a]
         self._say(f"Try {report.hint()}", "muted", ". ".join(ready), "")

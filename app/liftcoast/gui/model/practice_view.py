@@ -16,7 +16,7 @@ from liftcoast.analysis.practice import (
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.feeds.timing import read_timing, read_weather
 from liftcoast.feeds.values import parse_number, parse_seconds
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.plot import DOTTED, Plot
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row, split
 from liftcoast.pitwall.past_race import read_past_race
@@ -35,7 +35,7 @@ _FIGURES = {
 class PracticeView(QWidget):
     applied = Signal(object)
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: JobThread) -> None:
         super().__init__()
         self._worker = worker
         self.bundle: Bundle | None = None

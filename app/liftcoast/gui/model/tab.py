@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.gui.form import as_text
-from liftcoast.gui.jobs import Worker
+from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.model.curves import Curves
 from liftcoast.gui.model.practice_view import PracticeView
 from liftcoast.gui.model.training_view import TrainingView
@@ -24,7 +24,7 @@ _SOURCE_COLUMNS = (
 class ModelTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.worker = Worker(self)
+        self.worker = JobThread(self)
         self.curves, self.about, self.sources = Curves(), Text(wrap=True), TableView()
         self.practice = PracticeView(self.worker)
         self.training = TrainingView()

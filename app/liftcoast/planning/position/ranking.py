@@ -25,7 +25,7 @@ from liftcoast.planning.position.candidates import (
     plan_for,
 )
 from liftcoast.planning.position.seats import SeatDriver
-from liftcoast.planning.position.trials import Finishes, Trials, mean_and_error
+from liftcoast.planning.position.trials import TrialResults, Trials, mean_and_error
 
 _PILOT_RACES = 128
 _RACES = 256, 4096
@@ -36,7 +36,7 @@ class Tried(NamedTuple):
     """An option with its simulated races."""
 
     option: Option
-    finishes: Finishes
+    finishes: TrialResults
     may_be_called: bool
     rejoin: Rejoin | None
 
@@ -93,7 +93,7 @@ class Ranking(NamedTuple):
 
     def _beside(self, tried: Tried, call: Tried) -> Option:
         own, called, plan, fastest = tried.finishes, call.finishes, tried.option.plan, self.tried[0]
-        against = Finishes(0.0, 0.0) if tried is call else called
+        against = TrialResults(0.0, 0.0) if tried is call else called
         outcome = Outcome(
             position=float(own.position.mean()),
             position_error=mean_and_error(own.position - against.position)[1],

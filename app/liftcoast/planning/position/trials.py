@@ -19,14 +19,14 @@ from liftcoast.simulation.field.state import FieldAction, FieldState
 _LEAST_GAIN_POINTS = _LEAST_GAIN_PLACES = 0.05
 
 
-class Finishes(NamedTuple):
+class TrialResults(NamedTuple):
     """One option's result in each race."""
 
     position: Array
     points: Array
     """The team's."""
 
-    def beats(self, other: "Finishes") -> bool:
+    def beats(self, other: "TrialResults") -> bool:
         """By more than twice the error: on points, or on places where the points are level."""
         gain, error = mean_and_error(self.points - other.points)
         if abs(gain) > max(2 * error, _LEAST_GAIN_POINTS):
@@ -77,12 +77,14 @@ class Trials:
             state, driver = simulator.lap(state, field, self._luck), later
             yield ours[0][1], state
 
-    def finishes(self, plan: Plan, later: SeatDriver | None = None) -> Finishes:
+    def finishes(self, plan: Plan, later: SeatDriver | None = None) -> TrialResults:
         """The plan's coming lap, and then `later`, or else the rest of the plan."""
         driver = PlanDriver(plan, self.state)
         return self.driven(driver, later or driver)
 
-    def driven(self, first: SeatDriver, later: SeatDriver) -> Finishes:
+    def driven(self, first: SeatDriver, later: SeatDriver) -> TrialResults:
         ((_, end),) = deque(self.laps(first, later), maxlen=1)
         result = self.simulator.result(end)
-        return Finishes(result.position[:, self._cars[0]], result.points[:, self._cars].sum(axis=1))
+        return TrialResults(
+            result.position[:, self._cars[0]], result.points[:, self._cars].sum(axis=1)
+        )

@@ -29,7 +29,7 @@ class Caller(Protocol):
         """None if the caller takes the race to be over."""
 
 
-class Outcome(Struct, frozen=True, omit_defaults=True):
+class RaceOutcome(Struct, frozen=True, omit_defaults=True):
     seed: int
     failures: tuple[str, ...]
     laps: int

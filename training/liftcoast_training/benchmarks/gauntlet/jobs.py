@@ -16,10 +16,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from liftcoast_training.benchmarks.gauntlet.calls import Caller, Outcome
+from liftcoast_training.benchmarks.gauntlet.calls import Caller, RaceOutcome
 from liftcoast_training.benchmarks.gauntlet.car import Car
 from liftcoast_training.benchmarks.gauntlet.race import TrueRace
-from liftcoast_training.benchmarks.gauntlet.rival import EvenSplit, Margins
+from liftcoast_training.benchmarks.gauntlet.rival import Margins, Rival
 from liftcoast_training.benchmarks.gauntlet.troubles import Troubles, draw_troubles, noise_alone
 from liftcoast_training.benchmarks.gauntlet.yardstick import yardstick_race
 from liftcoast_training.processes import ChildDiedError
@@ -41,7 +41,7 @@ class Job(Struct, frozen=True):
     traced: bool = False
 
 
-def run_here(job: Job) -> list[Outcome]:
+def run_here(job: Job) -> list[RaceOutcome]:
     car = _car(job.bundle_folder)
     on_the_grid = None if job.caller == "yardstick" else _caller(job, car)
     outcomes = []
@@ -59,7 +59,7 @@ def run_here(job: Job) -> list[Outcome]:
     return outcomes
 
 
-def run_apart(job: Job) -> list[Outcome]:
+def run_apart(job: Job) -> list[RaceOutcome]:
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     if job.caller == "release" and job.release_tree:
         paths = str(Path(job.release_tree) / "app"), environment.get("PYTHONPATH")
@@ -73,7 +73,7 @@ def run_apart(job: Job) -> list[Outcome]:
     )
     if done.returncode:
         raise ChildDiedError(f"the process that ran the {job.caller}'s races died")
-    return msgspec.json.decode(done.stdout, type=list[Outcome])
+    return msgspec.json.decode(done.stdout, type=list[RaceOutcome])
 
 
 @cache
@@ -96,7 +96,7 @@ def _caller(job: Job, car: Car) -> Callable[[float], Caller]:
         from liftcoast_training.benchmarks.gauntlet.release import Release
 
         return Release(Path(job.bundle_folder)).on_the_grid
-    return lambda ambient_c: EvenSplit(car, ambient_c, job.margins)
+    return lambda ambient_c: Rival(car, ambient_c, job.margins)
 
 
 if __name__ == "__main__":

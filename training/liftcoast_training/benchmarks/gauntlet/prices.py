@@ -12,7 +12,7 @@ _MOST_STEPS = 30
 _MOST_PRICE = 3000.0
 
 
-class Laps(NamedTuple):
+class LapChoices(NamedTuple):
     """What each choice on each lap adds to the totals at the flag, as `[lap, Q, EPL]`."""
 
     time_s: Floats
@@ -34,7 +34,7 @@ class Priced(NamedTuple):
     q_index: Floats
 
 
-def best_prices(laps: Laps, budgets: Floats, prices: Floats) -> Priced:
+def best_prices(laps: LapChoices, budgets: Floats, prices: Floats) -> Priced:
     """Newton's method on the dual, with prices that stay above zero."""
     tolerance = 0.001 * len(laps.time_s)
     now, reach = _priced(laps, budgets, prices), 1.0
@@ -54,7 +54,7 @@ def best_prices(laps: Laps, budgets: Floats, prices: Floats) -> Priced:
     return now
 
 
-def _priced(laps: Laps, budgets: Floats, prices: Floats) -> Priced:
+def _priced(laps: LapChoices, budgets: Floats, prices: Floats) -> Priced:
     cost_s = laps.time_s + prices[0] * laps.used_kwh + prices[1] * laps.heat_c
     count, q_modes, targets = cost_s.shape
     if q_modes == 1:

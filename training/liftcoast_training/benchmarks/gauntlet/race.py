@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import gt
 
-from liftcoast_training.benchmarks.gauntlet.calls import Call, Caller, Outcome, RefusedError
+from liftcoast_training.benchmarks.gauntlet.calls import Call, Caller, RaceOutcome, RefusedError
 from liftcoast_training.benchmarks.gauntlet.car import POWER_MODES, Car
 from liftcoast_training.benchmarks.gauntlet.race_control import Fact, RaceControl
 from liftcoast_training.benchmarks.gauntlet.stewards import CALLER_CRASHED, Stewards
@@ -77,7 +77,7 @@ class TrueRace:
     def left_kwh(self) -> float:
         return self.energy_kwh - self.control.deducted_kwh
 
-    def run(self, caller: Caller, seed: int = 0) -> Outcome:
+    def run(self, caller: Caller, seed: int = 0) -> RaceOutcome:
         self._caller = caller
         try:
             self._race()
@@ -91,7 +91,7 @@ class TrueRace:
         covered = tuple(
             round(lap.covered_laps / lap.green) if lap.green else 0 for lap in self.laps
         )
-        return Outcome(
+        return RaceOutcome(
             seed,
             tuple(self._stewards.failures),
             len(self.laps),

@@ -100,7 +100,7 @@ class LapCounter:
         return sum(each_s // 60 for each_s in self._unofficial_s(now_s))
 
 
-class EvenSplit:
+class Rival:
     """It is told what the product is told, and has the modelled car's laps to judge heat by."""
 
     def __init__(self, car: Car, ambient_c: float, margins: Margins) -> None:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 import liftcoast
 from liftcoast.errors import InputError, require_count
 from liftcoast.files import replace_file
-from liftcoast_training.benchmarks.gauntlet.calls import Outcome
+from liftcoast_training.benchmarks.gauntlet.calls import RaceOutcome
 from liftcoast_training.benchmarks.gauntlet.jobs import CallerName, Job, run_apart, run_here
 
 FIRST_SEEDS = {"tuning": 0, "report": 1_000_000}
@@ -57,16 +57,16 @@ class Runner:
         tree = str(self.release_tree.absolute()) if self.release_tree else None
         return Job(str(self.bundle_folder), caller, release_tree=tree)
 
-    def run(self, job: Job) -> list[Outcome]:
+    def run(self, job: Job) -> list[RaceOutcome]:
         apart = self.workers > 1 or job.caller == "release"
         return run_apart(job) if apart else run_here(job)
 
-    def outcomes(self, job: Job, seeds: Sequence[int]) -> list[Outcome]:
+    def outcomes(self, job: Job, seeds: Sequence[int]) -> list[RaceOutcome]:
         """Races that the results folder holds for this bundle and this code are not run again."""
         path = self.results_folder and self.results_folder / self._file_name(job)
-        known: dict[int, Outcome] = {}
+        known: dict[int, RaceOutcome] = {}
         if path and path.exists():
-            known = msgspec.json.decode(path.read_bytes(), type=dict[int, Outcome])
+            known = msgspec.json.decode(path.read_bytes(), type=dict[int, RaceOutcome])
         missing = tuple(seed for seed in seeds if seed not in known)
         size = min(-(-len(missing) // self.workers), _BATCH_RACES) or 1
         jobs = [replace(job, seeds=missing[i : i + size]) for i in range(0, len(missing), size)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from liftcoast_training.benchmarks.gauntlet.calls import Outcome
+from liftcoast_training.benchmarks.gauntlet.calls import RaceOutcome
 from liftcoast_training.benchmarks.gauntlet.stewards import STOP_OUTSIDE_WINDOW
 
 _MOST_SEEDS_NAMED = 25
@@ -13,7 +13,7 @@ _WORST_NAMED = 5
 
 
 class Score:
-    def __init__(self, outcomes: Sequence[Outcome], yardstick: Sequence[Outcome]) -> None:
+    def __init__(self, outcomes: Sequence[RaceOutcome], yardstick: Sequence[RaceOutcome]) -> None:
         self._outcomes = outcomes
         pairs = list(zip(outcomes, yardstick, strict=True))
         self.finishable = [ours for ours, best in pairs if ours.legal or best.legal]
@@ -59,7 +59,7 @@ class Score:
             )
 
 
-def seeds_by_cause(outcomes: Sequence[Outcome]) -> dict[str, list[int]]:
+def seeds_by_cause(outcomes: Sequence[RaceOutcome]) -> dict[str, list[int]]:
     """A race counts under the first rule that it broke."""
     seeds = defaultdict(list)
     for outcome in outcomes:

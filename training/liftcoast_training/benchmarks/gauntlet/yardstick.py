@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from liftcoast_training.benchmarks.gauntlet.calls import Call, Outcome
+from liftcoast_training.benchmarks.gauntlet.calls import Call, RaceOutcome
 from liftcoast_training.benchmarks.gauntlet.car import POWER_MODES, Car, Floats
 from liftcoast_training.benchmarks.gauntlet.lap_table import lap_table
-from liftcoast_training.benchmarks.gauntlet.prices import Laps, Priced, best_prices
+from liftcoast_training.benchmarks.gauntlet.prices import LapChoices, Priced, best_prices
 from liftcoast_training.benchmarks.gauntlet.race import TrueRace
 from liftcoast_training.benchmarks.gauntlet.rules import Charge
 from liftcoast_training.benchmarks.gauntlet.troubles import MOST_LAPS, MOST_SCATTER, Troubles
@@ -35,7 +35,7 @@ def yardstick_race(
     seed: int = 0,
     covered_laps: Sequence[int] = (),
     traced: bool = False,
-) -> Outcome:
+) -> RaceOutcome:
     race = TrueRace(car, troubles.with_prompt_keys(), traced)
     return race.run(Yardstick(race, covered_laps), seed)
 
@@ -137,7 +137,9 @@ class Yardstick:
             self._charge_kwh = charge.kwh
         return Stop(index, charge)
 
-    def _laps_by_power_mode(self, count: int, stop: Stop | None, hot: bool) -> tuple[Laps, float]:
+    def _laps_by_power_mode(
+        self, count: int, stop: Stop | None, hot: bool
+    ) -> tuple[LapChoices, float]:
         """Whole laps as `[lap, power mode, Q, EPL]`, and the heat that there is room for."""
         race, rules, table, troubles = self._race, self._rules, self._table, self._race.troubles
         indexes, q_modes = np.arange(count), slice(None if hot else 1)
@@ -168,9 +170,9 @@ class Yardstick:
             later_c_a_kwh = slopes.sum() - slopes.cumsum()
             heat_c += later_c_a_kwh[:, None, None, None] * used_kwh
             room_c += later_c_a_kwh @ (shares * planned_kwh)
-        return Laps(time_s[None], used_kwh[None], heat_c), float(room_c)
+        return LapChoices(time_s[None], used_kwh[None], heat_c), float(room_c)
 
-    def _attacks(self, modes: Laps, stop: Stop | None) -> dict[int, float]:
+    def _attacks(self, modes: LapChoices, stop: Stop | None) -> dict[int, float]:
         """The time of each attack still owed, by its lap, where the last prices make them cheapest."""
         race, rules, lap = self._race, self._rules, self._race.lap
         if len(race.attacks_taken_s) >= rules.attack.count:
@@ -221,7 +223,7 @@ class Yardstick:
         in_laps = self._rules.attack.laps is not None
         return self._race.attack_left / (1.0 if in_laps else self._rules.typical_lap_s)
 
-    def _mixed(self, modes: Laps, attacks: dict[int, float], stop: Stop | None) -> Laps:
+    def _mixed(self, modes: LapChoices, attacks: dict[int, float], stop: Stop | None) -> LapChoices:
         """Each lap as the mix of power modes that it will be, over the distance that is left of it."""
         rules, lap = self._rules, self._race.lap
         count, zone = len(modes.heat_c), rules.attack.zone
@@ -248,7 +250,7 @@ class Yardstick:
             if stop:
                 charged[min(stop.laps_ahead, count - 1)] = False
             used_kwh[charged] = np.maximum(used_kwh[charged], rules.min_lap_kwh)
-        return Laps(time_s, used_kwh, heat_c)
+        return LapChoices(time_s, used_kwh, heat_c)
 
     def _within_limit(self, epl_kwh: float, q_mode: float, activating: bool) -> float:
         """The plan holds the temperature at the flag. This holds it on the coming lap."""
