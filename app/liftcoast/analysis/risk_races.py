@@ -86,17 +86,21 @@ def _fans(state: RaceState) -> Floats:
     return np.percentile([state.energy_kwh, state.battery_c], FAN_PERCENTILES, axis=1)
 
 
-def run_races(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> Finishes:
-    rules = strategy.planner.rules
-    rule = rules.neutralisation
+def _true_cars(strategy: Strategy, draws: Draws, races: Mask | slice) -> CarModel:
     base = strategy.planner.car.offsets
     offsets = replace(
         base,
-        pace_s=base.pace_s + draws.pace_s,
-        heat_scale=base.heat_scale * draws.heat_scale,
-        cooling_scale=base.cooling_scale * draws.cooling_scale,
+        pace_s=base.pace_s + draws.pace_s[races],
+        heat_scale=base.heat_scale * draws.heat_scale[races],
+        cooling_scale=base.cooling_scale * draws.cooling_scale[races],
     )
-    car = CarModel(strategy.planner.bundle, rules, offsets)
+    return CarModel(strategy.planner.bundle, strategy.planner.rules, offsets)
+
+
+def run_races(strategy: Strategy, draws: Draws, caller: Caller, progress: Progress) -> Finishes:
+    rules = strategy.planner.rules
+    rule = rules.neutralisation
+    car = _true_cars(strategy, draws, slice(None))
     rng = np.random.default_rng(draws.seed)
     races = len(draws.pace_s)
     state = RaceState(*(np.full(races, value, float) for value in strategy.opening.request.state))
@@ -115,7 +119,14 @@ def run_races(strategy: Strategy, draws: Draws, caller: Caller, progress: Progre
         ambient_c = strategy.ambient_c + draws.ambient_c + draws.drift_c * min(lap / rules.laps, 1)
         true = state._replace(ambient_c=ambient_c)
         driven = action._replace(epl_kwh=action.epl_kwh + miss_kwh)
-        after = step(car, rules, true, driven, 1.0 * neutral if neutral.any() else 0.0)
+        stepped = np.array(step(car, rules, true, driven))
+        if neutral.any():  # few races are, and a neutralised lap takes three times the work
+            slow = np.array(np.broadcast_arrays(*true, *driven))[:, neutral]
+            start, asked = RaceState(*slow[: len(true)]), Action(*slow[len(true) :])
+            stepped[:, neutral] = step(
+                _true_cars(strategy, draws, neutral), rules, start, asked, 1.0
+            )
+        after = RaceState(*stepped)
         ends = neutral & (since == draws.safety_car_laps - 1)
         deducted_kwh = deducted_kwh + ends * ruled_kwh
         after = after._replace(
