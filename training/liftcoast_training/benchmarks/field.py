@@ -10,7 +10,7 @@ from liftcoast.simulation.field.luck import Luck
 from liftcoast.simulation.field.simulator import Simulator
 from liftcoast_training.benchmarks.setting import BenchmarkSetup
 
-_BATCH = 4096
+_BATCH = 8192
 
 
 def measure(setting: BenchmarkSetup) -> Iterator[str]:
