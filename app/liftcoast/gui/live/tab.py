@@ -10,19 +10,18 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from liftcoast.analysis.live_model import Entered, LiveModel
-from liftcoast.analysis.live_studies import has_count_choice
+from liftcoast.analysis.live_model import LiveModel
 from liftcoast.analysis.live_view import LiveView
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.analysis.strategy import from_advice
-from liftcoast.errors import InputError
 from liftcoast.facts.fact import FlagName
 from liftcoast.feeds.values import parse_car, parse_seconds
 from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live import entry_bar, setup_panel
 from liftcoast.gui.live.call_panel import CallPanel
-from liftcoast.gui.live.entry_bar import Draft, EntryBar
+from liftcoast.gui.live.entry_bar import EntryBar
 from liftcoast.gui.live.header import Header
+from liftcoast.gui.live.lap_entry import LapEntry
 from liftcoast.gui.live.model_thread import ModelThread
 from liftcoast.gui.live.notice_panel import NoticePanel
 from liftcoast.gui.live.options_panel import OptionsPanel
@@ -30,7 +29,7 @@ from liftcoast.gui.live.rehearsal_bar import RehearsalBar
 from liftcoast.gui.live.replay_bar import ReplayBar
 from liftcoast.gui.live.setup_panel import SetupPanel
 from liftcoast.gui.live.studies import Studies
-from liftcoast.gui.live.what_if_panel import CountPanel, WhatIfPanel
+from liftcoast.gui.live.what_if_keys import WhatIfKeys
 from liftcoast.gui.screen_words import in_screen_words
 from liftcoast.gui.theme import DARK, Theme
 from liftcoast.gui.widgets import Line, column, fill, row, settle_layouts, split, yielding
@@ -40,7 +39,6 @@ from liftcoast.reports import live_tab, words
 from liftcoast.reports.export import export
 from liftcoast.reports.lap_log import write_lap_log
 from liftcoast.reports.options import option_name
-from liftcoast.reports.what_if import adopting, title
 
 if TYPE_CHECKING:
     from liftcoast.gui.live.race_panel import RacePanel
@@ -79,8 +77,11 @@ class LiveTab(QWidget):
         self._lower, self.setup = QWidget(), SetupPanel()
         self.bases, self.learned = Line(), Line(tone="muted")
         self.studies = Studies(self, self.worker)
-        self.what_if = WhatIfPanel(self._adopt, self._drop_what_if)
-        self.count = CountPanel(self._choose_count)
+        self._lap_entry = LapEntry(self.entry, self.model_thread, self.say, self._has_field)
+        self._what_ifs = WhatIfKeys(
+            self.studies, lambda: self.is_fresh, self._change, self.say, self.entry.take_focus
+        )
+        self.what_if, self.count = self._what_ifs.panel, self._what_ifs.count
         self._lay_out()
         self._connect()
 
@@ -92,7 +93,7 @@ class LiveTab(QWidget):
         panel = RacePanel()
         fill(self._lower, panel, 0)
         panel.set_theme(self.theme)
-        panel.laps.lap_edited.connect(self._record)
+        panel.laps.lap_edited.connect(self._lap_entry.record)
         panel.laps.typed.connect(self.entry.take_focus)
         panel.laps.refused.connect(self.complain)
         panel.field.rival.returnPressed.connect(self._note_rival)
@@ -123,7 +124,7 @@ class LiveTab(QWidget):
             self._fit_options()
 
     def _fit_options(self) -> None:
-        has_field = bool(self.view and self.view.field.cars)
+        has_field = self._has_field()
         self._band.setFixedHeight(self.options.arrange(has_field))
         self._band.setSizes([6800, 3200] if has_field else [5100, 4900])
 
@@ -136,8 +137,7 @@ class LiveTab(QWidget):
         self.model_thread.ticked.connect(self.header.show_ages)
         self.studies.changed.connect(self._show_studies)
         self.studies.ranked.connect(self.model_thread.look_again)
-        self.what_if.line.returnPressed.connect(self._ask)
-        entry.entered.connect(self._enter)
+        entry.entered.connect(self._lap_entry.enter)
         entry.typed.connect(lambda: entry.message.say(""))
         entry.key_pressed.connect(self._key)
         entry.letter_pressed.connect(self._letter)
@@ -148,7 +148,7 @@ class LiveTab(QWidget):
                 box.returnPressed.connect(entry.take_focus)
         feed.cars.returnPressed.connect(feed.address.setFocus)
         setup.amended.connect(lambda fields: self.act(lambda keys: keys.amend(**fields)))
-        setup.changed.connect(lambda changes: self.act(lambda keys: keys.change(changes)))
+        setup.changed.connect(self._change)
         feed.cars_named.connect(self._name_cars)
         feed.followed.connect(lambda address: self.run(lambda model: model.follow(address)))
         feed.stopped.connect(lambda: self.run(lambda model: model.following.stop()))
@@ -186,8 +186,8 @@ class LiveTab(QWidget):
         self.entry.clear()
         self.entry.message.say("")
         self.studies.follow(None)
-        self._drop_what_if()
-        self.run(opener, failed=lambda message: self._give_back(draft, message, "bad"))
+        self._what_ifs.drop()
+        self.run(opener, failed=lambda message: self._lap_entry.give_back(draft, message, "bad"))
 
     def replay(self, path: Path) -> None:
         self.run(lambda model: model.open_replay(path), lambda _: self.replay_bar.rewind())
@@ -229,6 +229,12 @@ class LiveTab(QWidget):
         self.studies.close()
         self.model_thread.close()
 
+    def _has_field(self) -> bool:
+        return bool(self.view and self.view.field.cars)
+
+    def _change(self, changes: dict[str, Any], said: str = "") -> None:
+        self.act(lambda keys: keys.change(changes), said)
+
     def _mark_stale(self, why: str = "WORKING") -> None:
         self.is_fresh = False
         self.call_panel.mark_stale(why)
@@ -246,7 +252,7 @@ class LiveTab(QWidget):
             self.complain(message)
 
     def _show(self, view: LiveView) -> None:
-        replaying, had_field = view.replay_steps is not None, self.view and self.view.field.cars
+        replaying, had_field = view.replay_steps is not None, self._has_field()
         crossed = self.is_fresh and self.view and view.advice.lap > self.view.advice.lap
         if crossed and self.entry.message.property("tone") in ("good", "muted"):
             self.entry.message.say("")  # it was about the lap before
@@ -254,7 +260,7 @@ class LiveTab(QWidget):
             self._reordered_at = time.monotonic()
         self.view, self.is_fresh = view, True
         self.studies.follow(view)
-        if bool(had_field) != bool(view.field.cars):
+        if had_field != bool(view.field.cars):
             self._fit_options()
         self.header.show_view(view)
         self.call_panel.show_view(view, self.entry.percent)
@@ -284,94 +290,13 @@ class LiveTab(QWidget):
         if not (view and self.is_fresh):
             return
         self.call_panel.show_standing(view, studies.standing)
-        self.count.setVisible(has_count_choice(view.advice))
-        self.count.show_choice(studies.count_choice)
-        if studies.answer:
-            self.what_if.show_answer(studies.answer, studies.places)
-        elif studies.refusal:
-            self.what_if.show_refusal(studies.refusal)
-        elif studies.asked:
-            self.what_if.show_working()
-        elif self.what_if.isVisible():
-            self.what_if.show_standing(studies.standing)
+        self._what_ifs.show_view(view)
         if "race_panel" in vars(self):
             self._draw(self.race_panel, view)
 
     def _draw(self, panel: "RacePanel", view: LiveView) -> None:
         answer, with_field = self.studies.answer, self.entry.keys["field"].isChecked()
         panel.show_view(view, with_field, answer.plan if answer else None, self.studies.forecast)
-
-    def _open_what_if(self) -> None:
-        self.what_if.show()
-        self.what_if.line.setFocus()
-        self.what_if.line.selectAll()
-        self._show_studies()
-
-    def _ask(self) -> None:
-        """The keys go back to the entry, so that a reading can be typed under the answer."""
-        self.studies.ask(self.what_if.line.text())
-        self.entry.take_focus() if self.studies.asked else self._drop_what_if()
-
-    def _adopt(self) -> None:
-        if not (self.is_fresh and (answer := self.studies.answer)):
-            return
-        if not answer.changes:
-            self.say(adopting(answer), "caution")
-            return
-        said = f"Adopted: {title(answer)}. Ctrl+Z takes it back."
-        self.act(lambda keys: keys.change(answer.changes), said)
-        self._drop_what_if()
-
-    def _drop_what_if(self) -> None:
-        self.entry.take_focus()
-        self.what_if.hide()
-        self.what_if.line.clear()
-        self.studies.ask("")
-
-    def _choose_count(self) -> None:
-        if self.is_fresh and (choice := self.studies.count_choice):
-            changes = choice.to_likeliest if choice.covering else choice.to_covered
-            said = f"Driving to {choice.likeliest if choice.covering else choice.covered} laps."
-            self.act(lambda keys: keys.change(changes), said)
-
-    def _enter(self) -> None:
-        """The boxes are emptied at once, so that the next keys already belong to the next entry."""
-        draft = self.entry.draft
-        try:
-            if draft.texts.keys() == {"time_remaining"}:
-                left_s = parse_seconds(draft.texts["time_remaining"], "the time remaining")
-                self.act(lambda keys: keys.amend(time_remaining=left_s))
-            else:
-                self._record(*self.entry.fields(), draft)
-        except InputError as error:
-            self.complain(str(error))
-        else:
-            self.entry.clear()
-
-    def _record(self, lap: int | None, fields: dict[str, Any], draft: Draft | None = None) -> None:
-        def done(entered: Entered) -> None:
-            if entered.doubts:
-                doubts = " ".join(entered.doubts)
-                self._give_back(draft, f"{doubts} Enter it again to confirm.", "caution")
-            elif draft is None:
-                self.entry.message.say("")
-                self.entry.take_focus()
-            elif self.view and self.view.field.cars:
-                self.say(f"Taken as lap {entered.lap}.", "muted")
-
-        def refused(message: str) -> None:
-            self._give_back(draft, message, "bad")
-
-        self.entry.message.say("")
-        self.run(lambda model: model.enter(lap, fields), done, refused)
-
-    def _give_back(self, draft: Draft | None, message: str, tone: str) -> None:
-        """An entry that was not taken returns to the boxes, unless the next is being typed."""
-        if draft and not any(self.entry.draft):
-            self.entry.show_draft(draft)
-        elif draft and draft.texts:
-            message = f"{' '.join(draft.texts.values())} was not entered. {message}"
-        self.say(message, tone)
 
     def _key(self, job: str) -> None:
         if job in _FLAG_KEYS:
@@ -388,7 +313,8 @@ class LiveTab(QWidget):
     def _letter(self, letter: str) -> None:
         """A letter acts only on what the screen shows, so not while a new view is on its way."""
         if letter == "W":  # at any time, or the letters of its line would pick options
-            self._open_what_if()
+            self._what_ifs.open()
+            self._show_studies()
             return
         if not (self.view and self.is_fresh):
             return
@@ -396,16 +322,15 @@ class LiveTab(QWidget):
         if letter in "YN":
             self._answer(letter == "Y")
         elif letter == "U":
-            self._adopt()
+            self._what_ifs.adopt()
         elif letter == "L":
-            self._choose_count()
+            self._what_ifs.choose_count()
         elif letter == "T" and self.view.asks_flag_time:
             self.notices.flag_time.setFocus()
         elif letter in offered and time.monotonic() - self._reordered_at < READING_S:
             self.say("The options have just changed. Look, and press the letter again.", "caution")
         elif (option := offered.get(letter)) and option.changes:
-            said = f"Picked: {option_name(option)}. Ctrl+Z takes it back."
-            self.act(lambda keys: keys.change(option.changes), said)
+            self._change(option.changes, f"Picked: {option_name(option)}. Ctrl+Z takes it back.")
 
     def _answer(self, taken: bool) -> None:
         if self.view and self.is_fresh and (questions := self.view.advice.questions):
@@ -422,7 +347,7 @@ class LiveTab(QWidget):
         self.act(lambda keys: keys.name_cars([parse_car(number) for number in numbers]))
 
     def _start_rival_note(self) -> None:
-        if self.view and self.view.field.cars:
+        if self._has_field():
             if not self.entry.keys["field"].isChecked():
                 self.entry.keys["field"].click()
             self.race_panel.field.rival.setFocus()
@@ -451,7 +376,7 @@ class LiveTab(QWidget):
         if self.setup.isVisible():
             self._show_setup(False)
         elif self.what_if.isVisible():
-            self._drop_what_if()
+            self._what_ifs.drop()
         elif self.replay_bar.isVisible():
             self.run(LiveModel.leave_replay)
         elif elsewhere:
