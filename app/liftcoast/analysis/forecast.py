@@ -11,7 +11,6 @@ from liftcoast.estimation.field import Field
 from liftcoast.estimation.lap_chart import LapChart
 from liftcoast.estimation.prospects import read_prospects
 from liftcoast.pitwall.advice import Advice
-from liftcoast.simulation.field.state import POINTS
 
 _FINISHES = 8000
 
@@ -29,12 +28,6 @@ class CarForecast(NamedTuple):
     @property
     def expected_position(self) -> float:
         return float(self.finish @ np.arange(1, len(self.finish) + 1))
-
-    @property
-    def expected_points(self) -> float:
-        return float(
-            sum(chance * points for chance, points in zip(self.finish, POINTS, strict=False))
-        )
 
     def likely_places(self, share: float = 0.8) -> tuple[int, int]:
         """The best and the worst place of the middle `share` of its finishes."""

@@ -86,14 +86,6 @@ class Field(NamedTuple):
     def car(self, number: str) -> FieldCar | None:
         return next((car for car in self.cars if car.car == number), None)
 
-    def gaps_by_lap_s(self, car: FieldCar) -> dict[int, float]:
-        """Its gap to the leader at the end of each lap that is known."""
-        return {
-            lap: crossing.at_s - self.leader_s[lap]
-            for lap, crossing in sorted(car.laps.crossings.items())
-            if lap in self.leader_s
-        }
-
 
 def read_field(facts: StandingFacts, rules: Rules, race_laps: int | None = None) -> Field:
     """`race_laps` is the race's expected length, which rivals are taken to spread their energy over."""

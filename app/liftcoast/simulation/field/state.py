@@ -32,14 +32,6 @@ class Road(NamedTuple):
         cars[self.order.ravel()] = figure.ravel()
         return cars.reshape(self.order.shape).T
 
-    def of_neighbour(self, figure: Array, places: int) -> Array:
-        """For each car, the figure of the car that many places behind; its own if there is none."""
-        placed = self.by_place(figure)
-        there = np.arange(len(placed)) + places
-        return self.by_car(
-            placed[np.where((there < 0) | (there >= len(placed)), there - places, there)]
-        )
-
 
 class Control(NamedTuple):
     """What race control has done. Each figure is `[race, 1]`."""
