@@ -14,15 +14,12 @@ from liftcoast.arrays import Floats
 from liftcoast.bundle.lap_model import ACTIVATION_MODE, ATTACK_MODE
 from liftcoast.event.circuit import RacingLine
 from liftcoast.event.event import Event
+from liftcoast_training.lapsim.car_model import GRAVITY, Forces, drive_steps
 from liftcoast_training.lapsim.ipopt import ipopt
 
 Q_HEAT_RATIO = 0.95
 """Each step of Q mode caps the lap's Joule heat at this share of the step before."""
 
-_GRAVITY = 9.81
-_AIR_KG_M3 = 1.2
-_OHMIC_SHARE = 0.5
-"""The share of the powertrain's loss at rated power that grows with the square of the power."""
 _SPEED_SCALE = 30.0
 _TIE_BREAK_S_PER_KWH = 0.02  # flat out, regeneration and friction braking are equally quick
 _ATTEMPTS = ((15.0, "adaptive"), (10.0, "monotone"), (25.0, "monotone"))
@@ -65,31 +62,13 @@ class LapSolver:
         self._heat_scale = car.race_power_kw**2 * event.rules.typical_lap_s
 
         unknowns = ca.SX.sym("unknowns", self._steps, 4)
-        weight_n = car.mass_kg * _GRAVITY
+        weight_n = car.mass_kg * GRAVITY
         entry_speed = unknowns[:, 0] * _SPEED_SCALE
-        drive_n, regen_n, brake_n = (unknowns[:, column] * weight_n for column in (1, 2, 3))
         exit_speed = ca.vertcat(entry_speed[1:], entry_speed[0])
-        speed = (entry_speed + exit_speed) / 2
-        step_s = line.step_m / speed
-
-        pressure = _AIR_KG_M3 * speed**2 / 2
-        load_n = weight_n + car.lift_area_m2 * pressure
-        tyre_n = drive_n - regen_n - brake_n
-        net_n = tyre_n - car.drag_area_m2 * pressure - car.rolling_resistance * load_n
-        inertia_n = car.mass_kg * (exit_speed**2 - entry_speed**2) / (2 * line.step_m)
-
-        grip_n = car.grip * load_n
-        cornering = (car.mass_kg * speed**2 * np.array(line.curvature_per_m) / grip_n) ** 2
-        axle_n = drive_n / car.drive_axle_load + regen_n / car.regen_axle_load
-
-        def loss_factor(wheel_kw: ca.SX, rated_kw: float) -> ca.SX:
-            ohmic = _OHMIC_SHARE * (wheel_kw / (rated_kw * car.efficiency) - 1)
-            return 1 + (1 / car.efficiency - 1) * (1 + ohmic)
-
-        drive_kw, regen_kw = drive_n * speed / 1000, regen_n * speed / 1000
-        drive_kw *= loss_factor(drive_kw, car.race_power_kw)
-        regen_kw /= loss_factor(regen_kw, car.regen_power_kw)
-        counted_kwh = (drive_kw - car.regen_credit * regen_kw) * step_s / 3600
+        forces = Forces(*(unknowns[:, column] * weight_n for column in (1, 2, 3)))
+        steps = drive_steps(car, line, entry_speed, exit_speed, forces)
+        step_s, counted_kwh = steps.time_s, steps.counted_kwh
+        drive_kw, regen_kw = steps.drive_kw, steps.regen_kw
         # Squaring the two apart stops the solver hiding heat by driving against regeneration.
         heat = ca.sum1((drive_kw**2 + regen_kw**2) * step_s) / self._heat_scale
 
@@ -97,9 +76,9 @@ class LapSolver:
             "x": ca.vec(unknowns),
             "f": ca.sum1(step_s) + _TIE_BREAK_S_PER_KWH * ca.sum1(counted_kwh),
             "g": ca.vertcat(
-                (inertia_n - net_n) / weight_n,
-                (tyre_n / grip_n) ** 2 + cornering,
-                (axle_n / grip_n) ** 2 + cornering,
+                steps.unbalanced_n / weight_n,
+                steps.tyre_use,
+                steps.axle_use,
                 drive_kw / car.race_power_kw,
                 regen_kw / car.regen_power_kw,
                 ca.sum1(counted_kwh),
@@ -110,7 +89,7 @@ class LapSolver:
             strategy: ipopt(problem, tol=1e-7, mu_strategy=strategy)
             for strategy in {strategy for _, strategy in _ATTEMPTS}
         }
-        traces = [step_s, speed, drive_kw - regen_kw, counted_kwh, brake_n * speed / 1000]
+        traces = [step_s, steps.speed_m_s, drive_kw - regen_kw, counted_kwh, steps.brake_kw]
         self._traces = ca.Function("traces", [problem["x"]], traces)
 
     def solve(self, epl_kwh: float, power_mode: int, q_mode: float = 0.0) -> OptimalLap:

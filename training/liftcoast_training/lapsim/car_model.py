@@ -1,0 +1,80 @@
+"""The car as a point mass on the racing line: its forces, grip and power over each step."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from liftcoast.event.circuit import RacingLine
+from liftcoast.event.event import Car
+
+GRAVITY = 9.81
+_AIR_KG_M3 = 1.2
+_OHMIC_SHARE = 0.5
+"""The share of the powertrain's loss at rated power that grows with the square of the power."""
+
+Column = Any
+"""A value for each step of the line, as a numpy array or a casadi expression."""
+
+
+class Forces(NamedTuple):
+    """What the driver asks of the tyres along the line. None is negative."""
+
+    drive_n: Column
+    regen_n: Column
+    brake_n: Column
+
+
+class Steps(NamedTuple):
+    """What follows from the speeds and forces over each step."""
+
+    speed_m_s: Column
+    time_s: Column
+    unbalanced_n: Column
+    """Zero where the forces give the change of speed."""
+    tyre_use: Column
+    """The square of the share of all four tyres' grip that is in use."""
+    axle_use: Column
+    """The same for the tyres that drive or regenerate."""
+    drive_kw: Column
+    """At the battery's terminals, as is `regen_kw`."""
+    regen_kw: Column
+    brake_kw: Column
+    counted_kwh: Column
+    """What the step takes from the allowance."""
+
+
+def drive_steps(
+    car: Car, line: RacingLine, entry_m_s: Column, exit_m_s: Column, forces: Forces
+) -> Steps:
+    speed = (entry_m_s + exit_m_s) / 2
+    time_s = line.step_m / speed
+
+    pressure = _AIR_KG_M3 * speed**2 / 2
+    load_n = car.mass_kg * GRAVITY + car.lift_area_m2 * pressure
+    tyre_n = forces.drive_n - forces.regen_n - forces.brake_n
+    net_n = tyre_n - car.drag_area_m2 * pressure - car.rolling_resistance * load_n
+    inertia_n = car.mass_kg * (exit_m_s**2 - entry_m_s**2) / (2 * line.step_m)
+
+    grip_n = car.grip * load_n
+    cornering = (car.mass_kg * speed**2 * np.array(line.curvature_per_m) / grip_n) ** 2
+    axle_n = forces.drive_n / car.drive_axle_load + forces.regen_n / car.regen_axle_load
+
+    drive_kw, regen_kw = forces.drive_n * speed / 1000, forces.regen_n * speed / 1000
+    drive_kw = drive_kw * _loss_factor(car, drive_kw, car.race_power_kw)
+    regen_kw = regen_kw / _loss_factor(car, regen_kw, car.regen_power_kw)
+    return Steps(
+        speed_m_s=speed,
+        time_s=time_s,
+        unbalanced_n=inertia_n - net_n,
+        tyre_use=(tyre_n / grip_n) ** 2 + cornering,
+        axle_use=(axle_n / grip_n) ** 2 + cornering,
+        drive_kw=drive_kw,
+        regen_kw=regen_kw,
+        brake_kw=forces.brake_n * speed / 1000,
+        counted_kwh=(drive_kw - car.regen_credit * regen_kw) * time_s / 3600,
+    )
+
+
+def _loss_factor(car: Car, wheel_kw: Column, rated_kw: float) -> Column:
+    ohmic = _OHMIC_SHARE * (wheel_kw / (rated_kw * car.efficiency) - 1)
+    return 1 + (1 / car.efficiency - 1) * (1 + ohmic)

@@ -1,0 +1,1 @@
+"""Laps from a data logger: reading them, their racing line, and fitting the car to them."""
