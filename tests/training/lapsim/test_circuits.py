@@ -8,7 +8,8 @@ import pytest
 
 from liftcoast.errors import InputError
 from liftcoast.event.event import Circuit, read_event
-from liftcoast_training.cli import TEMPLATES, main
+from liftcoast_training.cli import main
+from liftcoast_training.commands.event import TEMPLATES
 from liftcoast_training.lapsim.optimal_lap import LapSolver
 from liftcoast_training.lapsim.outline import Outline, read_outline
 from liftcoast_training.lapsim.racing_line import clean_outline, racing_line
