@@ -7,14 +7,23 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.simulation.attack import legal_attack
 from liftcoast_training.envs.single_car import RaceEnvironment, pack, unpack
 from liftcoast_training.envs.states import usual_ambient_c
-from liftcoast_training.paper.recipe.networks import REWARD_SCALE, PaperActor, PaperCritic
+from liftcoast_training.paper.recipe.networks import REWARD_SCALE, Outputs, PaperActor, PaperCritic
 from liftcoast_training.paper.recipe.rewards import Rewards
 from liftcoast_training.rl.agent import Agent, Transitions, one_hot
 from liftcoast_training.rl.exploration import explore
 from liftcoast_training.rl.recipe import Recipe
 
-_PULL_BACK, _PULL_FROM = 1e-2, 3.0
-"""A sigmoid's input is pulled back from beyond this, where no gradient would reach it again."""
+_PULL_BACK = 1e-2
+_PULL_FROM = 3.0, 6.0, 3.0, 3.0
+"""The sigmoids' inputs are pulled back from beyond these, where no gradient would reach them again.
+
+They are for EPL, Q mode and the two attack scores. A hot race needs Q mode at its very top.
+"""
+
+
+def saturation(outputs: Outputs) -> Tensor:
+    inputs = torch.cat(outputs, dim=1)
+    return (inputs.abs() - inputs.new_tensor(_PULL_FROM)).relu().square().sum(dim=1)
 
 
 class PaperAgent(Agent[PaperActor, PaperCritic]):
@@ -69,5 +78,4 @@ class PaperAgent(Agent[PaperActor, PaperCritic]):
         self.critic.requires_grad_(False)
         value = self.critic(state, *map(torch.sigmoid, outputs))  # equation 12
         self.critic.requires_grad_(True)
-        saturation = (torch.cat(outputs, dim=1).abs() - _PULL_FROM).relu().square().sum(dim=1)
-        return critic_loss + (_PULL_BACK * saturation - value).mean(), td_errors
+        return critic_loss + (_PULL_BACK * saturation(outputs) - value).mean(), td_errors
