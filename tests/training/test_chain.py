@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -15,10 +16,14 @@ import torch
 
 from liftcoast import api
 from liftcoast.bundle.bundle import Bundle
+from liftcoast.bundle.progress import TrainingProgress, read_progress
 from liftcoast.errors import InputError
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference
 from liftcoast_training.cli import main
+from liftcoast_training.commands import train
+from liftcoast_training.rl.recipe import SELF_PLAY_RECIPE
+from liftcoast_training.rl.trainer import Trainer
 from liftcoast_training.surrogates.network import TorchSurrogate, onnx_weights
 from liftcoast_training.surrogates.team_table import read_team_table
 
@@ -83,9 +88,8 @@ def test_a_folder_that_is_not_a_bundle_is_never_replaced(write, tmp_path, capsys
 
 def team_table(paper, rows):
     """A team's table, sampled from the shipped surrogate."""
-    inputs = np.random.default_rng(0).uniform(
-        [1.25, 0.5, 0, 0, 20, 15], [2.0, 3.5, 3, 52, 60, 40], (rows, 6)
-    )
+    ends = [1.25, 0.51, 0, 0, 20, 15], [2.0, 3.49, 3, 52, 60, 40]
+    inputs = np.vstack([ends, np.random.default_rng(0).uniform(*ends, (rows - 2, 6))])
     inputs[:, 1] = inputs[:, 1].round()
     header = (
         "EPL;Power mode;Q mode;Energy left;Battery °C;Ambient °C;Energy used;Lap time (s);Temp rise"
@@ -144,3 +148,27 @@ def test_the_papers_shallow_surrogates_serve_the_planner_the_reference_and_train
 def test_too_small_a_table_says_what_is_missing(paper, write):
     with pytest.raises(InputError, match="2 energy levels in power mode 1; at least 4"):
         read_team_table(write("energy,lap time\n1.3,81\n1.6,80\n"), paper.event, 0)
+
+
+def test_retraining_gives_calls_before_its_actors_and_keeps_nothing_of_the_old_car(
+    bundles, paper, write, tmp_path, monkeypatch, capsys
+):
+    def stopped(*_):
+        raise KeyboardInterrupt
+
+    out = shutil.copytree(bundles("berlin-2024").folder, tmp_path / "bundle")
+    table = write(team_table(paper, 1500))
+    arguments = ["all", "marrakesh-paper", "--table", str(table), "--out", str(out), "--quick"]
+    arguments += ["--workers", "1", "--updates", "50", "--field-actor"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "run", stopped)
+        assert main(arguments) == 130
+    assert "is ready for calls" in capsys.readouterr().out
+    assert read_progress(out) == TrainingProgress("actor", 0, usable=True)
+    assert api.plan(out, ambient_c=28).feasible and not list(out.glob("*actor*"))
+
+    small = replace(SELF_PLAY_RECIPE, batch_size=32, races_a_worker=20)
+    monkeypatch.setattr(train, "SELF_PLAY_RECIPE", small)
+    assert main([*arguments, "--resume"]) == 0
+    assert Bundle(out).has_actor and Bundle(out).field_actor
+    assert read_progress(out) == TrainingProgress("done", 1, usable=True)

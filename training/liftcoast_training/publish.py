@@ -16,6 +16,7 @@ from liftcoast.bundle.manifest import (
     BUNDLE_FORMAT,
     EVENT_FILE,
     MANIFEST_FILE,
+    OPTIONAL_FILES,
     Accuracy,
     Manifest,
     SourcedFigure,
@@ -60,10 +61,13 @@ def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
     checksums = {name: checksum(data) for name, data in sorted(files.items())}
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     files = {**files, MANIFEST_FILE: msgspec.json.format(encoded) + b"\n"}
+    outdated = [name for name in OPTIONAL_FILES if name not in files]
     if Path.cwd().is_relative_to(folder):  # a working directory cannot be swapped for another
         with _uninterrupted():
             for name, data in files.items():
                 replace_file(folder / name, data)
+            for name in outdated:
+                (folder / name).unlink(missing_ok=True)
         return
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
@@ -71,6 +75,8 @@ def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
         shutil.copytree(folder, new)  # whatever else the user keeps there stays
         for name, data in files.items():
             (new / name).write_bytes(data)
+        for name in outdated:
+            (new / name).unlink(missing_ok=True)
         with _uninterrupted():
             folder.rename(old)
             try:

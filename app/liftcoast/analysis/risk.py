@@ -51,11 +51,13 @@ def _risk(name: str, strategy: Strategy, draws: Draws, caller: Caller, progress:
 def batch_risk(
     strategy: Strategy, assumptions: Assumptions, progress: Progress = lambda _: None
 ) -> list[Risk]:
-    """The same races twice: once to the printed sheet, and once with the actor calling each lap."""
+    """Races to the printed sheet, and the same races called by the actor if the bundle has one."""
     draws = assumptions.draw(assumptions.races, strategy.planner.rules.laps)
     sheet = FixedSheet(
         strategy.planner.rules, plan_actions(rounded(strategy.planner, strategy.opening))
     )
+    if not strategy.planner.bundle.has_actor:
+        return [_risk(FIXED_SHEET, strategy, draws, sheet, progress)]
     return [
         _risk(FIXED_SHEET, strategy, draws, sheet, lambda share: progress(share / 2)),
         _risk(

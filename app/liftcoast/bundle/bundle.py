@@ -100,9 +100,14 @@ class Bundle:
         """Every file with the manifest, as `stored` takes them."""
         return {files.MANIFEST_FILE: self._manifest_file, **self.files}
 
+    @property
+    def has_actor(self) -> bool:
+        """Calls need only the surrogates, so a bundle is in use before its actor is trained."""
+        return files.ACTOR_FILE in self.files
+
     @cached_property
     def actor(self) -> Network:
-        if files.ACTOR_FILE not in self.files:
+        if not self.has_actor:
             raise InputError(f"{self.folder} has no actor yet; train it with liftcoast-train actor")
         return actor_network(self.files[files.ACTOR_FILE])
 

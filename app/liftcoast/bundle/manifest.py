@@ -14,6 +14,8 @@ ACTOR_FILE = "actor.onnx"
 FIELD_ACTOR_FILE = "field_actor.onnx"
 LINE_FILE = "racing_line.json"
 SAMPLES_FILE = "sample_laps.json"
+OPTIONAL_FILES = (ACTOR_FILE, FIELD_ACTOR_FILE, SAMPLES_FILE)
+"""Trained files that a bundle may lack. Those of an earlier bundle are not left beside a new one."""
 METRICS_FILE = "metrics.csv"
 """Not part of a bundle: training writes it to the work folder as it goes."""
 

@@ -29,10 +29,12 @@ class Explanation(NamedTuple):
     """The last lap on which the next attack still leaves room for the rest."""
     even_split_kwh: float
     gain_over_even_split_s: float | None
-    actor_call: PlannedLap
+    actor_call: PlannedLap | None
+    """None if the bundle has no actor yet."""
 
     def to_json(self) -> dict[str, Any]:
-        call = {name: getattr(self.actor_call, name) for name in ("epl_kwh", "q_mode", "attack")}
+        lap, names = self.actor_call, ("epl_kwh", "q_mode", "attack")
+        call = {name: getattr(lap, name) for name in names} if lap else None
         return {**self._asdict(), "actor_call": call}
 
 
@@ -66,7 +68,7 @@ def explain(planner: Planner, plan: Plan, found: Options | None = None) -> Expla
         found.last_attack_lap if found else last_attack_lap(plan),
         float(even_actions.epl_kwh[0]),
         even_s - plan.race_time_s if even_s is not None and plan.feasible else None,
-        planner.actor_call(plan.request),
+        planner.actor_call(plan.request) if planner.bundle.has_actor else None,
     )
 
 

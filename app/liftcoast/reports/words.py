@@ -74,9 +74,10 @@ def prices(plan: Plan, explanation: Explanation) -> str:
         f"even split {explanation.even_split_kwh:.2f}"
         + ("" if gain_s is None else f" ({signed(gain_s, 2)} s)")
     ]
-    parts.append(
-        f"the actor's own {actor.epl_kwh:.2f} Q {actor.q_mode:.2f}" + " attack" * actor.attack
-    )
+    if actor:
+        parts.append(
+            f"the actor's own {actor.epl_kwh:.2f} Q {actor.q_mode:.2f}" + " attack" * actor.attack
+        )
     if plan.feasible and plan.keeps_margins:
         parts.append(
             f"0.1 kWh is worth {explanation.s_per_tenth_kwh:.2f} s, 1 °C of limit {explanation.s_per_c:.2f} s"

@@ -103,7 +103,7 @@ def test_a_failed_solve_is_reported_and_never_learned_from(paper, monkeypatch):
             raise LapSolveError("no convergence")
         return cooled(self, uncapped, q_mode)
 
-    def in_process(event, line, families, workers):
+    def in_process(event, line, families, workers, report):
         return [
             sweep._solve_family(sweep.msgspec.json.encode(event), line, family)
             for family in families

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from liftcoast.bundle.manifest import work_folder
 from liftcoast.cli.parser import count, number
@@ -10,7 +11,11 @@ from liftcoast.errors import InputError, require_between, require_count
 from liftcoast_training.commands.options import MINUTES, Subcommands, add_command, add_workers
 from liftcoast_training.effort import FULL, QUICK, Effort
 from liftcoast_training.paper.recipe.settings import RECIPES
+from liftcoast_training.progress import Report, begin_stage, unreported
 from liftcoast_training.rl.recipe import REWARDS, SELF_PLAY_RECIPE, Recipe
+
+if TYPE_CHECKING:
+    from liftcoast.bundle.bundle import Bundle
 
 
 def add_commands(subcommands: Subcommands) -> None:
@@ -28,6 +33,9 @@ def add_commands(subcommands: Subcommands) -> None:
         "bundle",
     )
     field_actor.add_argument("--event", help="take [rules.field] from this event, by name or file")
+    everything.add_argument(
+        "--field-actor", action="store_true", help="go on to train the field actor too"
+    )
     for sub in (laps, surrogates, actor, everything, field_actor):
         add_workers(sub)
         sub.add_argument("--out", type=Path, required=True)
@@ -75,12 +83,14 @@ def _recipe(options: Namespace, full: Recipe | None = None) -> Recipe:
     return replace(recipe, updates=options.updates or recipe.updates, **chosen)
 
 
-def _laps(options: Namespace, out: Path | None = None) -> None:
+def _laps(options: Namespace, out: Path | None = None, report: Report = unreported) -> None:
     from liftcoast_training.events import open_event
     from liftcoast_training.lapsim.sweep import simulate_table
 
     event, line, _ = open_event(options.event)
-    table = simulate_table(event, line, _effort(options).targets, options.workers, options.seed)
+    table = simulate_table(
+        event, line, _effort(options).targets, options.workers, options.seed, report
+    )
     table.save(out or options.out)
     print(
         f"Simulated {len(table.inputs):,} rows; {len(table.failures)} solves failed.",
@@ -89,7 +99,7 @@ def _laps(options: Namespace, out: Path | None = None) -> None:
     )
 
 
-def _surrogates(options: Namespace, out: Path | None = None) -> None:
+def _surrogates(options: Namespace, out: Path | None = None, report: Report = unreported) -> None:
     from liftcoast_training.events import find_event
     from liftcoast_training.paper.shallow_surrogates import FITS
     from liftcoast_training.surrogates.stage import make_surrogate_bundle
@@ -104,10 +114,11 @@ def _surrogates(options: Namespace, out: Path | None = None) -> None:
         options.networks,
         steps,
         options.seed,
+        report,
     )
 
 
-def _actor(options: Namespace) -> None:
+def _actor(options: Namespace, report: Report = unreported) -> None:
     from liftcoast.bundle.bundle import Bundle
     from liftcoast_training.paper.agents import AGENTS
     from liftcoast_training.publish import require_replaceable
@@ -117,11 +128,17 @@ def _actor(options: Namespace) -> None:
     require_replaceable(options.out)
     recipe, device = _recipe(options), choose_device(options.device)
     make_actor_bundle(
-        Bundle(options.bundle), AGENTS[recipe.agent], recipe, device, options.out, options.resume
+        Bundle(options.bundle),
+        AGENTS[recipe.agent],
+        recipe,
+        device,
+        options.out,
+        options.resume,
+        report,
     )
 
 
-def _field_actor(options: Namespace) -> None:
+def _field_actor(options: Namespace, report: Report = unreported) -> None:
     from liftcoast.bundle.bundle import Bundle
     from liftcoast_training.events import find_event
     from liftcoast_training.publish import require_replaceable, with_event
@@ -134,7 +151,7 @@ def _field_actor(options: Namespace) -> None:
     _ = bundle.actor  # the league needs it, so its absence is told before the workers start
     if options.event:
         bundle = with_event(bundle, find_event(options.event), work_folder(options.out) / "event")
-    make_field_actor_bundle(bundle, recipe, device, options.out, options.resume)
+    make_field_actor_bundle(bundle, recipe, device, options.out, options.resume, report)
 
 
 def _everything(options: Namespace) -> None:
@@ -143,20 +160,47 @@ def _everything(options: Namespace) -> None:
     from liftcoast_training.events import find_event
     from liftcoast_training.publish import require_replaceable
     from liftcoast_training.rl.trainer import CHECKPOINT_FILE, choose_device
+    from liftcoast_training.selfplay.stage import field_work_folder
 
-    require_replaceable(options.out)
+    out, work = options.out, work_folder(options.out)
+    require_replaceable(out)
     _recipe(options)  # bad options are refused before the long work
     choose_device(options.device)
-    event, work = read_event(find_event(options.event)), work_folder(options.out)
+    event = read_event(find_event(options.event))
+    checkpoint, field_checkpoint = (f / CHECKPOINT_FILE for f in (work, field_work_folder(out)))
     options.bundle = work / "surrogates"
-    options.resume = options.resume and (work / CHECKPOINT_FILE).exists()
+    options.resume = options.resume and checkpoint.exists()
     if options.resume and not options.table and Bundle(options.bundle).event != event:
         raise InputError(f"{options.event} has changed since {work} was made; run without --resume")
     if not options.resume:
         work.mkdir(parents=True, exist_ok=True)
-        (work / CHECKPOINT_FILE).unlink(missing_ok=True)
+        checkpoint.unlink(missing_ok=True)
+        field_checkpoint.unlink(missing_ok=True)
         if not options.table:
             options.table = work / "laps.npz"
-            _laps(options, options.table)
-        _surrogates(options, options.bundle)
-    _actor(options)
+            _laps(options, options.table, begin_stage(out, "laps", usable=False))
+        _surrogates(options, options.bundle, begin_stage(out, "surrogates", usable=False))
+    _publish_for_calls(Bundle(options.bundle), out)
+    _actor(options, begin_stage(out, "actor", usable=True))
+    if options.field_actor:
+        # The options that set a budget or a reward were for the single-car actor.
+        shared = ("out", "seed", "workers", "quick", "device")
+        own = Namespace(bundle=out, event=None, updates=None, minutes=None)
+        vars(own).update({name: getattr(options, name) for name in shared})
+        own.resume = options.resume and field_checkpoint.exists()
+        _field_actor(own, begin_stage(out, "field actor", usable=True))
+    begin_stage(out, "done", usable=True)
+
+
+def _publish_for_calls(bundle: "Bundle", out: Path) -> None:
+    """A bundle that has this very event and these surrogates stays, with any actors that it has."""
+    from liftcoast.bundle.bundle import Bundle
+    from liftcoast_training.publish import publish
+
+    try:
+        published = bundle.files.items() <= Bundle(out).files.items()
+    except InputError:
+        published = False
+    if not published:
+        publish(out, bundle.manifest, bundle.files)
+    print(f"{out} is ready for calls. Training goes on with its actor.", flush=True)

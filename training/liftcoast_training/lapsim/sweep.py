@@ -19,6 +19,7 @@ from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
 from liftcoast_training.lapsim.table import LapTable, physics_digest
 from liftcoast_training.processes import process_pool
+from liftcoast_training.progress import Report, unreported
 
 POWER_MODES = (1, 2, 3)
 _Q_MODES_A_TARGET = 6
@@ -43,12 +44,19 @@ class Solved(NamedTuple):
 
 
 def solve_families(
-    event: Event, line: RacingLine, families: Sequence[Family], workers: int
+    event: Event,
+    line: RacingLine,
+    families: Sequence[Family],
+    workers: int,
+    report: Report = unreported,
 ) -> list[Solved]:
     solve = partial(_solve_family, msgspec.json.encode(event), line)
     with process_pool(workers, "a lap solver's process") as pool:
-        solved = pool.map(solve, families)
-        return list(tqdm(solved, "optimal laps", len(families), leave=False, disable=None))
+        coming, solved = pool.map(solve, families), []
+        for family in tqdm(coming, "optimal laps", len(families), leave=False, disable=None):
+            solved.append(family)
+            report(len(solved) / len(families))
+        return solved
 
 
 @cache
@@ -71,7 +79,12 @@ def _solve_family(event_json: bytes, line: RacingLine, family: Family) -> Solved
 
 
 def simulate_table(
-    event: Event, line: RacingLine, targets: int, workers: int, seed: int
+    event: Event,
+    line: RacingLine,
+    targets: int,
+    workers: int,
+    seed: int,
+    report: Report = unreported,
 ) -> LapTable:
     """Solve `targets` energy targets in each power mode, each at several Q modes."""
     rng = np.random.default_rng(seed)
@@ -85,7 +98,7 @@ def simulate_table(
         Family(epl_kwh, mode, (ranges.q_mode[1],))
         for mode, epl_kwh in product((1, 3), np.linspace(*ranges.epl_kwh, 6).tolist())
     ]
-    solved = solve_families(event, line, swept + samples, workers)
+    solved = solve_families(event, line, swept + samples, workers, report)
     failures = tuple(failure for family in solved for failure in family.failures)
     if len(failures) > _MOST_FAILED * len(swept):
         raise InputError(

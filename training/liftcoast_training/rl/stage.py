@@ -9,6 +9,7 @@ import torch
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import ACTOR_FILE, work_folder
+from liftcoast_training.progress import Report, unreported
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.agent import AgentType
 from liftcoast_training.rl.evaluator import SINGLE_CAR
@@ -24,11 +25,12 @@ def make_actor_bundle(
     device: torch.device,
     out: Path,
     resume: bool,
+    report: Report = unreported,
 ) -> None:
     trainer = Trainer(bundle, SINGLE_CAR, agent_type, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
-    publish_actor(bundle, trainer.run(), out)
+    publish_actor(bundle, trainer.run(report), out)
 
 
 def how_trained(trained: Trained[Any]) -> dict[str, Any]:

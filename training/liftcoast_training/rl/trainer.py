@@ -15,6 +15,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import SURROGATE_FILE
 from liftcoast.errors import InputError
 from liftcoast.files import replace_file
+from liftcoast_training.progress import Report, unreported
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.metrics import Metrics, plot_learning_curve, write_metrics
 from liftcoast_training.rl.pool import WorkerPool
@@ -110,7 +111,7 @@ class Trainer(Generic[R]):
             part.load_state_dict(saved[name])
         self._history = [Metrics.of(row, self._task.result) for row in saved["history"]]
 
-    def run(self) -> Trained[R]:
+    def run(self, report: Report = unreported) -> Trained[R]:
         recipe, history, agent = self._recipe, self._history, self._learner.agent
         self._work.mkdir(parents=True, exist_ok=True)
         done, seconds_before, learner_s = history[-1][:3] if history else (0, 0.0, 0.0)
@@ -133,6 +134,7 @@ class Trainer(Generic[R]):
                 done += recipe.updates_a_round
                 processor_s = learner_s + pool.processor_s
                 progress = recipe.progress(done, processor_s)
+                report(progress)
                 bar.update(recipe.updates_a_round)
                 due = done % recipe.updates_between_evaluations < recipe.updates_a_round
                 if due or progress >= 1:

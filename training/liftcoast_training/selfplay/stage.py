@@ -14,6 +14,7 @@ from liftcoast.simulation.field.drivers import mixed_drivers
 from liftcoast.simulation.field.figures import drawn_figures
 from liftcoast.simulation.field.luck import Luck
 from liftcoast.simulation.field.simulator import Simulator
+from liftcoast_training.progress import Report, unreported
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.stage import how_trained
@@ -64,13 +65,22 @@ SELF_PLAY = Task(
 )
 
 
+def field_work_folder(bundle_folder: Path) -> Path:
+    return work_folder(bundle_folder) / "field"
+
+
 def make_field_actor_bundle(
-    bundle: Bundle, recipe: Recipe, device: torch.device, out: Path, resume: bool
+    bundle: Bundle,
+    recipe: Recipe,
+    device: torch.device,
+    out: Path,
+    resume: bool,
+    report: Report = unreported,
 ) -> None:
-    trainer = Trainer(bundle, SELF_PLAY, FieldAgent, recipe, device, work_folder(out) / "field")
+    trainer = Trainer(bundle, SELF_PLAY, FieldAgent, recipe, device, field_work_folder(out))
     if resume:
         trainer.resume()
-    trained = trainer.run()
+    trained = trainer.run(report)
     made = {**how_trained(trained), **trained.result._asdict()}
     manifest = msgspec.structs.replace(
         bundle.manifest, made={**bundle.manifest.made, "field_actor": made}

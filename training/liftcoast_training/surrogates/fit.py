@@ -1,7 +1,6 @@
 """Fits the surrogate to a lap table, and measures its error on the held-out rows."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from liftcoast.bundle.manifest import Accuracy
 from liftcoast_training.lapsim.table import LapTable
+from liftcoast_training.progress import Report, part_of, unreported
 from liftcoast_training.surrogates.least_squares import RowError, least_squares
 from liftcoast_training.surrogates.network import (
     TorchSurrogate,
@@ -18,8 +18,12 @@ from liftcoast_training.surrogates.network import (
 )
 from liftcoast_training.surrogates.subnetworks import FitRows, Subnetwork, side_by_side
 
-SurrogateFit = Callable[[LapTable, int, int], TorchSurrogate]
-"""From a table, a number of steps and a seed."""
+
+class SurrogateFit(Protocol):
+    def __call__(
+        self, table: LapTable, steps: int, seed: int, report: Report = unreported
+    ) -> TorchSurrogate: ...
+
 
 _COOLING_SCALE = 0.01
 
@@ -32,7 +36,7 @@ _ENERGY, _PACE, _Q_COST, _HEAT = (
 )
 
 
-def fit_ours(table: LapTable, steps: int, seed: int) -> TorchSurrogate:
+def fit_ours(table: LapTable, steps: int, seed: int, report: Report = unreported) -> TorchSurrogate:
     torch.manual_seed(seed)
     rows = FitRows.of(table)
     centre, spread, scaled = rows.centre, rows.spread, rows.scaled
@@ -57,9 +61,19 @@ def fit_ours(table: LapTable, steps: int, seed: int) -> TorchSurrogate:
         raw = mixing[3:, 3:] @ heat(scaled(row, _HEAT)) + shift[3:]
         return raw[0] + raw[1:] @ row[4:6] - row[8]  # type: ignore[no-any-return]
 
-    least_squares(RowError(energy_error, energy), rows.solves, steps, "energy")
-    least_squares(RowError(time_error, pace, q_cost), rows.solves, 2 * steps, "lap time")
-    least_squares(RowError(heat_error, heat), rows.laps, steps, "temperature")
+    least_squares(
+        RowError(energy_error, energy), rows.solves, steps, "energy", part_of(report, 0, 0.1)
+    )
+    least_squares(
+        RowError(time_error, pace, q_cost),
+        rows.solves,
+        2 * steps,
+        "lap time",
+        part_of(report, 0.1, 0.4),
+    )
+    least_squares(
+        RowError(heat_error, heat), rows.laps, steps, "temperature", part_of(report, 0.4, 1)
+    )
     return side_by_side(networks, rows, mixing, shift)
 
 

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from torch.func import functional_call, grad, vmap
 from tqdm import trange
 
+from liftcoast_training.progress import Report
+
 _BATCH_ROWS = 3000
 _WEIGHT_DECAY = 1e-9
 
@@ -26,7 +28,7 @@ class RowError(nn.Module):
         return self.error(row)
 
 
-def least_squares(module: RowError, rows: Tensor, steps: int, label: str) -> None:
+def least_squares(module: RowError, rows: Tensor, steps: int, label: str, report: Report) -> None:
     shapes = {name: weight.shape for name, weight in module.named_parameters()}
     sizes = [shape.numel() for shape in shapes.values()]
 
@@ -40,7 +42,8 @@ def least_squares(module: RowError, rows: Tensor, steps: int, label: str) -> Non
     errors, gradients = vmap(error, (None, 0)), vmap(grad(error), (None, 0))
     flat = nn.utils.parameters_to_vector(module.parameters()).detach()
     identity, damping = torch.eye(len(flat), dtype=flat.dtype), 1e-2
-    for _ in trange(steps, desc=f"{label} surrogate", leave=False, disable=None):
+    for step in trange(steps, desc=f"{label} surrogate", leave=False, disable=None):
+        report(step / steps)
         batch = rows[torch.randperm(len(rows))[:_BATCH_ROWS]]
         residual = errors(unpacked(flat), batch)
         jacobian = torch.cat([g.flatten(1) for g in gradients(unpacked(flat), batch).values()], 1)

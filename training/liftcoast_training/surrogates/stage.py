@@ -1,4 +1,4 @@
-"""The surrogate stage: from an event and a table of laps to a bundle that lacks only its actor."""
+"""The surrogate stage: from an event and a table of laps to a bundle that gives calls."""
 
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from liftcoast.event.event import read_event
 from liftcoast.event.schema import read_text
 from liftcoast_training.events import find_circuit
 from liftcoast_training.lapsim.table import LapTable, physics_digest
+from liftcoast_training.progress import Report
 from liftcoast_training.publish import new_manifest, publish
 from liftcoast_training.surrogates.fit import SurrogateFit, accuracy
 from liftcoast_training.surrogates.team_table import read_team_table
@@ -26,6 +27,7 @@ def make_surrogate_bundle(
     kind: str,
     steps: int,
     seed: int,
+    report: Report,
 ) -> None:
     event, text = read_event(event_path), read_text(event_path)
     made: dict[str, Any]
@@ -46,7 +48,7 @@ def make_surrogate_bundle(
         )
         made = {"source": f"lap table {laps_path.name}", "coverage": coverage}
 
-    surrogate = fit(table, steps, seed)
+    surrogate = fit(table, steps, seed, report)
     errors = accuracy(surrogate, table)
     print(
         f"Surrogates miss {errors.held_out_rows:,} held-out rows by {errors.energy_kwh:.4f} kWh, "
