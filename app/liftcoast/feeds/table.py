@@ -117,34 +117,63 @@ class TableFile(NamedTuple):
         return cast(list[T], values)
 
 
-def _key(heading: str) -> str:
+class FoundTable(NamedTuple):
+    """A table whose header has been found, and whose rows are still to be read."""
+
+    titles: list[list[str]]
+    """The rows above the header."""
+    header: list[str]
+    names: list[str | None]
+    """What each heading stands for, if it is known."""
+    rows: NumberedRows
+    """The rows that hold anything, each with a cell under every heading."""
+
+
+def heading_key(heading: str) -> str:
+    """A heading without its case, spacing and punctuation."""
     return re.sub(r"[^a-z0-9]+", "", heading.lower().replace("%", "pct"))
 
 
 def read_table(path: Path, layout: Layout) -> TableFile:
     """The first table in the file whose header has the layout's required columns."""
     names = {
-        _key(alias): name for name, aliases in layout.columns.items() for alias in (name, *aliases)
+        heading_key(alias): name
+        for name, aliases in layout.columns.items()
+        for alias in (name, *aliases)
     }
+    found = find_table(path, layout, lambda heading: names.get(heading_key(heading)))
+    _check_header(path, found.header, found.names, layout)
+    return _table(path, found.rows, found.header, found.names, layout)
+
+
+def find_table(path: Path, layout: Layout, name_of: Callable[[str], str | None]) -> FoundTable:
+    """The same table row by row, for a caller that has its own way to know a heading."""
     lacking = list(layout.required)
-    try:
+    with _bad_csv_refused(path):
         for rows in _readings(path, layout):
+            titles: list[list[str]] = []
             for _, header in islice(rows, _HEADER_WITHIN_ROWS):
-                found = [names.get(_key(cell)) for cell in header]
+                found = list(map(name_of, header))
                 absent = [group for group in layout.required if not set(group) & set(found)]
                 if not absent:
-                    _check_header(path, header, found, layout)
-                    return _table(path, rows, header, found, layout)
+                    return FoundTable(titles, header, found, _body(path, rows, header))
                 lacking = min(lacking, absent, key=len)
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV table: {error}") from error
+                titles.append(header)
     wanted = ", ".join(" or ".join(group) for group in lacking)
     raise InputError(
         f"{path} has no header row with {wanted}; a {layout.kind} needs one, in CSV or XLSX"
     )
 
 
-def _too_many_rows(path: Path, layout: Layout) -> InputError:
+@contextmanager
+def _bad_csv_refused(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV table: {error}") from error
+
+
+def too_many_rows(path: Path, layout: Layout) -> InputError:
     return InputError(
         f"{path} has more than the {layout.most_rows:,} rows that a {layout.kind} may have"
     )
@@ -161,20 +190,21 @@ def _readings(path: Path, layout: Layout) -> Iterator[NumberedRows]:
     text = read_text(path, layout.most_bytes, errors="replace")
     most_lines = layout.most_rows + _HEADER_WITHIN_ROWS
     if text.count("\n") > most_lines and len(re.findall(r"(\d)[^\n]*", text)) > most_lines:
-        raise _too_many_rows(path, layout)  # far sooner than parsing them would tell
+        raise too_many_rows(path, layout)  # far sooner than parsing them would tell
+    data = text.encode()  # a StringIO would take four bytes a letter
+    del text
     for separator in _SEPARATORS:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
+        lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         yield ((reader.line_num, cells) for cells in reader)
 
 
 def _check_header(path: Path, cells: list[str], found: list[str | None], layout: Layout) -> None:
-    unused = {_key(name): name for name in layout.columns if name not in found}
+    unused = {heading_key(name): name for name in layout.columns if name not in found}
     for cell, name in zip(cells, found, strict=True):
         if name and found.count(name) > 1:
             raise InputError(f"{path} has two columns for {name}; keep one")
-        near = [] if name else difflib.get_close_matches(_key(cell), unused, 1, 0.85)
+        near = [] if name else difflib.get_close_matches(heading_key(cell), unused, 1, 0.85)
         if near:
             raise InputError(
                 f"{path} has a column {cell.strip()!r}; rename it, to {unused[near[0]]} if that is meant"
@@ -184,7 +214,9 @@ def _check_header(path: Path, cells: list[str], found: list[str | None], layout:
 def _is_units_row(cells: list[str], found: list[str | None]) -> bool:
     """Units under the headings, and the ones that the columns are read in."""
     units = [
-        (name, _key(cell)) for name, cell in zip(found, cells, strict=False) if name and _key(cell)
+        (name, heading_key(cell))
+        for name, cell in zip(found, cells, strict=False)
+        if name and heading_key(cell)
     ]
     return bool(units) and all(
         unit in _UNIT_WORDS.get(name.rpartition("_")[2], ()) for name, unit in units
@@ -194,27 +226,26 @@ def _is_units_row(cells: list[str], found: list[str | None]) -> bool:
 def _table(
     path: Path, rows: NumberedRows, header: list[str], found: list[str | None], layout: Layout
 ) -> TableFile:
-    headings = [cell.strip() for cell in header]
-    while not headings[-1]:
-        headings.pop()
+    headings = _headings(header)
     # A column without a heading is kept too, to see whether anything stands in it.
     kept = [index for index, heading in enumerate(headings) if found[index] or not heading]
     lines: list[int] = []
     body: list[list[str]] = []
-    for line, cells in _body(path, rows, header, len(headings)):
+    for line, cells in rows:
         if not body and _is_units_row(cells, found):
             continue
         if len(body) == layout.most_rows:
-            raise _too_many_rows(path, layout)
+            raise too_many_rows(path, layout)
         lines.append(line)
         body.append(cells)
-    texts = {index: _tidied(map(itemgetter(index), body)) for index in kept}
+    texts = {index: tidied(map(itemgetter(index), body)) for index in kept}
 
-    expected = set(map(_key, layout.passed_over))
+    expected = set(map(heading_key, layout.passed_over))
     unread = tuple(
         heading or f"column {index + 1}"
         for index, heading in enumerate(headings)
-        if not found[index] and (_key(heading) not in expected if heading else any(texts[index]))
+        if not found[index]
+        and (heading_key(heading) not in expected if heading else any(texts[index]))
     )
     columns = {name: texts[index] for index in kept if (name := found[index])}
     table = TableFile(path, lines, columns, unread)
@@ -224,22 +255,32 @@ def _table(
     return table
 
 
-def _body(path: Path, rows: NumberedRows, header: list[str], width: int) -> NumberedRows:
-    """The rows that hold data, each with a cell under every heading."""
-    for line, cells in rows:
-        if not "".join(cells).strip() or cells[0].lstrip().startswith("# ") or cells == header:
-            continue
-        if len(cells) < width:
-            cells += [""] * (width - len(cells))
-        elif "".join(cells[width:]).strip():
-            raise InputError(
-                f"{path}, line {line}: more cells than the header has; "
-                "with decimal commas, separate by semicolons"
-            )
-        yield line, cells
+def _headings(header: list[str]) -> list[str]:
+    headings = [cell.strip() for cell in header]
+    while not headings[-1]:
+        headings.pop()
+    return headings
 
 
-def _tidied(cells: Iterable[str]) -> list[str]:
+def _body(path: Path, rows: NumberedRows, header: list[str]) -> NumberedRows:
+    width = len(_headings(header))
+    with _bad_csv_refused(path):
+        for line, cells in rows:
+            is_blank = not any(map(str.strip, cells))
+            if is_blank or cells[0].lstrip().startswith("# ") or cells == header:
+                continue
+            if len(cells) < width:
+                cells += [""] * (width - len(cells))
+            elif len(cells) > width and "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{path}, line {line}: more cells than the header has; "
+                    "with decimal commas, separate by semicolons"
+                )
+            yield line, cells
+
+
+def tidied(cells: Iterable[str]) -> list[str]:
+    """Cells without the space around them, and empty where they say that there is no value."""
     texts = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
     return ["" if text.lower() in _MISSING else text for text in texts]
 

@@ -4,6 +4,8 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -28,7 +30,7 @@ Positions = list[list[float]]
 def read_map_lines(path: Path, most_bytes: int) -> list[Floats]:
     """Each line of the file, as rows of longitude and latitude."""
     suffix = path.suffix.lower()
-    try:
+    with _damage_refused(path):
         if suffix.endswith("json"):
             found = _json_lines(msgspec.json.decode(read_text(path, most_bytes)))
         else:
@@ -36,15 +38,47 @@ def read_map_lines(path: Path, most_bytes: int) -> list[Floats]:
             xml = _unzipped_kml(data, most_bytes) if suffix == ".kmz" else data
             found = _xml_lines(ElementTree.fromstring(xml))
         lines = [np.array(line, float).reshape(len(line), 2) for line in found if len(line) > 1]
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"{path} holds no line of points that can be read: {error}") from error
     if not lines:
         raise InputError(f"{path} holds no line of points")
     if not all(np.isfinite(line).all() for line in lines):
         raise InputError(f"{path} has a point without a longitude or a latitude")
     return lines
+
+
+def read_gpx_track(path: Path, most_bytes: int) -> Floats:
+    """Longitude, latitude, seconds and m/s at each point. A time or speed left out is NaN."""
+    with _damage_refused(path):
+        points = ElementTree.fromstring(read_bytes(path, most_bytes)).findall(".//{*}trkpt")
+        rows = [[*_gpx_position(point), *_gpx_time_and_speed(point)] for point in points]
+    return np.array(rows, float).reshape(len(rows), 4)
+
+
+def timestamp_s(text: str) -> float:
+    """An ISO date and time in seconds. Without a zone it is UTC, so that summer time moves nothing."""
+    moment = datetime.fromisoformat(text.strip())
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+@contextmanager
+def _damage_refused(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{path} holds no line of points that can be read: {error}") from error
+
+
+def _gpx_position(point: ElementTree.Element) -> list[float]:
+    return [float(point.attrib["lon"]), float(point.attrib["lat"])]
+
+
+def _gpx_time_and_speed(point: ElementTree.Element) -> list[float]:
+    texts = {
+        part.tag.rpartition("}")[2].lower(): (part.text or "").strip() for part in point.iter()
+    }
+    time = texts.get("time")
+    return [timestamp_s(time) if time else np.nan, float(texts.get("speed") or "nan")]
 
 
 def _unzipped_kml(data: bytes, most_bytes: int) -> bytes:
@@ -75,7 +109,7 @@ def _xml_lines(root: ElementTree.Element) -> Iterator[Positions]:
         if element.tag.rpartition("}")[2] == "coordinates":
             yield _kml_positions(element.text or "")
         elif points := element.findall("{*}trkpt") or element.findall("{*}rtept"):
-            yield [[float(point.attrib["lon"]), float(point.attrib["lat"])] for point in points]
+            yield list(map(_gpx_position, points))
         elif points := element.findall("{*}coord"):
             yield [_numbers(point.text or "")[:2] for point in points]
 

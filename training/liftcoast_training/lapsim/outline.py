@@ -18,7 +18,7 @@ LENGTHS_M = (500.0, 15_000.0)
 DEFAULT_WIDTH_M = 5.0
 """To each side of the centre line, where the outline gives none."""
 _EARTH_RADIUS_M = 6_371_000
-_CLOSED_WITHIN_M = 30.0
+CLOSED_WITHIN_M = 30.0
 _MOST_LINES, _CHAINS_TRIED = 2000, 10
 _LEAST_RECORDED_SHARE = 0.85
 _TURN_M = 10.0
@@ -71,13 +71,13 @@ def _circuit_among(path: Path, lines: list[Floats]) -> Outline:
     def laps_of(candidates: Iterable[Floats]) -> Iterator[Outline]:
         for degrees in candidates:
             with suppress(InputError):
-                yield _one_lap(path, _metres(path, degrees))
+                yield _one_lap(path, to_metres(path, degrees))
 
     laps = [*laps_of(lines), *islice(laps_of(_chains(lines)), 1)]
     if not laps and _is_one_recording(path, lines):
         laps = list(laps_of([np.vstack(lines)]))
     if not laps:  # the longest line's fault is the one to tell
-        return _one_lap(path, max((_metres(path, line) for line in lines), key=_open_length_m))
+        return _one_lap(path, max((to_metres(path, line) for line in lines), key=_open_length_m))
     circuit = max(laps, key=lambda lap: distances_m(lap.centre_m)[-1])
     if len(lines) > 1:
         length_m = distances_m(circuit.centre_m)[-1]
@@ -87,8 +87,8 @@ def _circuit_among(path: Path, lines: list[Floats]) -> Outline:
 
 def _is_one_recording(path: Path, lines: list[Floats]) -> bool:
     """Whether the lines follow one another, with only such gaps as a lost signal leaves."""
-    lines_m = sum(_open_length_m(_metres(path, line)) for line in lines)
-    return lines_m > _LEAST_RECORDED_SHARE * _open_length_m(_metres(path, np.vstack(lines)))
+    lines_m = sum(_open_length_m(to_metres(path, line)) for line in lines)
+    return lines_m > _LEAST_RECORDED_SHARE * _open_length_m(to_metres(path, np.vstack(lines)))
 
 
 def _open_length_m(points: Floats) -> float:
@@ -108,7 +108,7 @@ def _chains(lines: list[Floats]) -> Iterator[Floats]:
             free[[last, last ^ 1]] = False  # a piece, and the same piece reversed
             free[first] = len(chain) > 1
             gaps_m = np.linalg.norm(starts_m - starts_m[last ^ 1], axis=1)
-            if not (near := np.flatnonzero(free & (gaps_m < _CLOSED_WITHIN_M))).size:
+            if not (near := np.flatnonzero(free & (gaps_m < CLOSED_WITHIN_M))).size:
                 break
             turns = 1 - np.cos(headings[near] - headings[last ^ 1] - np.pi)
             if (following := int(near[(gaps_m[near] + _TURN_M * turns).argmin()])) == first:
@@ -142,10 +142,11 @@ def _table_points(table: TableFile) -> tuple[Floats, Floats | None]:
         )
     if {"x_m", "y_m"} <= has:
         return columns("x_m", "y_m"), widths
-    return _metres(table.path, columns("lon", "lat")), widths
+    return to_metres(table.path, columns("lon", "lat")), widths
 
 
-def _metres(path: Path, degrees: Floats) -> Floats:
+def to_metres(path: Path, degrees: Floats) -> Floats:
+    """East and north of their middle, for rows of longitude and latitude."""
     if not len(degrees):
         return degrees
     if not (abs(degrees) <= [180, 90]).all():
@@ -187,7 +188,7 @@ def _one_lap(path: Path, points: Floats, widths: Floats | None = None) -> Outlin
     straight_on = all(
         gap @ step > 0.8 * np.hypot(*gap) * np.hypot(*step) for step in steps[[0, -1]]
     )
-    if from_start_m[-1] > _CLOSED_WITHIN_M and not (
+    if from_start_m[-1] > CLOSED_WITHIN_M and not (
         straight_on and from_start_m[-1] < 2 * np.hypot(*steps.T).max()
     ):
         raise InputError(f"{path} is open: it ends {from_start_m[-1]:.0f} m from where it starts")
