@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -97,17 +99,23 @@ def test_the_shipped_surrogate_matches_fresh_solves(paper, solver):
         )
 
 
+def test_a_lap_found_from_another_is_the_lap_found_from_cold(solver):
+    cold, far = solver.solve(1.5, 1), solver.solve(2.1, 3, 3)
+    spoilt = dataclasses.replace(far, warm_start={"x0": np.nan})
+    for near in (solver.solve(1.52, 1), far, spoilt):
+        warm = solver.solve(1.5, 1, near=near)
+        assert warm.lap_time_s == pytest.approx(cold.lap_time_s, abs=1e-4)
+        assert warm.heat_kw2_s == pytest.approx(cold.heat_kw2_s, rel=1e-4)
+
+
 def test_a_failed_solve_is_reported_and_never_learned_from(paper, monkeypatch):
-    def fails_once(self, uncapped, q_mode):
+    def fails_once(self, uncapped, q_mode, near):
         if (uncapped.epl_kwh, uncapped.power_mode, q_mode) == (2.2, 2, 3):
             raise LapSolveError("no convergence")
-        return cooled(self, uncapped, q_mode)
+        return cooled(self, uncapped, q_mode, near)
 
     def in_process(event, line, families, workers, report):
-        return [
-            sweep._solve_family(sweep.msgspec.json.encode(event), line, family)
-            for family in families
-        ]
+        return sweep._solve_in_turn(sweep.msgspec.json.encode(event), line, families)
 
     cooled = LapSolver.cooled
     monkeypatch.setattr(LapSolver, "cooled", fails_once)

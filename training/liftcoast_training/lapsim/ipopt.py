@@ -4,8 +4,17 @@ from typing import Any
 
 import casadi as ca
 
+_DERIVATIVES = {"grad_f": "nlp_grad_f", "jac_g": "nlp_jac_g", "hess_lag": "nlp_hess_l"}
 
-def ipopt(problem: dict[str, Any], **options: float | str) -> Any:
+
+def ipopt(problem: dict[str, Any], like: Any = None, **options: float | str) -> Any:
+    """`like` is another solver of this problem, whose derivatives are slow to work out again."""
     settings = {"print_level": 0, "sb": "yes", "max_iter": 300, **options}
-    quiet = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False}
-    return ca.nlpsol("solver", "ipopt", problem, {**quiet, "ipopt": settings})
+    quiet = {
+        "print_time": False,
+        "show_eval_warnings": False,
+        "calc_lam_p": False,
+        "no_nlp_grad": True,
+    }
+    known = {key: like.get_function(name) for key, name in _DERIVATIVES.items()} if like else {}
+    return ca.nlpsol("solver", "ipopt", problem, {**quiet, **known, "ipopt": settings})

@@ -5,7 +5,8 @@ regeneration and friction braking. Nothing prescribes lifting and coasting; they
 they are the quickest way to meet the caps on energy and heat.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -23,6 +24,23 @@ Q_HEAT_RATIO = 0.95
 _SPEED_SCALE = 30.0
 _TIE_BREAK_S_PER_KWH = 0.02  # flat out, regeneration and friction braking are equally quick
 _ATTEMPTS = ((15.0, "adaptive"), (10.0, "monotone"), (25.0, "monotone"))
+_WARM_START: dict[str, float | str] = {
+    "tol": 1e-6,
+    "max_iter": 40,
+    "mu_strategy": "adaptive",
+    "warm_start_init_point": "yes",
+    # A smaller push off the bounds makes it slower to change where the car lifts.
+    "warm_start_bound_push": 1e-3,
+    "warm_start_slack_bound_push": 1e-3,
+    "warm_start_mult_bound_push": 1e-3,
+    # The problem is well scaled, and a warm start that fails is followed by the cold ones.
+    "fast_step_computation": "yes",
+    "min_refinement_steps": 0,
+    "mumps_permuting_scaling": 0,
+    "mumps_scaling": 0,
+    "mumps_pivot_order": 6,
+    "mumps_mem_percent": 50,
+}
 
 
 class LapSolveError(RuntimeError):
@@ -45,6 +63,8 @@ class OptimalLap:
     counted_kwh: Floats
     """What each step takes from the allowance."""
     brake_kw: Floats
+    warm_start: dict[str, Any] | None = field(default=None, repr=False)
+    """The solver's unknowns and multipliers, from which a lap like this one is found sooner."""
 
     @property
     def heat_kw2_s(self) -> float:
@@ -85,23 +105,38 @@ class LapSolver:
                 heat,
             ),
         }
+        self._warm_solver = ipopt(problem, **_WARM_START)
         self._solvers = {
-            strategy: ipopt(problem, tol=1e-7, mu_strategy=strategy)
+            strategy: ipopt(problem, self._warm_solver, tol=1e-7, mu_strategy=strategy)
             for strategy in {strategy for _, strategy in _ATTEMPTS}
         }
         traces = [step_s, steps.speed_m_s, drive_kw - regen_kw, counted_kwh, steps.brake_kw]
         self._traces = ca.Function("traces", [problem["x"]], traces)
 
-    def solve(self, epl_kwh: float, power_mode: int, q_mode: float = 0.0) -> OptimalLap:
-        lap = self._solve(epl_kwh, power_mode, 0.0, np.inf)
+    def solve(
+        self, epl_kwh: float, power_mode: int, q_mode: float = 0.0, near: OptimalLap | None = None
+    ) -> OptimalLap:
+        """Starting from `near`, a similar lap on the same line, halves the work."""
+        lap = self._solve(epl_kwh, power_mode, 0.0, np.inf, near)
         return self.cooled(lap, q_mode) if q_mode > 0 else lap
 
-    def cooled(self, uncapped: OptimalLap, q_mode: float) -> OptimalLap:
+    def cooled(
+        self, uncapped: OptimalLap, q_mode: float, near: OptimalLap | None = None
+    ) -> OptimalLap:
         """The same lap as `uncapped`, which ran at Q mode 0, at another Q mode."""
         heat_cap = Q_HEAT_RATIO**q_mode * uncapped.heat_kw2_s / self._heat_scale
-        return self._solve(uncapped.epl_kwh, uncapped.power_mode, q_mode, heat_cap)
+        return self._solve(
+            uncapped.epl_kwh, uncapped.power_mode, q_mode, heat_cap, near or uncapped
+        )
 
-    def _solve(self, epl_kwh: float, power_mode: int, q_mode: float, heat_cap: float) -> OptimalLap:
+    def _solve(
+        self,
+        epl_kwh: float,
+        power_mode: int,
+        q_mode: float,
+        heat_cap: float,
+        near: OptimalLap | None,
+    ) -> OptimalLap:
         steps, car = self._steps, self._car
         attacking = (power_mode == ATTACK_MODE) | (
             self._past_zone & (power_mode == ACTIVATION_MODE)
@@ -111,19 +146,20 @@ class LapSolver:
             [np.zeros(steps), np.ones(2 * steps), power_cap, np.ones(steps), [epl_kwh, heat_cap]]
         )
         lower = np.where(np.arange(len(upper)) < steps, 0.0, -np.inf)
+        lowest = np.repeat([3 / _SPEED_SCALE, 0, 0, 0], steps)
+        attempts = [(self._warm_solver, near.warm_start)] if near and near.warm_start else []
         for guess_m_s, strategy in _ATTEMPTS:
-            solver = self._solvers[strategy]
-            result = solver(
-                x0=np.repeat([guess_m_s / _SPEED_SCALE, 0.05, 0.01, 0.01], steps),
-                lbx=np.repeat([3 / _SPEED_SCALE, 0, 0, 0], steps),
-                lbg=lower,
-                ubg=upper,
-            )
+            guess = np.repeat([guess_m_s / _SPEED_SCALE, 0.05, 0.01, 0.01], steps)
+            attempts.append((self._solvers[strategy], {"x0": guess}))
+        for solver, start in attempts:
+            result = solver(**start, lbx=lowest, lbg=lower, ubg=upper)
             status = solver.stats()["return_status"]
             if status == "Solve_Succeeded":
                 traces = [np.array(trace).ravel() for trace in self._traces(result["x"])]
                 totals = float(traces[0].sum()), float(traces[3].sum())
-                return OptimalLap(epl_kwh, power_mode, q_mode, *totals, *traces)
+                lap = OptimalLap(epl_kwh, power_mode, q_mode, *totals, *traces)
+                solution = {f"{name}0": result[name] for name in ("x", "lam_x", "lam_g")}
+                return replace(lap, warm_start=solution)
         raise LapSolveError(
             f"EPL {epl_kwh:.3f} kWh, power mode {power_mode}, Q mode {q_mode:.2f}: {status}"
         )

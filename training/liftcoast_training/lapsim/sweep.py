@@ -1,8 +1,9 @@
 """Optimal laps over the event's ranges, solved in a process pool and turned into table rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import msgspec
@@ -23,7 +24,10 @@ from liftcoast_training.progress import Report, unreported
 
 POWER_MODES = (1, 2, 3)
 _Q_MODES_A_TARGET = 6
-_ROWS_A_SOLVE = 112
+_CHARGES_A_SOLVE, _TEMPERATURES_A_CHARGE = 16, 7
+"""The heat's integral over a lap is taken once for each charge, whatever the temperatures."""
+_ROWS_A_SOLVE = _CHARGES_A_SOLVE * _TEMPERATURES_A_CHARGE
+_FEWEST_JOBS, _MOST_FAMILIES_A_JOB = 12, 6
 _HELD_OUT_EVERY = 7
 _MOST_FAILED = 0.05
 
@@ -50,13 +54,16 @@ def solve_families(
     workers: int,
     report: Report = unreported,
 ) -> list[Solved]:
-    solve = partial(_solve_family, msgspec.json.encode(event), line)
-    with process_pool(workers, "a lap solver's process") as pool:
-        coming, solved = pool.map(solve, families), []
+    """Neighbours in `families` should be alike, since each starts from the one before it."""
+    size = min(max(len(families) // _FEWEST_JOBS, 1), _MOST_FAMILIES_A_JOB)
+    jobs = [families[first : first + size] for first in range(0, len(families), size)]
+    solve, solved = partial(_solve_in_turn, msgspec.json.encode(event), line), []
+    with process_pool(min(workers, len(jobs)), "a lap solver's process") as pool:
+        coming = chain.from_iterable(pool.map(solve, jobs))
         for family in tqdm(coming, "optimal laps", len(families), leave=False, disable=None):
             solved.append(family)
             report(len(solved) / len(families))
-        return solved
+    return solved
 
 
 @cache
@@ -64,15 +71,28 @@ def _solver(event_json: bytes, line: RacingLine) -> LapSolver:
     return LapSolver(msgspec.json.decode(event_json, type=Event), line)
 
 
-def _solve_family(event_json: bytes, line: RacingLine, family: Family) -> Solved:
-    solver = _solver(event_json, line)
+def _solve_in_turn(event_json: bytes, line: RacingLine, families: Sequence[Family]) -> list[Solved]:
+    solver, solved = _solver(event_json, line), [Solved([], [])]
+    for family in families:
+        solved.append(_solve_family(solver, family, solved[-1].laps))
+    return [
+        Solved([replace(lap, warm_start=None) for lap in laps], failures)
+        for laps, failures in solved[1:]
+    ]
+
+
+def _solve_family(solver: LapSolver, family: Family, before: list[OptimalLap]) -> Solved:
+    """Each lap starts from the one nearest in Q mode, of this family or the one `before`."""
+    before = [lap for lap in before if lap.power_mode == family.power_mode]
     try:
-        solved = Solved([solver.solve(family.epl_kwh, family.power_mode)], [])
+        uncapped = solver.solve(family.epl_kwh, family.power_mode, near=next(iter(before), None))
     except LapSolveError as error:
         return Solved([], [str(error)])
+    solved = Solved([uncapped], [])
     for q_mode in filter(None, family.q_modes):
+        near = min(solved.laps + before, key=lambda lap: abs(lap.q_mode - q_mode))
         try:
-            solved.laps.append(solver.cooled(solved.laps[0], q_mode))
+            solved.laps.append(solver.cooled(uncapped, q_mode, near))
         except LapSolveError as error:
             solved.failures.append(str(error))
     return solved
@@ -107,10 +127,14 @@ def simulate_table(
         )
 
     inputs, outputs, held_out = [], [], []
-    spans = [(0, event.rules.energy_kwh), ranges.battery_c, ranges.ambient_c]
+    shape = _CHARGES_A_SOLVE, _TEMPERATURES_A_CHARGE
     for index, family in enumerate(solved[: len(swept)]):
         for lap in family.laps:
-            conditions = [rng.uniform(*span, _ROWS_A_SOLVE) for span in spans]
+            conditions = (
+                rng.uniform(0, event.rules.energy_kwh, (_CHARGES_A_SOLVE, 1)),
+                rng.uniform(*ranges.battery_c, shape),
+                rng.uniform(*ranges.ambient_c, shape),
+            )
             rise_c = temperature_rise_c(event, lap, *conditions)
             inputs.append(_columns(lap.epl_kwh, lap.power_mode, lap.q_mode, *conditions))
             outputs.append(_columns(lap.energy_kwh, lap.lap_time_s, rise_c))
@@ -133,7 +157,7 @@ def _spread(rng: np.random.Generator, span: Span, count: int) -> list[float]:
 
 
 def _columns(*columns: float | Floats) -> Floats:
-    return np.column_stack(np.broadcast_arrays(*columns))
+    return np.column_stack([column.ravel() for column in np.broadcast_arrays(*columns)])
 
 
 def _sample(lap: OptimalLap) -> SampleLap:
