@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import threading
 import time
 from pathlib import Path
@@ -90,20 +89,14 @@ def test_out_so_far_sets_the_stopwatch(engineer):
     assert at.advice.deducted_kwh == 2
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files")
-def test_on_a_full_disk_calls_go_on_unsaved_and_are_saved_once_there_is_room(engineer):
-    import resource
-
-    at, limits, headers = engineer(), resource.getrlimit(resource.RLIMIT_FSIZE), []
+def test_on_a_full_disk_calls_go_on_unsaved_and_are_saved_once_there_is_room(engineer, disk_full):
+    at, headers = engineer(), []
     for signal in (at.live.shown, at.live.model_thread.saved):
         signal.connect(lambda *_: headers.append(at.header))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
-    try:
+    with disk_full():
         at.enter("50.45")
         at.enter("48.95")
         call, warnings, while_full = at.call, at.warnings, list(headers)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert call.startswith("LAP 3 ") and warnings.startswith("!! UNSAVED")
     assert "UNSAVED" in while_full[-1] and not any("saved" in text for text in while_full)
     at.until(lambda: "saved" in at.header)

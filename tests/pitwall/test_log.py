@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -19,7 +19,13 @@ from liftcoast.errors import InputError
 from liftcoast.facts.timing import Crossing
 from liftcoast.pitwall.log import RaceLog, earlier_copy
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it forks, or upsets open files")
+FORKS = sys.platform == "linux"
+
+
+@pytest.fixture
+def context(root, monkeypatch):
+    monkeypatch.syspath_prepend(root)  # a process that is not forked imports this file
+    return multiprocessing.get_context("fork" if FORKS else "spawn")
 
 
 def reading(lap, **fields):
@@ -127,9 +133,7 @@ def watch_for_a_chance(path, ready, opened, told, took_over):
     took_over.value = log.writing
 
 
-@linux_only
-def test_a_watcher_cannot_slip_in_between_two_writes(paper, path):
-    context = multiprocessing.get_context("fork")
+def test_a_watcher_cannot_slip_in_between_two_writes(paper, path, context):
     ready, opened, told = context.Event(), context.Event(), context.Event()
     took_over = context.RawValue("i", -1)
     watcher = context.Process(
@@ -173,21 +177,8 @@ def test_issued_calls_stay_when_an_old_lap_is_edited(bundles, path):
     assert api.replay(path) == issued
 
 
-@contextmanager
-def disk_full():
-    import resource
-
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
-@linux_only
 @pytest.mark.parametrize("stage", ["racing", "starting", "migrating"])
-def test_on_a_full_disk_calls_go_on_and_are_saved_later(bundles, path, old_log, stage):
+def test_on_a_full_disk_calls_go_on_and_are_saved_later(bundles, path, old_log, stage, disk_full):
     bundle = bundles("marrakesh-2020")
     if stage == "racing":
         api.Race(bundle, path=path).tell(reading(1))
@@ -202,17 +193,16 @@ def test_on_a_full_disk_calls_go_on_and_are_saved_later(bundles, path, old_log, 
     assert api.Race(path=path).call() == race.call()
 
 
-@linux_only
-def test_closing_with_unsaved_facts_is_not_silent(paper, path):
+def test_closing_with_unsaved_facts_is_not_silent(paper, path, disk_full):
     race = api.Race(paper, path=path)
     with disk_full(), pytest.warns(RuntimeWarning, match="unsaved"):
         race.tell(reading(18))
         race.close()
 
 
-@linux_only
 def test_a_log_that_is_removed_during_the_race_is_written_again(race, path):
-    path.unlink()
+    with suppress(PermissionError):  # Windows does not let it happen
+        path.unlink()
     race.tell(reading(18))
     assert api.Race(path=path).call() == race.call()
 
@@ -230,19 +220,23 @@ def test_ctrl_c_at_the_end_of_a_write_does_not_stop_later_ones(race, path, monke
 
 
 def race_as_a_plain_user(path, said):
-    if os.geteuid() == 0:  # root may write anything
+    if os.name == "posix" and os.geteuid() == 0:  # root may write anything
         os.setuid(65534)
     race = api.Race(path=path)
     race.tell(reading(23))
     said.put((race.call()["lap"], unsaved(race)))
 
 
-@linux_only
-@pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555)])
-def test_a_read_only_log_gives_calls_that_are_marked_unsaved(race, path, file_mode, folder_mode):
+@pytest.mark.parametrize(
+    ("file_mode", "folder_mode"),
+    [(0o444, 0o777), (0o666, 0o555) if os.name == "posix" else (0o444, 0o555)],
+)
+def test_a_read_only_log_gives_calls_that_are_marked_unsaved(
+    race, path, file_mode, folder_mode, context
+):
+    """Windows writes in a folder that is marked read-only, so there the file is marked too."""
     race.call()
     race.close()
-    context = multiprocessing.get_context("fork")
     said = context.SimpleQueue()
     with tempfile.TemporaryDirectory() as folder:  # pytest's own are closed to other users
         copy = shutil.copyfile(path, Path(folder, path.name))
@@ -290,18 +284,13 @@ def record_until_killed(path, confirmed):
         confirmed.value += not log.problem
 
 
-@linux_only
-def test_a_hundred_kills_lose_nothing_that_was_confirmed_even_in_a_migration(old_log):
+def test_a_hundred_kills_lose_nothing_that_was_confirmed_even_in_a_migration(old_log, context):
     """Every other kill falls in a migration, once it has begun to write."""
-    context, rng, original = (
-        multiprocessing.get_context("fork"),
-        random.Random(0),
-        old_log.read_bytes(),
-    )
+    rng, original = random.Random(0), old_log.read_bytes()
     confirmed, lock = context.RawValue("i"), old_log.with_name("old.sqlite.lock")
     with closing(RaceLog.open(old_log, write=False)) as log:
         old_entries, outcomes = log.read_on(), set()
-    for kill in range(100):
+    for kill in range(100 if FORKS else 12):  # a process takes a second to start afresh
         if kill % 2 == 0:
             for file in old_log.parent.glob("old.*"):
                 file.unlink()
@@ -315,7 +304,7 @@ def test_a_hundred_kills_lose_nothing_that_was_confirmed_even_in_a_migration(old
         time.sleep(rng.uniform(0, 0.1) ** 2)
         process.kill()
         process.join()
-        assert process.exitcode == -9
+        assert process.exitcode < 0
 
         with closing(RaceLog.open(old_log, write=False)) as log:
             entries = log.read_on()

@@ -1,9 +1,7 @@
 """`liftcoast-train` as a user runs it, with real processes."""
 
 import csv
-import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -42,28 +40,28 @@ def updates(folder):
     ]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
 @pytest.mark.parametrize("accident", ["ctrl-c", "dead worker", "dead learner"])
-def test_an_accident_leaves_no_process_and_no_half_written_bundle(paper, tmp_path, accident):
+def test_an_accident_leaves_no_process_and_no_half_written_bundle(
+    paper, tmp_path, accident, in_terminal
+):
     folder = shutil.copytree(paper.folder, tmp_path / "bundle")
     arguments = ["actor", str(folder), "--out", str(folder), "--quick", "--updates", "600"]
-    with subprocess.Popen(
-        [sys.executable, "-c", WITHOUT_CASADI_OR_QT, *arguments],
-        stderr=subprocess.PIPE,
-        start_new_session=True,
+    with in_terminal(
+        [sys.executable, "-c", WITHOUT_CASADI_OR_QT, *arguments], stderr=subprocess.PIPE
     ) as run:
         while not (tmp_path / "bundle.work/metrics.csv").exists():
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.01)
-        children = psutil.Process(run.pid).children()
+        children = psutil.Process(run.pid).children(recursive=True)
         if accident == "ctrl-c":
-            os.killpg(run.pid, signal.SIGINT)
+            run.press("ctrl-c")
         elif accident == "dead worker":
             next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
         else:
             run.kill()
         said = run.communicate(timeout=60)[1].decode()
-    assert run.returncode == {"ctrl-c": 130, "dead worker": 1, "dead learner": -9}[accident]
+    killed = 1 if sys.platform == "win32" else -9
+    assert run.returncode == {"ctrl-c": 130, "dead worker": 1, "dead learner": killed}[accident]
     assert "Traceback" not in said and ("--resume" in said or accident == "dead learner")
     assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 10)[1])
     assert Bundle(folder).identity == paper.identity

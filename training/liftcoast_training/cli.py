@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from liftcoast.cli.parser import Parser, run
+from liftcoast.stopping import on_stop
 from liftcoast_training.commands import event, field, fit, measure, train
 from liftcoast_training.processes import ChildDiedError
 
@@ -18,9 +19,9 @@ def _parser() -> Parser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return run(_parser(), arguments)
+        with on_stop(signal.default_int_handler):
+            return run(_parser(), arguments)
     except KeyboardInterrupt:
         print(
             "liftcoast-train: stopped; --resume goes on from the last checkpoint, as study always does",

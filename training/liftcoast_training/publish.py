@@ -2,9 +2,9 @@
 
 import shutil
 import signal
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from contextlib import ExitStack, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,8 @@ from liftcoast.bundle.manifest import (
 from liftcoast.errors import InputError
 from liftcoast.event.event import Event, read_event
 from liftcoast.event.schema import read_text
-from liftcoast.files import replace_file
+from liftcoast.files import rename, replace_file
+from liftcoast.stopping import on_stop
 
 
 def new_manifest(name: str, event: Event, accuracy: Accuracy, made: dict[str, Any]) -> Manifest:
@@ -61,29 +62,50 @@ def publish(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
     checksums = {name: checksum(data) for name, data in sorted(files.items())}
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     files = {**files, MANIFEST_FILE: msgspec.json.format(encoded) + b"\n"}
-    outdated = [name for name in OPTIONAL_FILES if name not in files]
-    if Path.cwd().is_relative_to(folder):  # a working directory cannot be swapped for another
-        with _uninterrupted():
-            for name, data in files.items():
-                replace_file(folder / name, data)
-            for name in outdated:
-                (folder / name).unlink(missing_ok=True)
-        return
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        folder.mkdir(exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    if Path.cwd().is_relative_to(folder) or not _swap_folder(folder, files):
+        _replace_each(folder, files)
+    for outdated in set(OPTIONAL_FILES) - set(files):
+        with suppress(OSError):  # it does no harm, since the manifest does not list it
+            (folder / outdated).unlink()
+
+
+def _swap_folder(folder: Path, files: dict[str, bytes]) -> bool:
+    """False if the folder is in use: Windows moves none that holds an open file or a terminal."""
+    # A temporary folder would not do: on Windows its contents stay closed to other users.
+    scratch = folder.with_name(f".{folder.name}-{uuid.uuid4().hex[:8]}")
+    new, old = scratch / "new", scratch / "old"
+    try:
         shutil.copytree(folder, new)  # whatever else the user keeps there stays
         for name, data in files.items():
             (new / name).write_bytes(data)
-        for name in outdated:
-            (new / name).unlink(missing_ok=True)
-        with _uninterrupted():
-            folder.rename(old)
+        with on_stop(signal.SIG_IGN):
+            rename(folder, old)
             try:
-                new.rename(folder)
+                rename(new, folder)
             except OSError:
-                old.rename(folder)
+                rename(old, folder)
                 raise
+    except (PermissionError, shutil.Error):
+        return False
+    finally:
+        if folder.exists():
+            shutil.rmtree(scratch, ignore_errors=True)
+    return True
+
+
+def _replace_each(folder: Path, files: dict[str, bytes]) -> None:
+    """Only the files that differ. If one cannot be replaced, the others are put back."""
+    with on_stop(signal.SIG_IGN), ExitStack() as undo:
+        for name, data in files.items():
+            path = folder / name
+            before = path.read_bytes() if path.exists() else None
+            if data != before:
+                replace_file(path, data)
+                undo.callback(
+                    path.unlink if before is None else partial(replace_file, path, before)
+                )
+        undo.pop_all()
 
 
 def with_event(bundle: Bundle, path: Path, folder: Path) -> Bundle:
@@ -97,13 +119,3 @@ def with_event(bundle: Bundle, path: Path, folder: Path) -> Bundle:
         raise InputError(f"{path} has other rules than the bundle; only [rules.field] may differ")
     publish(folder, bundle.manifest, {**bundle.files, EVENT_FILE: read_text(path).encode()})
     return Bundle(folder)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    handlers = {s: signal.signal(s, signal.SIG_IGN) for s in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -1,12 +1,10 @@
 """The loop of `liftcoast live`: take what has come, issue the calls, and print what changed."""
 
 import re
-import signal
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 from liftcoast.bundle.bundle import DEFAULT_EVENT
 from liftcoast.cli.live_input import StandardInput, log_in
@@ -27,13 +25,14 @@ from liftcoast.pitwall.race import Race
 from liftcoast.reports.call import warnings
 from liftcoast.reports.field import feed_text
 from liftcoast.reports.live import LiveReport
+from liftcoast.stopping import on_stop
 
 _LOOK_EVERY_S = 0.2
 """Nothing wakes the loop when a feed falls silent, so it looks this often."""
 
 
 def follow(options: Namespace) -> None:
-    woken = threading.Event()
+    woken, stopped = threading.Event(), threading.Event()
     feed = DEMO_FEED if options.demo else options.feed and stored_address(options.feed)
     with closing(_opened(options)) as race, closing(Following(race, woken.set)) as following:
         try:
@@ -41,7 +40,7 @@ def follow(options: Namespace) -> None:
         except KeyboardInterrupt:
             return
         screen = _Screen(following, options.json)
-        with _ctrl_c() as stopped:
+        with on_stop(lambda *_: stopped.set()):  # never in the middle of saving a fact
             if following.link or not options.json:
                 screen.show()
             _run(following, screen, woken, stopped)
@@ -78,17 +77,6 @@ def _connect(following: Following, feed: str | None, options: Namespace) -> None
             print_warnings(["No --car is named, so the call takes no lap times from the feed."])
     if isinstance(following.link, AlKamelLink):
         log_in(following.link)
-
-
-@contextmanager
-def _ctrl_c() -> Iterator[threading.Event]:
-    """As a request to stop, so that it never falls in the middle of saving a fact."""
-    pressed = threading.Event()
-    before = signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 def _run(

@@ -1,6 +1,7 @@
 """What both commands share: typed options, and bad input reported in one line with status 2."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -9,6 +10,8 @@ from typing import Any, NoReturn
 
 from liftcoast.errors import InputError
 from liftcoast.feeds.values import parse_count, parse_number
+
+_PIPE_CLOSED = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,14 +33,21 @@ number, count = typed(parse_number), typed(parse_count)
 
 
 def run(parser: Parser, arguments: Sequence[str] | None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a legacy console cannot show every name
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a file or a pipe in a code page, which lacks most letters and "−".
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         options = parser.parse_args(arguments)
-        return int(options.run(options) or 0)
+        status = int(options.run(options) or 0)
+        print(end="", flush=True)  # a closed pipe shows here, and not as Python exits
+        return status
     except InputError as error:
         print(f"{parser.prog}: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 2
-    except BrokenPipeError:  # the reader, such as head, has seen enough
+    except OSError as error:
+        if error.errno not in _PIPE_CLOSED or error.filename:
+            raise
+        # The reader, such as head, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -5,7 +5,6 @@ import getpass
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -258,17 +257,16 @@ def test_live_logs_in_from_the_keyring_and_ends_with_its_pipe(
     assert len(written) >= 3 and not any(tls_server.password.encode() in data for data in written)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no signal for one process's Ctrl+C")
-def test_with_a_feed_and_no_pipe_live_runs_until_ctrl_c(server, rm):
+def test_with_a_feed_and_no_pipe_live_runs_until_ctrl_c(server, rm, in_terminal, stop_key):
     arguments = ["live", "--car=7", f"--feed={server.address}", "--json"]
-    with subprocess.Popen(
+    with in_terminal(
         [sys.executable, "-m", "liftcoast", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
     ) as program:
         server.send(rm.laps(1, 1))
         assert any(json.loads(line)["field"] for line in program.stdout)
-        program.send_signal(signal.SIGINT)
+        program.press(stop_key)
         assert json.loads(program.stdout.readlines()[-1])["field"] and program.wait() == 0
 
 

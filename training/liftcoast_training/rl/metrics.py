@@ -1,5 +1,6 @@
 """What each evaluation records, as a CSV file and as a learning curve."""
 
+import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, NamedTuple
@@ -62,8 +63,12 @@ def write_metrics(work: Path, history: list[Metrics[R]]) -> None:
         *(metrics.row for metrics in history),
     )
     text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    _write_if_free(work / METRICS_FILE, text.encode())
+
+
+def _write_if_free(path: Path, data: bytes) -> None:
     try:
-        replace_file(work / METRICS_FILE, text.encode())
+        replace_file(path, data)
     except InputError as error:  # Windows will not replace a file that a spreadsheet has open
         print_warnings([f"{error}; training goes on"])
 
@@ -82,4 +87,5 @@ def plot_learning_curve(work: Path, history: list[Metrics[R]], curves: LearningC
     axes.set(xlabel="learner updates", ylabel=curves.axis, yscale=scale)
     axes.grid(alpha=0.3, which="both")
     axes.legend()
-    figure.savefig(work / CURVE_FILE, dpi=110)
+    figure.savefig(picture := io.BytesIO(), dpi=110)
+    _write_if_free(work / CURVE_FILE, picture.getvalue())

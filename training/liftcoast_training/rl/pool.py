@@ -14,11 +14,11 @@ from types import TracebackType
 from typing import Any, Self
 
 import torch
-from torch import Tensor, multiprocessing
+from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from liftcoast.bundle.bundle import Bundle
-from liftcoast_training.processes import ChildDiedError, follow_parent
+from liftcoast_training.processes import CHILDREN, ChildDiedError, follow_parent
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.task import Networks, Worker
 from liftcoast_training.rl.worker import RolloutWorker
@@ -73,13 +73,12 @@ class WorkerPool:
         self._pipes: list[Any] = []
 
     def __enter__(self) -> Self:
-        context = multiprocessing.get_context("spawn")
         for number, laps in enumerate(self._laps):
-            ours, theirs = context.Pipe()
+            ours, theirs = CHILDREN.Pipe()
             seed = 1000 * self._seed + number + 1
             recipe = self._agent.recipe
             arguments = (self._folder, *self._types, recipe, seed, self._weights, laps, theirs)
-            process = context.Process(target=_serve, args=arguments, daemon=True)
+            process = CHILDREN.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()  # so that its death reads as the end of the pipe
             self._processes.append(process)
