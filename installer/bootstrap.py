@@ -10,7 +10,9 @@ app     build the self-contained app in dist/
 import ctypes
 import hashlib
 import os
+import platform
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -20,7 +22,8 @@ ENVIRONMENT = ROOT / ".venv"
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "installer" / "constraints.txt"
 EXTRAS = {"run": "", "train": "train", "test": "train,dev", "lint": "train,dev", "app": "app"}
-HEADLESS_COMMANDS = {"plan", "compare", "replay", "practice", "-h", "--help"}
+HEADLESS_COMMANDS = {"plan", "compare", "live", "replay", "debrief", "practice", "forecast"}
+KEYS_THAT_STOP = [number for number in signal.Signals if number.name in ("SIGINT", "SIGBREAK")]
 
 QT_LIBRARIES = {
     "libEGL.so.1": "libegl1",
@@ -42,7 +45,13 @@ QT_LIBRARIES = {
 
 
 def call(*command: str | Path, cwd: Path | None = None) -> None:
-    if status := subprocess.call(command, cwd=cwd):
+    """Ctrl+C reaches the command too, which is left all the time that it needs to stop."""
+    with subprocess.Popen(command, cwd=cwd) as program:
+        before = {number: signal.signal(number, signal.SIG_IGN) for number in KEYS_THAT_STOP}
+        status = program.wait()
+    for number, handler in before.items():
+        signal.signal(number, handler)
+    if status:
         sys.exit(status)
 
 
@@ -77,10 +86,19 @@ def provide_environment(extras: str) -> None:
     if stamp.exists():
         return
     print(f"Setting up {ENVIRONMENT}; this happens once.", file=sys.stderr, flush=True)
-    if not shutil.which("pip", path=SCRIPTS):
-        call(sys.executable, "-m", "venv", ENVIRONMENT)
-    project = f"{ROOT}[{extras}]" if extras else ROOT
-    call(SCRIPTS / "python", "-m", "pip", "install", "-q", "-c", CONSTRAINTS, "-e", project)
+    is_new, project = not ENVIRONMENT.exists(), f"{ROOT}[{extras}]" if extras else ROOT
+    try:
+        if not any(SCRIPTS.glob("pip*")):
+            call(sys.executable, "-m", "venv", ENVIRONMENT)
+        call(SCRIPTS / "python", "-m", "pip", "install", "-q", "-c", CONSTRAINTS, "-e", project)
+    except BaseException:
+        if is_new:  # or the next try would use this Python again, whichever one it is run with
+            shutil.rmtree(ENVIRONMENT, ignore_errors=True)
+            advice = f"If a package has no build for Python {platform.python_version()}, try 3.11."
+        else:
+            advice = f"To start afresh, or with another Python, delete {ENVIRONMENT}."
+        print(f"The setup did not finish. {advice}", file=sys.stderr)
+        raise
     stamp.touch()
 
 
@@ -89,7 +107,9 @@ def main(task: str = "", *arguments: str) -> None:
         sys.exit("liftcoast needs Python 3.11 or newer.")
     if task not in EXTRAS:
         sys.exit(__doc__)
-    headless = bool(HEADLESS_COMMANDS & {*arguments}) and "--export" not in arguments
+    headless = (
+        bool({*HEADLESS_COMMANDS, "-h", "--help"} & {*arguments}) and "--export" not in arguments
+    )
     if task in ("test", "app") or (task == "run" and not headless):
         provide_qt_libraries()
     provide_environment(EXTRAS[task])

@@ -1,14 +1,14 @@
 """Build the self-contained pit-wall app for this platform, in dist/liftcoast."""
 
+import ast
+import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-import PyInstaller.__main__
-from packaging.requirements import Requirement
 from PySide6.QtGui import QGuiApplication, QIcon
 
 from liftcoast.bundle.bundle import EARLIER_BUNDLES, Bundle, shipped_events
@@ -31,46 +31,52 @@ LEFT_OUT = (
     "pytest",
     "sympy",
 )
-COMMON_LICENCES = Path("/usr/share/common-licenses")
+LICENCE_FILE = re.compile(r".*(LICEN[CS]E|COPYING|NOTICE).*(?<!\.py)(?<!\.pyc)", re.IGNORECASE)
 
 
-def bundled_distributions(name: str = "liftcoast") -> Iterator[metadata.Distribution]:
-    for requirement in map(Requirement, metadata.requires(name) or ()):
-        wanted = requirement.marker is None or requirement.marker.evaluate({"extra": ""})
-        if wanted and requirement.name not in LEFT_OUT:
-            yield metadata.distribution(requirement.name)
-            yield from bundled_distributions(requirement.name)
+def bundled_distributions(modules: Iterable[str]) -> set[str]:
+    """Those that the modules come from, which depends on what else is installed here."""
+    owners = metadata.packages_distributions()
+    names = {name for module in modules for name in owners.get(module.partition(".")[0], ())}
+    return names - {"liftcoast"}
 
 
-def write_licences(folder: Path) -> None:
-    """Each library's own licence files, and an index of them."""
-    folder.mkdir()
-    shutil.copy(HERE / "NOTICE.txt", folder)
+def write_licences(folder: Path, distributions: Iterable[str]) -> None:
+    """Each library's own licence files, the texts that Qt's wheels lack, and an index."""
+    shutil.copytree(HERE / "licences", folder)
     index = [f"Python {sys.version.split()[0]}: PSF-2.0"]
-    for distribution in {d.name: d for d in bundled_distributions()}.values():
+    for distribution in map(metadata.distribution, distributions):
         about = distribution.metadata.json
         stated = str(about.get("license_expression") or about.get("license") or "see its files")
         index.append(f"{distribution.name} {distribution.version}: {stated.splitlines()[0]}")
         for file in distribution.files or ():
-            if any(
-                word in file.name.upper() for word in ("LICEN", "COPYING", "NOTICE")
-            ) and file.suffix not in (".py", ".pyc"):
+            if LICENCE_FILE.fullmatch(file.name):
                 (folder / distribution.name).mkdir(exist_ok=True)
                 shutil.copy(
                     str(file.locate()), folder / distribution.name / "-".join(file.parts[1:])
                 )
-    python_licences = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
-    for path in (
-        *(place / "LICENSE.txt" for place in python_licences),
-        COMMON_LICENCES / "LGPL-3",
-        COMMON_LICENCES / "GPL-3",
-    ):
-        if path.exists():
-            shutil.copy(path, folder / path.name.replace("LICENSE", "Python"))
+    places = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    pythons = [path for place in places for path in place.glob("LICENSE*.txt")]
+    if not pythons:
+        sys.exit(
+            f"The app must carry Python's licence, which is not in {places[0]} or {places[1]}."
+        )
+    shutil.copy(pythons[0], folder / "Python.txt")
     (folder / "INDEX.txt").write_text("\n".join(sorted(index, key=str.lower)) + "\n", "utf-8")
 
 
+def frozen_modules() -> list[str]:
+    """The names in PyInstaller's own record of the app's Python modules and extension modules."""
+    record = BUILD / "liftcoast"
+    pure = ast.literal_eval((record / "PYZ-00.toc").read_text("utf-8"))[-1]
+    files = ast.literal_eval((record / "COLLECT-00.toc").read_text("utf-8"))[-1]
+    extensions = [Path(name).parts[0] for name, _, kind in files if kind == "EXTENSION"]
+    return [*(name for name, *_ in pure), *extensions]
+
+
 def main() -> None:
+    import PyInstaller.__main__  # only a build has it installed
+
     BUILD.mkdir(parents=True, exist_ok=True)
     _ = QGuiApplication(["build", "-platform", "offscreen"])
     icon = BUILD / ("liftcoast.ico" if sys.platform == "win32" else "liftcoast.png")
@@ -82,10 +88,9 @@ def main() -> None:
         shutil.copy(ROOT / folder / "__init__.py", BUILD / package)
     data = {Bundle(name).folder: f"liftcoast_models/{name}" for name in shipped_events()}
     data[EARLIER_BUNDLES] = "liftcoast_models/earlier"
-    for name in ("forecast.json", "icon.svg"):
-        data[ROOT / "resources" / name] = "liftcoast_resources"
-    for name in ("alkamel.toml", "demo.jsonl"):
-        data[ROOT / "resources" / "feeds" / name] = "liftcoast_resources/feeds"
+    for path in (ROOT / "resources").rglob("*.*"):
+        if path.suffix not in (".py", ".pyc"):
+            data[path] = str("liftcoast_resources" / path.parent.relative_to(ROOT / "resources"))
     PyInstaller.__main__.run(
         [
             str(ROOT / "app" / "liftcoast" / "__main__.py"),
@@ -100,7 +105,7 @@ def main() -> None:
     shutil.copy(icon, APP)
     for name in ("setup.ps1",) if sys.platform == "win32" else ("setup.sh", "liftcoast.desktop"):
         shutil.copy(HERE / name, APP)
-    write_licences(APP / "licences")
+    write_licences(APP / "licences", {"pyinstaller", *bundled_distributions(frozen_modules())})
     print(f"Built {APP}")
 
 

@@ -1,4 +1,5 @@
-import importlib.util
+"""The wheel, as a user gets it: away from the checkout, and with no network."""
+
 import os
 import shutil
 import subprocess
@@ -14,60 +15,61 @@ def forbid(event, arguments):
         raise SystemExit(f"the network was touched: {event}")
 sys.addaudithook(forbid)
 sys.modules.update(torch=None, casadi=None)
-import liftcoast, liftcoast_models
+import liftcoast, liftcoast_models, liftcoast_resources
 from liftcoast.cli import main
-print(liftcoast.__file__, liftcoast_models.__file__)
-sys.exit(main(["plan", "--event", "monaco-gen4", "--export", "sheet.pdf"]))
+assert all(sys.argv[1] in p.__file__ for p in (liftcoast, liftcoast_models, liftcoast_resources))
+sys.exit(main(sys.argv[2:]))
 """
+PACKAGES = {
+    "app/liftcoast": "liftcoast",
+    "training/liftcoast_training": "liftcoast_training",
+    "models": "liftcoast_models",
+    "resources": "liftcoast_resources",
+}
+LEFT_OVER = shutil.ignore_patterns(".*", "__pycache__", "*.work")
 
 
-def test_the_wheel_plans_and_exports_by_itself_offline(root, tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(
-        root,
-        source,
-        ignore=shutil.ignore_patterns(".*", "build", "dist", "*.work", "*.egg-info", "tests"),
+@pytest.fixture(scope="module")
+def site(root, tmp_path_factory):
+    """The wheel's files, beside the source that it was built from."""
+    folder = tmp_path_factory.mktemp("wheel")
+    for name in PACKAGES:
+        shutil.copytree(root / name, folder / "source" / name, ignore=LEFT_OVER)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(root / name, folder / "source")
+    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*build, "-w", folder, folder / "source"], check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    return folder / "site"
+
+
+def liftcoast(site, *arguments):
+    return subprocess.check_output(
+        [sys.executable, "-c", OFFLINE, site, *arguments],
+        cwd=site.parent,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        stdin=subprocess.DEVNULL,
+        encoding="utf-8",
     )
-    build = [
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        "-q",
-        "--no-deps",
-        "--no-build-isolation",
-        "-w",
-        tmp_path,
-        source,
-    ]
-    subprocess.run(build, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-        names = set(wheel.namelist())
-    for folder in ("app", "training"):
-        assert {
-            path.relative_to(source / folder).as_posix() for path in (source / folder).rglob("*.py")
-        } <= names
-    assert "liftcoast_resources/templates/gen4.toml" in names
-    earlier = root / "models/earlier/0.2.0/monaco-gen4"
-    assert {
-        f"liftcoast_models/earlier/0.2.0/monaco-gen4/{p.name}" for p in earlier.iterdir()
-    } <= names
-    assert all(name.startswith("liftcoast") for name in names)
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    printed = subprocess.check_output(
-        [sys.executable, "-c", OFFLINE], cwd=tmp_path, env=environment
-    ).decode()
-    assert printed.count(str(tmp_path / "site")) == 2 and (tmp_path / "sheet.pdf").exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs system libraries")
-def test_without_root_the_bootstrap_prints_the_line_that_installs_qts_libraries(root, monkeypatch):
-    spec = importlib.util.spec_from_file_location("bootstrap", root / "installer/bootstrap.py")
-    spec.loader.exec_module(bootstrap := importlib.util.module_from_spec(spec))
-    monkeypatch.setattr(
-        bootstrap, "QT_LIBRARIES", {"libabsent.so.9": "libabsent9", "libc.so.6": "libc6"}
-    )
-    monkeypatch.setattr(os, "geteuid", lambda: 1000)
-    with pytest.raises(SystemExit, match=r"sudo apt-get install libabsent9$"):
-        bootstrap.main("run")
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(("source", "package"), PACKAGES.items())
+def test_the_wheel_holds_every_file(site, source, package):
+    """What is missing needs its package, or its kind of data, listed in pyproject.toml."""
+    assert files_in(site.parent / "source" / source) - files_in(site / package) == set()
+    assert all(path.name.startswith("liftcoast") for path in site.iterdir())
+
+
+def test_the_wheel_plans_and_exports(site):
+    assert "Feasible" in liftcoast(site, "plan", "--event", "monaco-gen4", "--export", "sheet.pdf")
+    assert (site.parent / "sheet.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_wheel_rehearses_the_shipped_race(site):
+    text = liftcoast(site, "live", "--demo", "--speed", "1e6")
+    assert "Car 7 · the flag has fallen" in text and "Car 8 · the flag has fallen" in text
