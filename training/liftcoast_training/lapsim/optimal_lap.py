@@ -5,7 +5,7 @@ regeneration and friction braking. Nothing prescribes lifting and coasting; they
 they are the quickest way to meet the caps on energy and heat.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import casadi as ca
@@ -63,7 +63,7 @@ class OptimalLap:
     counted_kwh: Floats
     """What each step takes from the allowance."""
     brake_kw: Floats
-    warm_start: dict[str, Any] | None = field(default=None, repr=False)
+    warm_start: dict[str, Any] | None = field(default=None, repr=False, kw_only=True)
     """The solver's unknowns and multipliers, from which a lap like this one is found sooner."""
 
     @property
@@ -157,9 +157,10 @@ class LapSolver:
             if status == "Solve_Succeeded":
                 traces = [np.array(trace).ravel() for trace in self._traces(result["x"])]
                 totals = float(traces[0].sum()), float(traces[3].sum())
-                lap = OptimalLap(epl_kwh, power_mode, q_mode, *totals, *traces)
                 solution = {f"{name}0": result[name] for name in ("x", "lam_x", "lam_g")}
-                return replace(lap, warm_start=solution)
+                return OptimalLap(
+                    epl_kwh, power_mode, q_mode, *totals, *traces, warm_start=solution
+                )
         raise LapSolveError(
             f"EPL {epl_kwh:.3f} kWh, power mode {power_mode}, Q mode {q_mode:.2f}: {status}"
         )
