@@ -9,16 +9,15 @@ from typing import Any
 import casadi as ca
 import msgspec
 import numpy as np
-import tomlkit
 from scipy.optimize import least_squares
 
 from liftcoast.errors import InputError
 from liftcoast.event.circuit import RacingLine
-from liftcoast.event.event import Car, Event
-from liftcoast.files import replace_file
+from liftcoast.event.event import Car, Event, Source
 from liftcoast_training.baselines.lap_function import LapFunction
 from liftcoast_training.baselines.race_program import Start
 from liftcoast_training.baselines.reference import Reference
+from liftcoast_training.event_edits import edit_event
 from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import LapSolver, OptimalLap
 from liftcoast_training.lapsim.sweep import POWER_MODES, Family, solve_families
@@ -76,17 +75,11 @@ def fit_event(
     return {name: float(f"{value:.5g}") for name, value in zip(fit.figures, fitted, strict=True)}
 
 
-def write_figures(path: Path, values: dict[str, float]) -> None:
-    """Put fitted values into an event file, keeping its comments, and mark them as fitted."""
-    document: Any = tomlkit.parse(path.read_text("utf-8-sig"))
-    sources = document.setdefault("sources", {})
-    for name, value in values.items():
-        table, key = name.split(".")
-        document[table][key] = value
-        if sources.get(name, {}).get("basis") != "fitted":
-            sources[name] = tomlkit.inline_table()
-            sources[name].update(basis="fitted", note="to the times under [fit]")
-    replace_file(path, tomlkit.dumps(document).encode())
+def write_figures(path: Path, event: Event, values: dict[str, float]) -> None:
+    """A figure that is marked as fitted already keeps its note."""
+    source = Source(basis="fitted", note="to the times under [fit]")
+    unmarked = [n for n in values if n not in event.sources or event.sources[n].basis != "fitted"]
+    edit_event(path, values, dict.fromkeys(unmarked, source))
 
 
 def _figure(event: Event, name: str) -> float:

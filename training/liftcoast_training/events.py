@@ -9,7 +9,7 @@ from liftcoast.errors import InputError
 from liftcoast.event.circuit import RacingLine, read_line
 from liftcoast.event.event import Event, read_event
 from liftcoast_training.lapsim.outline import Outline, read_outline
-from liftcoast_training.lapsim.racing_line import clean_outline, racing_line
+from liftcoast_training.lapsim.racing_line import clean_outline, placed_line, racing_line
 
 RESOURCES = Path(liftcoast_resources.__file__).parent
 
@@ -41,11 +41,7 @@ def find_circuit(event: Event, event_path: Path) -> tuple[RacingLine, Outline | 
             f"{event_path}: circuit.file {circuit.file!r} not found; allowed is an outline "
             f"beside the event or one of {', '.join(sorted(shipped))}"
         )
-    if circuit.start_m or circuit.reverse or circuit.length_m:
-        raise InputError(
-            f"{event_path}: start_m, reverse and length_m need an outline, not a racing line"
-        )
-    return read_line(path if path.is_file() else shipped[circuit.file]), None
+    return placed_line(read_line(path if path.is_file() else shipped[circuit.file]), circuit), None
 
 
 def open_event(name_or_path: str) -> tuple[Event, RacingLine, Outline | None]:

@@ -20,6 +20,7 @@ from liftcoast.event.schema import (
 EVENT_FORMAT = 1
 
 PositiveShare = Annotated[float, Meta(gt=0, le=1)]
+Grip = Annotated[float, Meta(ge=0.3, le=3)]
 
 
 class Circuit(Record, frozen=True):
@@ -45,9 +46,19 @@ class Car(Record, frozen=True):
     drag_area_m2: Positive
     lift_area_m2: NonNegative
     rolling_resistance: Share
-    grip: Annotated[float, Meta(ge=0.3, le=3)]
+    grip: Grip
     drive_axle_load: PositiveShare
     regen_axle_load: PositiveShare
+    braking_share: PositiveShare = 1.0
+    """The share of the grip that the driver uses to slow down."""
+
+
+class Qualifying(Record, frozen=True):
+    """The car on a qualifying lap. Only a fit uses it; calls never do."""
+
+    power_kw: Positive | None = None
+    """The attack power unless given."""
+    grip: Grip | None = None
 
 
 class Battery(Record, frozen=True):
@@ -134,6 +145,7 @@ class Event(Record, frozen=True):
     battery: Battery
     ranges: Ranges
     estimated: bool = False
+    qualifying: Qualifying = Qualifying()
     fit: Fit = Fit()
     sources: dict[str, Source] = {}  # noqa: RUF012  (msgspec copies the default)
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
-import tomlkit
 
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.estimation.field import read_field
 from liftcoast.estimation.rejoin import after_attack
+from liftcoast.event.event import Source, read_event
 from liftcoast.event.rules import Rules
 from liftcoast.facts.laps import Activation
 from liftcoast.facts.standing import StandingFacts
 from liftcoast.facts.timing import Crossing
 from liftcoast.files import replace_file
+from liftcoast_training.event_edits import edit_event
 from liftcoast_training.field import forecast_scores as scores
 from liftcoast_training.field.figure_fit import Fitted, real_measures, simulated_measures
 from liftcoast_training.field.forecast_fit import fit_weights
@@ -64,21 +64,14 @@ def _rejoin(rules: Rules, race: TimedRace, attack: SeenAttack, others: Sequence[
 
 def write_figures(path: Path, fitted: Fitted, races: Sequence[TimedRace]) -> None:
     """Put the figures into an event file, keeping its comments, and mark those that were fitted."""
-    document: Any = tomlkit.parse(path.read_text("utf-8-sig"))
     figures = msgspec.to_builtins(fitted.figures)
-    errors = figures.pop("error")
-    table = document["rules"].setdefault("field", {})
-    table.update(figures)
-    table.setdefault("error", {}).update(errors)
-    notes = {"rules.field": ("estimated", "the priors for a new circuit")}
-    note = f"to the timing of {', '.join(race.name for race in races)}"
-    notes |= {f"rules.field.{name}": ("fitted", note) for name in fitted.names}
-    sources = document.setdefault("sources", {})
-    for name, (basis, note) in notes.items():
-        if name not in sources or basis == "fitted":
-            sources[name] = tomlkit.inline_table()
-            sources[name].update(basis=basis, note=note)
-    replace_file(path, tomlkit.dumps(document).encode())
+    figures |= {f"error.{name}": error for name, error in figures.pop("error").items()}
+    source = Source(
+        basis="fitted", note=f"to the timing of {', '.join(race.name for race in races)}"
+    )
+    sources = {"rules.field": read_event(path).source_of("rules.field")}
+    sources |= {f"rules.field.{name}": source for name in fitted.names}
+    edit_event(path, {f"rules.field.{name}": value for name, value in figures.items()}, sources)
 
 
 def write_weights(path: Path, races: Sequence[TimedRace]) -> None:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from liftcoast.arrays import Floats
 from liftcoast.event.circuit import RacingLine
 from liftcoast.event.event import Car
 
@@ -57,6 +58,7 @@ def drive_steps(
 
     grip_n = car.grip * load_n
     cornering = (car.mass_kg * speed**2 * np.array(line.curvature_per_m) / grip_n) ** 2
+    lengthways_n = forces.drive_n - (forces.regen_n + forces.brake_n) / car.braking_share
     axle_n = forces.drive_n / car.drive_axle_load + forces.regen_n / car.regen_axle_load
 
     drive_kw, regen_kw = forces.drive_n * speed / 1000, forces.regen_n * speed / 1000
@@ -66,13 +68,19 @@ def drive_steps(
         speed_m_s=speed,
         time_s=time_s,
         unbalanced_n=inertia_n - net_n,
-        tyre_use=(tyre_n / grip_n) ** 2 + cornering,
+        tyre_use=(lengthways_n / grip_n) ** 2 + cornering,
         axle_use=(axle_n / grip_n) ** 2 + cornering,
         drive_kw=drive_kw,
         regen_kw=regen_kw,
         brake_kw=forces.brake_n * speed / 1000,
         counted_kwh=(drive_kw - car.regen_credit * regen_kw) * time_s / 3600,
     )
+
+
+def drag_kwh(car: Car, line: RacingLine, speed_m_s: Floats) -> float:
+    """What the air takes from the battery over a lap at these speeds."""
+    drag_n = car.drag_area_m2 * _AIR_KG_M3 * speed_m_s**2 / 2
+    return float(drag_n.sum() * line.step_m / car.efficiency / 3.6e6)
 
 
 def _loss_factor(car: Car, wheel_kw: Column, rated_kw: float) -> Column:

@@ -5,16 +5,18 @@ regeneration and friction braking. Nothing prescribes lifting and coasting; they
 they are the quickest way to meet the caps on energy and heat.
 """
 
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import casadi as ca
 import numpy as np
+from msgspec.structs import asdict
 
 from liftcoast.arrays import Floats
 from liftcoast.bundle.lap_model import ACTIVATION_MODE, ATTACK_MODE
 from liftcoast.event.circuit import RacingLine
-from liftcoast.event.event import Event
+from liftcoast.event.event import Car, Event
 from liftcoast_training.lapsim.car_model import GRAVITY, Forces, drive_steps
 from liftcoast_training.lapsim.ipopt import ipopt
 
@@ -76,11 +78,14 @@ class LapSolver:
     """Finds the optimal laps of one car on one racing line."""
 
     def __init__(self, event: Event, line: RacingLine) -> None:
-        car, self._steps = event.car, len(line.curvature_per_m)
-        self._car = car
+        self._steps = len(line.curvature_per_m)
+        self._car, self._figures = event.car, _figures(event.car, np.ones(self._steps))
         self._past_zone = np.arange(self._steps) >= event.rules.attack.zone * self._steps
-        self._heat_scale = car.race_power_kw**2 * event.rules.typical_lap_s
+        self._heat_scale = event.car.race_power_kw**2 * event.rules.typical_lap_s
 
+        # The figures are the problem's parameters, so that a fit can change them without rebuilding it.
+        symbols = {name: ca.SX.sym(name, np.size(value)) for name, value in self._figures.items()}
+        car = Car(**symbols)
         unknowns = ca.SX.sym("unknowns", self._steps, 4)
         weight_n = car.mass_kg * GRAVITY
         entry_speed = unknowns[:, 0] * _SPEED_SCALE
@@ -94,6 +99,7 @@ class LapSolver:
 
         problem = {
             "x": ca.vec(unknowns),
+            "p": ca.vertcat(*symbols.values()),
             "f": ca.sum1(step_s) + _TIE_BREAK_S_PER_KWH * ca.sum1(counted_kwh),
             "g": ca.vertcat(
                 steps.unbalanced_n / weight_n,
@@ -111,7 +117,13 @@ class LapSolver:
             for strategy in {strategy for _, strategy in _ATTEMPTS}
         }
         traces = [step_s, steps.speed_m_s, drive_kw - regen_kw, counted_kwh, steps.brake_kw]
-        self._traces = ca.Function("traces", [problem["x"]], traces)
+        self._traces = ca.Function("traces", [problem["x"], problem["p"]], traces)
+
+    def for_car(self, car: Car, drag_share: Floats | float = 1.0) -> Self:
+        """This solver for another car. `drag_share` is what a tow leaves of the drag at each step."""
+        other = copy(self)
+        other._car, other._figures = car, _figures(car, drag_share * np.ones(self._steps))
+        return other
 
     def solve(
         self, epl_kwh: float, power_mode: int, q_mode: float = 0.0, near: OptimalLap | None = None
@@ -147,15 +159,16 @@ class LapSolver:
         )
         lower = np.where(np.arange(len(upper)) < steps, 0.0, -np.inf)
         lowest = np.repeat([3 / _SPEED_SCALE, 0, 0, 0], steps)
+        figures = np.hstack(list(self._figures.values()))
         attempts = [(self._warm_solver, near.warm_start)] if near and near.warm_start else []
         for guess_m_s, strategy in _ATTEMPTS:
             guess = np.repeat([guess_m_s / _SPEED_SCALE, 0.05, 0.01, 0.01], steps)
             attempts.append((self._solvers[strategy], {"x0": guess}))
         for solver, start in attempts:
-            result = solver(**start, lbx=lowest, lbg=lower, ubg=upper)
+            result = solver(**start, p=figures, lbx=lowest, lbg=lower, ubg=upper)
             status = solver.stats()["return_status"]
             if status == "Solve_Succeeded":
-                traces = [np.array(trace).ravel() for trace in self._traces(result["x"])]
+                traces = [np.array(trace).ravel() for trace in self._traces(result["x"], figures)]
                 totals = float(traces[0].sum()), float(traces[3].sum())
                 solution = {f"{name}0": result[name] for name in ("x", "lam_x", "lam_g")}
                 return OptimalLap(
@@ -164,3 +177,7 @@ class LapSolver:
         raise LapSolveError(
             f"EPL {epl_kwh:.3f} kWh, power mode {power_mode}, Q mode {q_mode:.2f}: {status}"
         )
+
+
+def _figures(car: Car, drag_share: Floats) -> dict[str, Any]:
+    return asdict(car) | {"drag_area_m2": car.drag_area_m2 * drag_share}

@@ -2,6 +2,7 @@
 
 import casadi as ca
 import numpy as np
+from msgspec.structs import replace
 from scipy.ndimage import gaussian_filter1d
 
 from liftcoast.arrays import Floats
@@ -27,25 +28,18 @@ def clean_outline(outline: Outline, circuit: Circuit) -> Outline:
     along_m = distances_m(table[:, :2])
     length_m = along_m[-1]
     require_between("the outline's length", length_m, *LENGTHS_M, "m")
-    require_between("circuit.start_m", circuit.start_m, 0, round(length_m), "m")
+    start_m = _start_m(circuit, length_m)
     east, north = (table[:, :2] - table[:, :2].mean(axis=0)).T
     if abs(east @ np.roll(north, -1) - north @ np.roll(east, -1)) / 2 < 2 * length_m:
         raise InputError("the outline encloses no infield; it doubles back on itself")
     heading = np.unwrap(np.arctan2(*np.diff(table[::10, :2], axis=0).T))
     if abs(np.diff(heading)).sum() > _MOST_TURNING_RAD_PER_KM * length_m / 1000:
         raise InputError("the outline zigzags; its points are out of order")
-    table = np.roll(table, -along_m.searchsorted(circuit.start_m), axis=0)
+    table = np.roll(table, -along_m.searchsorted(start_m), axis=0)
     if circuit.reverse:
         table = np.roll(table[::-1, [0, 1, 3, 2]], 1, axis=0)
     if circuit.length_m:
-        require_between(
-            "circuit.length_m",
-            circuit.length_m,
-            round(0.8 * length_m),
-            round(1.25 * length_m),
-            "m for this outline",
-        )
-        table[:, :2] *= circuit.length_m / length_m
+        table[:, :2] *= _scale(circuit.length_m, length_m)
     return Outline(*np.hsplit(_resample(table, _NODE_SPACING_M), 2))
 
 
@@ -55,8 +49,12 @@ def racing_line(outline: Outline, name: str, credit: str) -> RacingLine:
     tangent = np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)
     left = tangent[:, ::-1] * [-1, 1] / np.linalg.norm(tangent, axis=1, keepdims=True)
     room_m = (outline.widths_m - _HALF_CAR_M).clip(min=0.1)
-    line = centre + _straightest_offsets_m(centre, left, room_m)[:, None] * left
+    offsets_m = _straightest_offsets_m(centre, left, room_m)
+    return line_through(centre + offsets_m[:, None] * left, name, credit)
 
+
+def line_through(line: Floats, name: str, credit: str) -> RacingLine:
+    """The curvature, at even steps, of a smooth loop of points."""
     moves = np.roll(line, -1, axis=0) - line
     lengths_m = np.linalg.norm(moves, axis=1)
     heading = np.unwrap(np.arctan2(*np.vstack([moves, moves, moves]).T[::-1]))
@@ -72,6 +70,42 @@ def racing_line(outline: Outline, name: str, credit: str) -> RacingLine:
         start_heading_rad=round(float(edges[1] % (2 * np.pi)), 4),
         curvature_per_m=tuple((np.diff(edges) * steps / length_m).round(6).tolist()),
     )
+
+
+def started_at(line: RacingLine, start_m: float) -> RacingLine:
+    """The same line from a start that lies further round, to the nearest step."""
+    curvature = np.array(line.curvature_per_m)
+    steps = round(start_m / line.step_m) % len(curvature)
+    heading_rad = line.start_heading_rad + line.step_m * curvature[1 : steps + 1].sum()
+    return replace(
+        line,
+        start_heading_rad=round(float(heading_rad % (2 * np.pi)), 4),
+        curvature_per_m=tuple(np.roll(curvature, -steps).tolist()),
+    )
+
+
+def placed_line(line: RacingLine, circuit: Circuit) -> RacingLine:
+    """A stored racing line from the circuit's start line, at its official length."""
+    if circuit.reverse:
+        raise InputError("circuit.reverse needs an outline; a racing line has its own direction")
+    line = started_at(line, _start_m(circuit, line.length_m))
+    if not circuit.length_m:
+        return line
+    curvature = np.array(line.curvature_per_m) / _scale(circuit.length_m, line.length_m)
+    return replace(
+        line, length_m=circuit.length_m, curvature_per_m=tuple(curvature.round(6).tolist())
+    )
+
+
+def _start_m(circuit: Circuit, length_m: float) -> float:
+    require_between("circuit.start_m", circuit.start_m, 0, round(length_m), "m")
+    return circuit.start_m
+
+
+def _scale(official_m: float, length_m: float) -> float:
+    least_m, most_m = round(0.8 * length_m), round(1.25 * length_m)
+    require_between("circuit.length_m", official_m, least_m, most_m, "m for this outline")
+    return official_m / length_m
 
 
 def _resample(table: Floats, spacing_m: float) -> Floats:
