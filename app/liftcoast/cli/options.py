@@ -37,9 +37,10 @@ def add_common(parser: ArgumentParser) -> None:
     )
 
 
-def changes_from(options: Namespace) -> dict[str, Any]:
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The values of `--set NAME=VALUE`, each a number, a word or JSON."""
     changes = {}
-    for assignment in options.set:
+    for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set is {assignment!r}; allowed is NAME=VALUE")
@@ -47,6 +48,11 @@ def changes_from(options: Namespace) -> dict[str, Any]:
             changes[name.strip()] = json.loads(text)
         except ValueError:
             changes[name.strip()] = text if text.isalpha() else parse_number(text, name)
+    return changes
+
+
+def changes_from(options: Namespace) -> dict[str, Any]:
+    changes = parse_assignments(options.set)
     for option, name, most, unit in (
         ("reserve", "reserve_kwh", MOST_SET_RESERVE_KWH, "kWh"),
         ("margin", "margin_c", MOST_SET_MARGIN_C, "°C"),

@@ -10,6 +10,8 @@ from liftcoast.arrays import Floats
 from liftcoast.event.schema import Positive, Record, read_document
 
 LINE_FORMAT = 1
+OFFICIAL_SCALES = 0.8, 1.25
+"""The least and the most by which a circuit's file may be scaled to its official length."""
 
 
 class RacingLine(Record, frozen=True):

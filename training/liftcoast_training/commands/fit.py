@@ -63,6 +63,11 @@ def _fit(options: Namespace) -> None:
         raise InputError("--check, --plot and --report need --log, --qualifying-log or --pole")
     else:
         _fit_to_times(options)
+    if options.write:
+        from liftcoast_training.events import find_event
+        from liftcoast_training.new_event import derive_again
+
+        derive_again(find_event(options.event))
 
 
 def _fit_to_times(options: Namespace) -> None:

@@ -157,6 +157,7 @@ def _field_actor(options: Namespace, report: Report = unreported) -> None:
 def _everything(options: Namespace) -> None:
     from liftcoast.bundle.bundle import Bundle
     from liftcoast.event.event import read_event
+    from liftcoast_training.event_checks import require_sense
     from liftcoast_training.events import find_event
     from liftcoast_training.publish import require_replaceable
     from liftcoast_training.rl.trainer import CHECKPOINT_FILE, choose_device
@@ -173,6 +174,7 @@ def _everything(options: Namespace) -> None:
     if options.resume and not options.table and Bundle(options.bundle).event != event:
         raise InputError(f"{options.event} has changed since {work} was made; run without --resume")
     if not options.resume:
+        require_sense(options.event, simulated=not options.table)
         work.mkdir(parents=True, exist_ok=True)
         checkpoint.unlink(missing_ok=True)
         field_checkpoint.unlink(missing_ok=True)

@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from liftcoast.event.circuit import RacingLine
-from liftcoast.event.event import Event
 from liftcoast.files import replace_file
 from liftcoast_training.lapsim.outline import Outline
 
 _MARK_EVERY_M = 250
 
 
-def draw_preview(path: Path, event: Event, line: RacingLine, outline: Outline | None) -> None:
+def draw_preview(
+    path: Path, title: str, line: RacingLine, outline: Outline | None, zone: float | None
+) -> None:
     figure = Figure(figsize=(8, 7), layout="constrained")
     axes = figure.subplots()
     points = line.positions_m()
@@ -35,12 +36,10 @@ def draw_preview(path: Path, event: Event, line: RacingLine, outline: Outline | 
         points[0],
         arrowprops={"width": 2, "color": "k"},
     )
-    zone = points[int(event.rules.attack.zone * (len(points) - 1))]
-    axes.plot(*zone, "m^", markersize=10, label="attack zone")
+    if zone is not None:
+        axes.plot(*points[int(zone * (len(points) - 1))], "m^", markersize=10, label="attack zone")
     turning = "anticlockwise" if sum(line.curvature_per_m) > 0 else "clockwise"
-    axes.set_title(
-        f"{event.title}: {line.length_m:,.0f} m racing line, {turning}", parse_math=False
-    )
+    axes.set_title(f"{title}: {line.length_m:,.0f} m racing line, {turning}", parse_math=False)
     axes.set(xlabel="east (m)", ylabel="north (m)")
     axes.axis("equal")
     axes.legend()

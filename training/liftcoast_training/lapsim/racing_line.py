@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from liftcoast.arrays import Floats
 from liftcoast.errors import InputError, require_between
-from liftcoast.event.circuit import LINE_FORMAT, RacingLine
+from liftcoast.event.circuit import LINE_FORMAT, OFFICIAL_SCALES, RacingLine
 from liftcoast.event.event import Circuit
 from liftcoast_training.lapsim.ipopt import ipopt
 from liftcoast_training.lapsim.outline import LENGTHS_M, Outline, distances_m
@@ -103,7 +103,7 @@ def _start_m(circuit: Circuit, length_m: float) -> float:
 
 
 def _scale(official_m: float, length_m: float) -> float:
-    least_m, most_m = round(0.8 * length_m), round(1.25 * length_m)
+    least_m, most_m = (round(scale * length_m) for scale in OFFICIAL_SCALES)
     require_between("circuit.length_m", official_m, least_m, most_m, "m for this outline")
     return official_m / length_m
 
