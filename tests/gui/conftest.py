@@ -31,8 +31,8 @@ class Engineer:
             self.window.show()
             self.window.activateWindow()
 
-    def until(self, condition):
-        deadline = time.monotonic() + 60
+    def until(self, condition, within_s=60):
+        deadline = time.monotonic() + within_s
         while not condition():
             assert time.monotonic() < deadline
             QApplication.processEvents()

@@ -1,8 +1,9 @@
+import sys
+
 import psutil
 import pytest
 from PySide6.QtCore import Qt
 
-from liftcoast.bundle.manifest import work_folder
 from liftcoast.gui.theme import LIGHT
 
 
@@ -102,24 +103,23 @@ def test_a_fit_to_practice_reaches_the_live_call(at, root):
     assert at.advice.plan.laps[10].lap_time_s == pytest.approx(81.5, abs=0.15)
 
 
-def test_training_runs_apart_with_a_curve_and_cancels_cleanly(at, qtbot, tmp_path, monkeypatch):
+def test_training_that_is_killed_as_on_windows_reads_as_cancelled_and_leaves_no_worker(
+    at, tmp_path, monkeypatch
+):
     at.control("3")
-    view, started = at.window.model.training, at.window.model.training.process.start
-    monkeypatch.setattr(
-        view.process,
-        "start",
-        lambda python, words: started(python, [*words[:-2], "--updates=99999", *words[-2:]]),
-    )
-    view.event_file.setText("marrakesh-paper")
-    view.folder.setText(str(tmp_path / "bundle"))
-    view.quick.setChecked(True)
+    names = at.window.model.training
+    view, folder = names.view, tmp_path / "bundle"
+    names.event_file.setText("marrakesh-paper")
+    names.folder.setText(str(folder))
     view.start.click()
-    qtbot.waitUntil(lambda: len(view.metrics) > 0, timeout=240_000)
-    family = psutil.Process(view.process.processId()).children()
-    with qtbot.waitSignal(view.process.finished, timeout=30_000):
+    program = psutil.Process(view.command.process.processId())
+    at.until(lambda: len(program.children(recursive=True)) >= 2 and "laps" in view.status.text())
+    family = program.children(recursive=True)
+    assert program.nice() != psutil.Process().nice() or program.nice() == 19
+    with monkeypatch.context() as system:
+        system.setattr(sys, "platform", "win32")
         view.cancel.click()
-    assert "stopped" in view.output.toPlainText() and not view.open.isEnabled()
-    assert len(family) >= 2 and all(
-        p.status() == "zombie" for p in psutil.wait_procs(family, 10)[1]
-    )
-    assert work_folder(tmp_path / "bundle").exists() and not (tmp_path / "bundle").exists()
+    at.until(lambda: not view.command.running)
+    assert view.status.text() == "Cancelled." and not view.output.toPlainText()
+    assert all(p.status() == "zombie" for p in psutil.wait_procs(family, 30)[1])
+    assert view.start.isEnabled() and not view.open.isEnabled() and not folder.exists()

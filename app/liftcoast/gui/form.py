@@ -33,12 +33,12 @@ class Form(QWidget):
     edited = Signal(str, object)
     refused = Signal(str)
 
-    def __init__(self, parts: Sequence[FormField | str]) -> None:
+    def __init__(self, parts: Sequence[FormField | str], spacing: int = 3) -> None:
         """A string among the fields is a heading."""
         super().__init__()
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 4, 0)
-        self._layout.setVerticalSpacing(3)
+        self._layout.setVerticalSpacing(spacing)
         self.inputs: dict[str, Any] = {}
         for part in parts:
             if isinstance(part, str):
@@ -73,6 +73,9 @@ class Form(QWidget):
             )
         except InputError as error:
             self.refused.emit(str(error))
+
+    def show_row(self, name: str, shown: bool) -> None:
+        self._layout.setRowVisible(self.inputs[name], shown)
 
     def show_values(self, values: Mapping[str, Any]) -> None:
         """From nested tables. A box that is being typed in is left alone."""

@@ -140,9 +140,10 @@ def choose_path(
     chosen: Callable[[Path], Any],
     filters: str = "",
     save: bool = False,
+    folder: Path | None = None,
 ) -> None:
     """Never modal, so that laps can still be entered. With no filters it asks for a folder."""
-    dialog = QFileDialog(parent, title, "", filters)
+    dialog = QFileDialog(parent, title, str(folder or ""), filters)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # native ones block the window
     if save:

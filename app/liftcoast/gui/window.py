@@ -1,14 +1,15 @@
-"""The main window: its menus and its four tabs."""
+"""The main window: its menus and its five tabs."""
 
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QTabWidget, QWidget
 
 from liftcoast.analysis.launch import Launch, open_at_launch, rehearsal
 from liftcoast.bundle.bundle import shipped_events, shipped_label
+from liftcoast.bundle.manifest import MANIFEST_FILE
 from liftcoast.errors import InputError
 from liftcoast.fault_log import fault_log_path
 from liftcoast.gui.jobs import JobThread
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from liftcoast.gui.compare.tab import CompareTab
     from liftcoast.gui.debrief.tab import DebriefTab
     from liftcoast.gui.model.tab import ModelTab
+    from liftcoast.gui.new_event.tab import NewEventTab
 
 _LEAST_TAB_SIZE = 1200, 580
 """On a smaller screen the tabs other than Live scroll, where their plots would be crushed."""
@@ -30,15 +32,17 @@ class MainWindow(QMainWindow):
     def __init__(self, folder: DataFolder) -> None:
         super().__init__()
         self.folder, self.exports = folder, JobThread(self)
+        self._events_folder = folder.path / "events"
         self.live, self.tabs = LiveTab(folder), QTabWidget(documentMode=True)
         self.tabs.addTab(self.live, "Live")
-        for name in ("Compare", "Model", "Debrief"):
+        for name in ("Compare", "Model", "Debrief", "New event"):
             self.tabs.addTab(QWidget(), name)
         self.setCentralWidget(self.tabs)
         self.setWindowTitle("liftcoast")
         self._add_menus()
         self._apply_theme()
         self.tabs.currentChanged.connect(self._follow_live)
+        self.tabs.currentChanged.connect(lambda index: index == 4 and self.new_event)
         self.live.shown.connect(self._follow_live)
 
     # The other tabs are built on first sight, which keeps the launch short.
@@ -58,7 +62,8 @@ class MainWindow(QMainWindow):
 
         tab = ModelTab()
         tab.practice.applied.connect(self._apply_practice)
-        tab.training.trained.connect(self.new_race)
+        tab.training.view.race_wanted.connect(self.new_race)
+        tab.training.new_event_wanted.connect(self.begin_event)
         self._place(2, tab)
         return tab
 
@@ -70,6 +75,16 @@ class MainWindow(QMainWindow):
         tab.next_race_wanted.connect(self.live.open)
         tab.next_race_wanted.connect(lambda: self.tabs.setCurrentIndex(0))
         self._place(3, tab)
+        return tab
+
+    @cached_property
+    def new_event(self) -> "NewEventTab":
+        from liftcoast.gui.new_event.tab import NewEventTab
+
+        tab = NewEventTab(self._events_folder)
+        tab.training.race_wanted.connect(self.new_race)
+        self._place(4, tab)
+        tab.redraw()
         return tab
 
     def _place(self, index: int, tab: QWidget) -> None:
@@ -90,11 +105,9 @@ class MainWindow(QMainWindow):
         view = self.menuBar().addMenu("&View")
         live = self.live
         new = race.addMenu("&New race")
-        for name in shipped_events():
-            new.addAction(shipped_label(name), partial(self.new_race, name))
-        new.addAction(
-            "From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race)
-        )
+        self._list_bundles(new)
+        new.aboutToShow.connect(partial(self._list_bundles, new))
+        race.addAction("New &event…", self.begin_event).setShortcut("Ctrl+N")
         race.addAction("Cars and timing &feed…", self._open_feed_form).setShortcut("Ctrl+F")
         race.addAction("Rehearse a &made-up race", self.rehearse)
         files: dict[str, tuple[Any, ...]] = {
@@ -125,6 +138,23 @@ class MainWindow(QMainWindow):
         )
 
         self.menuBar().addMenu("&Help").addAction("Where the &fault log is", self._show_fault_log)
+
+    def _list_bundles(self, menu: QMenu) -> None:
+        """The shipped bundles, and those that were trained in the usual place."""
+        menu.clear()
+        for name in shipped_events():
+            menu.addAction(shipped_label(name), partial(self.new_race, name))
+        menu.addSeparator()
+        for manifest in sorted(self._events_folder.glob(f"*/{MANIFEST_FILE}")):
+            folder = manifest.parent
+            menu.addAction(folder.name.replace("&", "&&"), partial(self.new_race, folder))
+        menu.addAction(
+            "From a &bundle folder…", lambda: choose_path(self, "Bundle folder", self.new_race)
+        )
+
+    def begin_event(self) -> None:
+        self.tabs.setCurrentIndex(4)
+        self.new_event.begin()
 
     def _open_feed_form(self) -> None:
         self.tabs.setCurrentIndex(0)
@@ -169,7 +199,7 @@ class MainWindow(QMainWindow):
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.style_sheet())
         self.live.set_theme(theme)
-        for name in {"compare", "model", "debrief"} & vars(self).keys():
+        for name in {"compare", "model", "debrief", "new_event"} & vars(self).keys():
             self._theme_plots(getattr(self, name))
             getattr(self, name).redraw()
 
@@ -185,7 +215,9 @@ class MainWindow(QMainWindow):
             self.model.show_bundle(bundle)
         elif self.tabs.currentIndex() == 3:
             self.debrief.follow(advice)
-        elif not self.live.isAncestorOf(self.focusWidget() or self):
+        elif self.tabs.currentIndex() == 0 and not self.live.isAncestorOf(
+            self.focusWidget() or self
+        ):
             self.live.entry.take_focus()
 
     def _apply_practice(self, figures: dict[str, float]) -> None:
@@ -197,6 +229,6 @@ class MainWindow(QMainWindow):
         self.exports.close()
         for name in {"compare", "debrief"} & vars(self).keys():
             getattr(self, name).worker.close()
-        if "model" in vars(self):
-            self.model.shut_down()
+        for name in {"model", "new_event"} & vars(self).keys():
+            getattr(self, name).shut_down()
         super().closeEvent(event)

@@ -81,7 +81,7 @@ _SETTINGS: list[FormField | str] = [
     FormField("cooling_scale", "Cooling ×", blank=1),
     FormField("bias_kwh", "Driver's bias kWh", blank=0),
 ]
-_RULES: list[FormField | str] = [
+RULES: list[FormField | str] = [
     "Race",
     FormField("laps", "Laps", parse_count),
     FormField("time_cap_s", "Time cap, s", parse_seconds),
@@ -127,7 +127,7 @@ _RULES: list[FormField | str] = [
 
 LABELS = {
     field.name: f"“{field.label}”"
-    for field in (*_RULES, *_SETTINGS, *_READINGS)
+    for field in (*RULES, *_SETTINGS, *_READINGS)
     if isinstance(field, FormField)
 }
 _WISHES = {"energy_after": "20: 19.5", "extra_kwh": "10-12: 0.1"}
@@ -140,7 +140,7 @@ class SetupPanel(QTabWidget):
 
     def __init__(self) -> None:
         super().__init__(documentMode=True)
-        self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(_RULES)
+        self.readings, self.settings, self.rules = Form(_READINGS), Form(_SETTINGS), Form(RULES)
         self.feed = FeedForm()
         for name, example in _WISHES.items():
             self.settings.inputs[name].setPlaceholderText(f"such as {example}")

@@ -7,7 +7,7 @@ from liftcoast.gui.form import as_text
 from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.model.curves import Curves
 from liftcoast.gui.model.practice_view import PracticeView
-from liftcoast.gui.model.training_view import TrainingView
+from liftcoast.gui.model.train_any_event import TrainAnyEvent
 from liftcoast.gui.table import TableView
 from liftcoast.gui.widgets import Text, column, fill, split
 from liftcoast.reports.table import Cell, Column, Table
@@ -27,7 +27,7 @@ class ModelTab(QWidget):
         self.worker = JobThread(self)
         self.curves, self.about, self.sources = Curves(), Text(wrap=True), TableView()
         self.practice = PracticeView(self.worker)
-        self.training = TrainingView()
+        self.training = TrainAnyEvent()
         self.views = QTabWidget(documentMode=True)
         self.views.addTab(column(self.about, self.sources), "Accuracy and sources")
         self.views.addTab(self.practice, "Fit to practice")
@@ -67,9 +67,9 @@ class ModelTab(QWidget):
         self.sources.show_table(Table(_SOURCE_COLUMNS, rows))
 
     def redraw(self) -> None:
-        for view in (self.curves, self.practice, self.training):
+        for view in (self.curves, self.practice, self.training.view):
             view.redraw()
 
     def shut_down(self) -> None:
-        self.training.shut_down()
+        self.training.view.shut_down()
         self.worker.close()

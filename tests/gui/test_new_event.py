@@ -1,0 +1,156 @@
+import sys
+
+import psutil
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLabel
+
+from liftcoast.bundle.bundle import Bundle
+from liftcoast.event.event import read_event
+from liftcoast.gui import training_extra
+from liftcoast.gui.new_event.draft import CircuitChoice
+from liftcoast.gui.new_event.map_view import START, ZONE
+from liftcoast.gui.new_event.tab import CIRCUIT, FIT, RULES
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def at(engineer):
+    at = engineer()
+    at.control("N")
+    return at
+
+
+def finish(at):
+    tab = at.window.new_event
+    commands = tab.circuit.reader, tab.checker, tab.fit.command
+    at.until(lambda: not any(command.running for command in commands), 240)
+
+
+def choose(at, kind, path):
+    at.window.new_event.circuit.choose(CircuitChoice(kind, path))
+    finish(at)
+
+
+def pick(at, box, text):
+    box.setCurrentText(text)
+    box.activated.emit(box.currentIndex())
+    box.textActivated.emit(text)
+
+
+def type_rules(at, figures):
+    for name, text in figures.items():
+        at.retype(at.window.new_event.rules.form.inputs[name], text)
+
+
+def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, root, home):
+    tab = at.window.new_event
+    circuit, view = tab.circuit, tab.circuit.map
+    assert not tab.next.isEnabled()
+    choose(at, "outline", root / "docs/examples/outline.csv")
+    assert view.caption == "2,320 m, anticlockwise" and view.hasFocus() and at.in_view(tab.next)
+
+    qtbot.mouseClick(view, LEFT, pos=view.pixel_at(1800).toPoint() + QPoint(0, 4))
+    qtbot.mousePress(view, LEFT, pos=view.pixel_at(view.places_m[ZONE]).toPoint())
+    qtbot.mouseMove(view, view.pixel_at(1000).toPoint())
+    qtbot.mouseRelease(view, LEFT)
+    at.press("Right", Qt.KeyboardModifier.ShiftModifier)
+    assert view.places_m == pytest.approx({START: 1800, ZONE: 1050}, abs=5)
+    circuit.form.inputs["reverse"].click()
+    at.retype(circuit.form.inputs["length_m"], "2400")
+    at.retype(circuit.names.inputs["title"], "Harbour <b>2027</b>")
+    assert view.caption == "2,400 m, clockwise"
+
+    tab.next.click()
+    type_rules(at, {"rules.laps": "5", "rules.attack.splits_s": "1+3 or 2+2"})
+    tab.next.click()
+    finish(at)
+    assert tab.step == RULES and "attacks do not fit" in tab.refusals.text()
+    assert "needs no saving" in tab.cautions.text()
+    type_rules(at, {"rules.laps": "40"})
+    tab.next.click()
+    finish(at)
+    assert tab.step == FIT and not (tab.refusals.text() or tab.cautions.text())
+
+    tab.next.click()
+    training = tab.training
+    training.quick.setChecked(True)
+    training.start.click()
+    at.control("1")
+    at.enter("50.4", "22")
+    assert at.advice.lap == 1
+    at.until(lambda: training.open.isEnabled() or not training.command.running, 240)
+    at.control("N")
+    assert training.command.running and "Ready to race" in training.status.text()
+    training.open.click()
+    at.wait()
+    family = psutil.Process(training.command.process.processId()).children(recursive=True)
+    training.cancel.click()
+    at.until(lambda: not training.command.running)
+    assert training.status.text().startswith("Cancelled. The bundle gives calls")
+    assert all(p.status() == "zombie" for p in psutil.wait_procs(family, 30)[1])
+
+    assert at.window.tabs.currentIndex() == 0 and at.advice.plan.feasible
+    assert at.advice.plan.laps[5].epl_kwh == pytest.approx(38.5 / 40, abs=0.1)
+    assert at.call.startswith(f"LAP 1 {at.advice.printed.call.epl_kwh:.2f} kWh")
+    path = home / "events/harbour-b-2027-b.toml"
+    event, bundle = read_event(path), Bundle(path.with_suffix(""))
+    assert bundle.event == event and "# the allowance" in path.read_text("utf-8")
+    assert sum(bundle.line.curvature_per_m) < 0 and event.circuit.length_m == 2400
+    assert event.rules.attack.zone == pytest.approx((1800 - 1050) / 2320, abs=0.005)
+    assert event.rules.attack.splits_s == ((60, 180), (120, 120))
+
+
+def test_typed_figures_survive_a_template_a_step_back_and_a_refusal(at, root):
+    tab = at.window.new_event
+    boxes = tab.rules.form.inputs
+    choose(at, "outline", root / "README.md")
+    assert "README.md" in tab.message.text() and not tab.next.isEnabled()
+    choose(at, "outline", root / "docs/examples/outline.csv")
+    tab.next.click()
+    type_rules(at, {"rules.energy_kwh": "47,5", "car.race_power_kw": "220"})
+    pick(at, tab.rules.template, "Gen2")
+    assert boxes["rules.clock.duration_s"].text() == "45" and not boxes["rules.laps"].isVisible()
+    pick(at, boxes["rules.neutralisation.remedy"], "adds time")
+    boxes["has_boost"].click()
+    type_rules(at, {"window_closes": "70", "car.mass_kg": "-5"})
+    assert tab.message.text().splitlines() == [
+        "“Mass with the driver, kg”: allowed is more than 0.0",
+        "The Pit Boost window must open with more energy left than it closes.",
+    ]
+    tab.back.click()
+    tab.steps.setCurrentIndex(FIT)
+    assert tab.step == RULES and boxes["car.mass_kg"].text() == "-5" and not tab.checker.running
+    type_rules(at, {"car.mass_kg": "905", "window_opens": "80"})
+    event = tab.draft.event
+    assert (event.rules.energy_kwh, event.car.race_power_kw, event.car.mass_kg) == (47.5, 220, 905)
+    assert (
+        event.rules.pit_boost.window == (0.7, 0.8) and event.rules.neutralisation.remedy == "time"
+    )
+    assert event.car.attack_power_kw == 235 and not tab.message.text()
+    tab.afresh.click()
+    assert tab.draft.event == event and "not saved" in tab.message.text()
+    tab.afresh.click()
+    assert tab.step == CIRCUIT and tab.draft.event.rules.energy_kwh == 38.5
+
+
+def test_a_bundles_own_event_file_is_not_opened(at, paper):
+    at.window.new_event.open_event(paper.folder / "event.toml")
+    assert "bundle's own copy" in at.window.new_event.message.text()
+    assert at.window.new_event.draft.saved is None
+
+
+@pytest.mark.parametrize(
+    ("frozen", "command"),
+    [(False, "-m pip install"), (True, "python installer/bootstrap.py train --help")],
+)
+def test_without_the_extra_both_tabs_say_how_to_get_it(engineer, monkeypatch, frozen, command):
+    at = engineer()
+    monkeypatch.setattr(training_extra, "find_spec", lambda name: name != "torch")
+    monkeypatch.setattr(sys, "prefix", "elsewhere")
+    monkeypatch.setattr(sys, "frozen", frozen, raising=False)
+    at.control("N")
+    at.window.new_event.findChild(training_extra.MissingExtra).copy.click()
+    assert command in QApplication.clipboard().text() and not at.window.new_event.next.isVisible()
+    assert any(command in label.text() for label in at.window.model.findChildren(QLabel))
