@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ import pytest
 from liftcoast import api
 from liftcoast.errors import InputError
 from liftcoast.facts.timing import Crossing
+from liftcoast.pitwall import log_tables
 from liftcoast.pitwall.log import RaceLog, earlier_copy
 
 FORKS = sys.platform == "linux"
@@ -124,30 +126,64 @@ def test_another_program_can_only_watch(race, path):
     assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"True", b"17"]
 
 
-def watch_for_a_chance(path, ready, opened, told, took_over):
+def watch_for_a_chance(path, ready, told, took_over):
     ready.wait()
     log = RaceLog.open(path)
-    opened.set()
     while not (log.writing or told.is_set()):
         log.try_to_write()
     took_over.value = log.writing
 
 
 def test_a_watcher_cannot_slip_in_between_two_writes(paper, path, context):
-    ready, opened, told = context.Event(), context.Event(), context.Event()
+    ready, told = context.Event(), context.Event()
     took_over = context.RawValue("i", -1)
     watcher = context.Process(
-        target=watch_for_a_chance, args=(path, ready, opened, told, took_over), daemon=True
+        target=watch_for_a_chance, args=(path, ready, told, took_over), daemon=True
     )
     watcher.start()
     with api.Race(paper, path=path) as race:
         ready.set()
-        assert opened.wait(30)
         for lap in range(1, 200):
             race.tell({"kind": "crossing", "car": "94", "lap": lap, "at_s": 83 * lap})
         told.set()
         watcher.join()
         assert not (took_over.value or unsaved(race))
+
+
+def test_a_watcher_opens_and_follows_a_log_that_is_written_without_pause(race, path, monkeypatch):
+    add_entries, followed = log_tables.add_entries, threading.Event()
+
+    def on_a_slow_disk(database, *entries):
+        database.execute("COMMIT")
+        database.execute("BEGIN EXCLUSIVE")
+        add_entries(database, *entries)
+        time.sleep(0.05)
+
+    def write():
+        for lap in range(1, 200):
+            if not followed.is_set():
+                race._race.log.append((Crossing(car="94", lap=lap, at_s=83.0 * lap),))
+
+    monkeypatch.setattr(log_tables, "add_entries", on_a_slow_disk)
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        time.sleep(0.02)
+        with closing(RaceLog.open(path)) as watcher:
+            assert watcher.read_on()
+            time.sleep(0.1)
+            assert watcher.read_on() and writer.is_alive()
+    finally:
+        followed.set()
+        writer.join()
+    assert not unsaved(race)
+
+
+def test_the_writer_is_not_held_up_while_a_watcher_checks_the_log(race, path, monkeypatch):
+    monkeypatch.setattr(log_tables, "require_sound", lambda _: race.tell(reading(18)))
+    with closing(RaceLog.open(path)) as watcher:
+        assert race._race.log.problem is None
+        assert watcher.read_on() == race._race.entries
 
 
 def test_a_race_keeps_its_bundle_when_the_folder_is_retrained_or_gone(bundles, tmp_path, path):

@@ -4,7 +4,7 @@ import errno
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,7 @@ from liftcoast.errors import InputError
 from liftcoast.facts.entries import Entry
 from liftcoast.files import replace_file
 from liftcoast.pitwall import log_tables as tables
+from liftcoast.pitwall import log_turns as turns
 from liftcoast.pitwall.log_tables import LOG_FORMAT
 from liftcoast.pitwall.migration import read_format_1
 from liftcoast.pitwall.writer_lock import WriterLock
@@ -41,6 +42,7 @@ class RaceLog:
         self.notice: str | None = None
         """What the engineer should know about how the file was opened."""
         self._lock = WriterLock(self.path)
+        self._pauses = turns.WriterPauses()
         self._database: sqlite3.Connection | None = None
         self._entries: list[Entry] = []
         self._saved = self._handed_over = 0
@@ -67,7 +69,7 @@ class RaceLog:
         with _reading(path):
             if not path.is_file():
                 raise InputError(f"{path} could not be opened: there is no such file")
-            database = tables.connect(path.absolute())
+            database = turns.connect(path.absolute())
             try:
                 log = cls._read(path, database, event)
             except BaseException:
@@ -79,29 +81,35 @@ class RaceLog:
 
     @classmethod
     def _read(cls, path: Path, database: sqlite3.Connection, event: str | None) -> "RaceLog":
-        database.execute("BEGIN")
-        tables.require_sound(database, path)
-        if (found := tables.format_of(database)) == LOG_FORMAT:
-            log = cls(path, tables.read_bundle(database))
-        else:
-            bundle, entries, notice = read_format_1(database, event)
-            log = cls(path, bundle)
-            log._entries, log.notice = entries, notice
-        log._database, log._format = database, found
-        log._read_entries()
-        database.execute("COMMIT")
+        # A long log takes a while to check, so a copy is checked while the writer carries on.
+        with closing(sqlite3.connect(":memory:")) as copy:
+            with turns.read_turn(database, turns.OPENING_S):
+                tables.require_race_log(database, path)
+                database.backup(copy)
+            tables.require_sound(copy)
+            if (found := tables.format_of(copy)) == LOG_FORMAT:
+                log = cls(path, tables.read_bundle(copy))
+            else:
+                bundle, entries, notice = read_format_1(copy, event)
+                log = cls(path, bundle)
+                log._entries, log.notice = entries, notice
+            log._database, log._format = database, found
+            log._read_entries(copy)
         return log
 
-    def _read_entries(self) -> None:
-        if self._database and tables.format_of(self._database) == LOG_FORMAT:
-            self._entries += tables.read_entries(self._database, len(self._entries))
-            self._format, self._saved = LOG_FORMAT, len(self._entries)
+    def _read_entries(self, database: sqlite3.Connection | None) -> None:
+        if database is None:
+            return
+        with turns.read_turn(database, turns.BUSY_S):
+            if tables.format_of(database) == LOG_FORMAT:
+                self._entries += tables.read_entries(database, len(self._entries))
+                self._format, self._saved = LOG_FORMAT, len(self._entries)
 
     def read_on(self) -> list[Entry]:
         """The entries that have not been handed over yet."""
         if not self.writing:
             with _reading(self.path), suppress(sqlite3.OperationalError):  # busy: read them later
-                self._read_entries()
+                self._read_entries(self._database)
         new, self._handed_over = self._entries[self._handed_over :], len(self._entries)
         return new
 
@@ -113,7 +121,7 @@ class RaceLog:
             if not self._lock.acquire():
                 return
         with _reading(self.path):
-            self._read_entries()
+            self._read_entries(self._database)
         self.writing = True
         self.save()
 
@@ -128,7 +136,8 @@ class RaceLog:
         if self._format == LOG_FORMAT and self._saved == len(self._entries):
             return
         try:
-            self._write()
+            with self._pauses.write_turn():
+                self._write()
         except (OSError, sqlite3.Error, InputError) as error:
             cause = error.__cause__ or error
             self.problem = f"{self.path} could not be written ({getattr(cause, 'strerror', cause)})"
@@ -148,9 +157,9 @@ class RaceLog:
         if gone:
             replace_file(self.path.resolve(), tables.whole_file(self.bundle, self._entries))
             return
-        database = self._database = self._database or tables.connect(self.path)
+        database = self._database = self._database or turns.connect(self.path)
         try:
-            database.execute("BEGIN IMMEDIATE")
+            turns.begin_writing(database)
             if tables.format_of(database) == 1:  # its tables stay, and the new ones join them
                 replace_file(earlier_copy(self.path), database.serialize())
                 tables.add_tables(database, self.bundle)

@@ -15,7 +15,6 @@ from liftcoast.facts.kinds import ANY_FACT
 
 LOG_FORMAT = 2
 _APPLICATION_ID = 0x4C434F41
-_BUSY_S = 1.0
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {LOG_FORMAT}",
@@ -25,25 +24,17 @@ _SCHEMA = (
 )
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    """A commit on this connection returns only once it is on the disk."""
-    database = sqlite3.connect(path, _BUSY_S, isolation_level=None, check_same_thread=False)
-    try:
-        database.execute("PRAGMA synchronous = EXTRA")
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
-
-
 def format_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def require_sound(database: sqlite3.Connection, path: Path) -> None:
+def require_race_log(database: sqlite3.Connection, path: Path) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise InputError(f"{path} is not a race log")
     require_readable(path, format_of(database), LOG_FORMAT)
+
+
+def require_sound(database: sqlite3.Connection) -> None:
     if (verdict := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
         raise sqlite3.DatabaseError(verdict.splitlines()[-1])
 
