@@ -148,4 +148,4 @@ def _seconds(text: str, name: str) -> float:
     if re.match(r"\d{4}-", text):
         with suppress(ValueError):
             return timestamp_s(text)
-    return parse_seconds(text, name) if ":" in text else _number(text, name)
+    return np.nan if text.lower() == "nan" else parse_seconds(text, name)
