@@ -139,7 +139,7 @@ def test_a_rival_is_noted_in_a_few_keys(engineer, server):
 
 def test_two_cars_share_the_flags_and_one_key_switches_the_entry(engineer):
     at = engineer("monaco-gen4", cars=("7", "8"))
-    assert "Cars 7 and 8 would both pit on lap" in at.warnings
+    assert len({advice.plan.boost_lap.lap for advice in at.live.view.calls.values()}) == 2
     at.type("49.25\n")
     at.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_F10)
     at.enter("49.05")

@@ -141,8 +141,9 @@ def test_a_double_header_with_two_cars(engineer, root, tmp_path):
         radio(at)
     assert "SC now: PIT +" in at.live.call_panel.lengths.text()
     at.press("F2")
-    assert "PIT +" in at.line(0) and "!! Cars 7 and 8 would both pit" in at.warnings
+    assert "PIT +" in at.line(0) and "PIT +" not in at.line(1)
     at.press("F10")
+    assert "Car 7 has the charger" in at.warnings
     at.ask(f"pit {at.advice.lap + 2}")
     at.press("U")
     at.press("F10")

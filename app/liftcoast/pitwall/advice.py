@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -31,6 +32,7 @@ class Planned:
 
     planner: Planner
     plan: Plan
+    asked: Request
     ignored: str | None
     """Why a forced lap could not be kept to."""
     for_position: bool = False
@@ -45,6 +47,14 @@ class Planned:
         return self.ranked or options(self.planner, self.plan)
 
 
+class ChargerTaken(NamedTuple):
+    """The lap on which this car would have stopped, had the team's other car not needed it."""
+
+    lap: int
+    by_car: str
+    cost_s: float
+
+
 @dataclass(frozen=True)
 class Advice:
     """The call for one car, and all that it rests on."""
@@ -56,6 +66,7 @@ class Advice:
     outlook: Outlook
     count: LapCount
     planned: Planned
+    charger_taken: ChargerTaken | None = None
 
     @property
     def situation(self) -> Situation:
@@ -162,6 +173,15 @@ def advise(
     return Advice(car, tuple(history), present, outlook, count, planned)
 
 
+def without_stop_on(advice: Advice, lap: int) -> Advice:
+    """The quickest call whose stop is on any other lap."""
+    planner, asked = advice.planner, advice.planned.asked
+    request = replace(asked, no_boost_on=(*asked.no_boost_on, lap))
+    return replace(
+        advice, planned=_solve(planner.bundle, planner.rules, planner.car.offsets, request)
+    )
+
+
 def _waits(now: Situation, present: Present, request: Request, plan: Plan) -> Iterator[Request]:
     """Requests that put the call's stop or attack off, because it may have been taken already.
 
@@ -187,7 +207,7 @@ def _faults(plan: Plan) -> set[type]:
 def _solve(bundle: Bundle, rules: Rules, offsets: CarOffsets, request: Request) -> Planned:
     planner = Planner(bundle, rules, offsets)
     try:
-        return Planned(planner, planner.plan(request), None)
+        return Planned(planner, planner.plan(request), request, None)
     except InputError as error:
         free = replace(request, attack_on=(), attack_s=None, boost_on=None, boost_kwh=None)
-        return Planned(planner, planner.plan(free), str(error))
+        return Planned(planner, planner.plan(free), request, str(error))

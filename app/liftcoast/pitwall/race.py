@@ -19,10 +19,11 @@ from liftcoast.facts.field import FollowedFeed
 from liftcoast.facts.kinds import checked
 from liftcoast.facts.laps import Energy
 from liftcoast.facts.standing import StandingFacts
-from liftcoast.facts.timing import MOST_CARS, Crossing, Ruling
+from liftcoast.facts.timing import MOST_CARS, Crossing, Retirement, Ruling
 from liftcoast.pitwall.admission import RulesByLap, addressed, require_possible
 from liftcoast.pitwall.advice import Advice, advise
 from liftcoast.pitwall.car_history import CarHistory
+from liftcoast.pitwall.charger import Claim, sharing_the_charger
 from liftcoast.pitwall.log import RaceLog
 from liftcoast.pitwall.ranking import RankingJob, Rankings, as_called, field_facts
 
@@ -126,7 +127,13 @@ class Race:
     def advice(self, car: str | None = None) -> Advice:
         """The quickest call as it stands now, whatever the field. Asking for it leaves no trace."""
         car = self.team_car(car)
-        return advise(self.bundle, *self._follow(car), car)
+        advice = advise(self.bundle, *self._follow(car), car)
+        for mate in self.facts.team:
+            if mate != car and advice.plan.boost_lap and not self.facts.get(Retirement, mate):
+                theirs = advise(self.bundle, *self._follow(mate), mate)
+                lap = min(advice.lap, theirs.lap)
+                return sharing_the_charger(self._claim(advice, lap), self._claim(theirs, lap))
+        return advice
 
     def as_called(self, car: str | None = None) -> Advice:
         """As `advice`, but keeping to a call that was issued for position."""
@@ -206,6 +213,14 @@ class Race:
         """The call that stands for the coming lap under this flag, if the ranking chose it."""
         told = self._issued(advice.car)[advice.lap + 1]
         return next((c for c in told if c.for_position and c.flag == advice.outlook.flag), None)
+
+    def _claim(self, advice: Advice, lap: int) -> Claim:
+        """`lap` is one that both of the team's cars have completed."""
+        issued, team = self._issued(advice.car), self.facts.team
+        crossed = [self.crossings.by_car.get(car, {}).get(lap) for car in team]
+        index = team.index(advice.car)
+        at_s = own.at_s if (own := crossed[index]) and all(crossed) else 0.0
+        return Claim(advice, issued[max(issued)][-1] if issued else None, (at_s, index))
 
     def _box_taken(self, advice: Advice) -> bool:
         """Whether our other car's latest call for the coming lap is to pit."""

@@ -115,7 +115,18 @@ def warnings(advice: Advice) -> list[str]:
 
 def assumptions(advice: Advice) -> list[str]:
     """The routine warnings: what the call allows for, and what was not read."""
-    return _flag_cautions(advice) + _reading_cautions(advice) if advice.plan.laps else []
+    if not advice.plan.laps:
+        return []
+    return _charger_cautions(advice) + _flag_cautions(advice) + _reading_cautions(advice)
+
+
+def _charger_cautions(advice: Advice) -> list[str]:
+    if not ((taken := advice.charger_taken) and (stop := advice.plan.boost_lap)):
+        return []
+    return [
+        f"Car {taken.by_car} has the charger on lap {taken.lap}, so this car stops on lap "
+        f"{stop.lap}, which costs {taken.cost_s:.1f} s."
+    ]
 
 
 def _flag_cautions(advice: Advice) -> list[str]:
