@@ -6,21 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from liftcoast.analysis.reference_plan import course_of, level_with_kwh
 from liftcoast.arrays import Floats
-from liftcoast.estimation.situation import Situation
 from liftcoast.gui.live.gap_plot import GapPlot
 from liftcoast.gui.plot import DASHED, DOTTED, Plot
 from liftcoast.gui.widgets import yielding
 from liftcoast.pitwall.briefing import Briefing
 from liftcoast.planning.plan import Plan
-
-
-def _course(plan: Plan, name: str) -> tuple[Floats, Floats]:
-    """A state's value by laps done, from where the plan starts."""
-    first_lap = plan.laps[0].lap - 1 if plan.laps else plan.request.last_lap
-    return first_lap + np.arange(len(plan.laps) + 1.0), np.append(
-        getattr(plan.request.state, name), plan.column(name)
-    )
 
 
 class LivePlots(QWidget):
@@ -74,8 +66,11 @@ class LivePlots(QWidget):
         done = np.arange(len(history), dtype=float)
         left_kwh = np.array([now.left_kwh for now in history])
         read = np.array([now.energy.reading_kwh is not None for now in history])
-        laps, projected_kwh = _course(briefing.advice.plan, "energy_kwh")
-        band_kwh, planned = np.append(0, briefing.energy_band_kwh), _course(reference, "energy_kwh")
+        laps, projected_kwh = course_of(briefing.advice.plan, "energy_kwh")
+        band_kwh, planned = (
+            np.append(0, briefing.energy_band_kwh),
+            course_of(reference, "energy_kwh"),
+        )
         self.ahead.level(0, theme.muted, DOTTED)
         drawn = [(self.ahead, 1)]
         if self.energy in self._plots:
@@ -85,8 +80,7 @@ class LivePlots(QWidget):
             drawn.append((self.energy, 0))
         for plot, share in drawn:
             past, future = (
-                kwh
-                - share * (np.interp(x, *planned) + _more_to_charge_kwh(x, now, plan, reference))
+                kwh - share * level_with_kwh(reference, x, plan, now.stop)
                 for x, kwh in ((done, left_kwh), (laps, projected_kwh))
             )
             # A lap past the reference's flag has nothing to be over.
@@ -105,10 +99,10 @@ class LivePlots(QWidget):
         unread = advice.situation.thermometer.unread_laps > awaited
         plot.set_title("Battery (°C)" + ", UNMEASURED" * unread)
         limit_c, margin_c = advice.plan.rules.battery_limit_c, advice.plan.request.margins.battery_c
-        laps, projected_c = _course(advice.plan, "battery_c")
+        laps, projected_c = course_of(advice.plan, "battery_c")
         band_c = np.append(0, briefing.battery_band_c)
         situations = advice.history
-        plot.line(*_course(reference, "battery_c"), theme.muted, DOTTED, 1)
+        plot.line(*course_of(reference, "battery_c"), theme.muted, DOTTED, 1)
         plot.level(limit_c, theme.bad)
         plot.level(limit_c - margin_c, theme.caution, DOTTED)
         plot.label(
@@ -125,12 +119,12 @@ class LivePlots(QWidget):
 
     def _draw_what_if(self, plan: Plan, briefing: Briefing, reference: Plan) -> None:
         colour, advice = self.energy.theme.good, briefing.advice
-        (laps, kwh), planned = _course(plan, "energy_kwh"), _course(reference, "energy_kwh")
-        to_charge_kwh = _more_to_charge_kwh(laps, advice.situation, plan, reference)
-        over_kwh, within = kwh - np.interp(laps, *planned) - to_charge_kwh, laps <= planned[0][-1]
+        (laps, kwh), planned = course_of(plan, "energy_kwh"), course_of(reference, "energy_kwh")
+        over_kwh = kwh - level_with_kwh(reference, laps, plan, advice.situation.stop)
+        within = laps <= planned[0][-1]
         courses = {self.energy: (laps, kwh), self.ahead: (laps[within], over_kwh[within])}
         if advice.planner.bundle.manifest.thermal:
-            courses[self.battery] = _course(plan, "battery_c")
+            courses[self.battery] = course_of(plan, "battery_c")
         courses[self.targets] = plan.column("lap"), plan.column("epl_kwh")
         for plot, (x, y) in courses.items():
             if plot in self._plots and len(x):
@@ -157,16 +151,6 @@ class LivePlots(QWidget):
             else:
                 plot.label(len(course), course[-1], label, colour, (1, course[-1] < 1))
         plot.level(0, theme.muted, DOTTED)
-
-
-def _more_to_charge_kwh(laps: Floats, now: Situation, plan: Plan, reference: Plan) -> Floats:
-    """The reference's Pit Boost still to come, less ours, so that another pit lap makes no spike."""
-    made, planned = now.stop, plan.boost_lap
-    lap, kwh = (planned.lap, planned.boost_kwh) if planned else (made.lap, made.kwh)
-    more_kwh = -(kwh or 0.0) * (laps < (lap or 0))
-    if stop := reference.boost_lap:
-        more_kwh = more_kwh + (stop.boost_kwh or 0.0) * (laps < stop.lap)
-    return np.asarray(more_kwh, float)
 
 
 def _measured(plot: Plot, values: Floats, read: NDArray[np.bool_], colour: str) -> None:
