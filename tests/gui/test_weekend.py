@@ -8,7 +8,7 @@ import pytest
 
 from liftcoast import api
 from liftcoast.feeds.live.opening import DEMO_CARS, DEMO_EVENT, DEMO_FEED
-from liftcoast.gui.live import tab
+from liftcoast.gui.live import key_routing
 
 
 def next_lap(at):
@@ -66,10 +66,10 @@ def test_a_ranked_option_is_picked_and_nothing_ranked_outlives_the_feed(rehearsa
     next_lap(at)
     at.settle()
     picked = next(option for option in at.options[1:] if "Attack now" in option)
-    monkeypatch.setattr(tab, "READING_S", 1e3)
+    monkeypatch.setattr(key_routing, "READING_S", 1e3)
     at.press(picked[0])
     assert "just changed" in at.message and not at.advice.situation.settings.attack_on
-    monkeypatch.setattr(tab, "READING_S", 0.0)
+    monkeypatch.setattr(key_routing, "READING_S", 0.0)
     at.press(picked[0])
     at.settle()
     assert f"ATTACK {picked.split()[3]}" in at.call

@@ -1,16 +1,14 @@
 """The line for a what-if with its answer, and the choice of a lap count that is in doubt."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from liftcoast.analysis.what_if import StandingAnswers, WhatIf
 from liftcoast.analysis.what_if_lap_count import CountChoice
 from liftcoast.analysis.what_if_places import Places
 from liftcoast.analysis.what_if_questions import MOST_LINE_CHARACTERS
 from liftcoast.gui.theme import digits_font
-from liftcoast.gui.widgets import Text, button, column, fill, row
+from liftcoast.gui.widgets import Text, column, fill, row
 from liftcoast.reports import what_if as report
 from liftcoast.reports.words import DOT
 
@@ -18,14 +16,14 @@ from liftcoast.reports.words import DOT
 class WhatIfPanel(QWidget):
     """It is hidden until it is asked for. The live call stays above it."""
 
-    def __init__(self, adopt: Callable[[], object], drop: Callable[[], object]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.line = QLineEdit(maxLength=MOST_LINE_CHARACTERS, placeholderText="what if, then Enter")
         self.line.setAccessibleName("what if")
         self.line.setFixedWidth(150)
         self.answer = Text(font=digits_font(10.5, bold=True), wrap=True)
         self.details = Text(wrap=True)
-        self.adopt, self.drop = button("U adopt", adopt), button("Esc drop", drop)
+        self.adopt, self.drop = QPushButton("U adopt"), QPushButton("Esc drop")
         for key in (self.adopt, self.drop):
             key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         top = row(self.line, self.answer, self.adopt, self.drop, stretch=self.answer)
@@ -65,9 +63,9 @@ class WhatIfPanel(QWidget):
 class CountPanel(QWidget):
     """It is in sight only while the lap count is in doubt."""
 
-    def __init__(self, choose: Callable[[], object]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.text, self.choose = Text(font=digits_font(10), wrap=True), button("L", choose)
+        self.text, self.choose = Text(font=digits_font(10), wrap=True), QPushButton("L")
         self.choose.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         fill(self, row(self.choose, self.text, stretch=self.text), 0)
         self.hide()
