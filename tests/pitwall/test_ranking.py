@@ -159,6 +159,7 @@ def test_a_car_is_not_called_in_for_position_behind_its_team_mate(bundles):
     race = Race(bundles("monaco-gen4"), ["2", "3"])
     for fact in crossings(13):
         race.tell(*facts_from(fact | {"at_s": fact["at_s"] + 3.3 * fact["lap"]}))
+    race.tell(*facts_from({"kind": "reading", "car": "2", "lap": 13, "changes": {"boost_on": 17}}))
     assert not race.advice("3").call.boost_kwh
     job = race.ranking_job("3")
     stop = next(n for n, tried in enumerate(job.ranking.tried) if tried.option.boost_kwh)
