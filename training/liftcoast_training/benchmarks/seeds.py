@@ -20,7 +20,13 @@ def measure(setting: BenchmarkSetup) -> Iterator[str]:
             bundle, folder = setting.bundle, Path(scratch, str(seed))
             if seed != first:
                 make_actor_bundle(
-                    bundle, OurAgent, Recipe(seed=seed), choose_device("auto"), folder, resume=False
+                    bundle,
+                    OurAgent,
+                    Recipe(seed=seed),
+                    choose_device("auto"),
+                    folder,
+                    resume=False,
+                    while_it_helps=True,
                 )
                 bundle = Bundle(folder)
             yield f"seed {seed} trained for {bundle.manifest.made['actor']['seconds']:.0f} s"

@@ -59,7 +59,9 @@ def add_commands(subcommands: Subcommands) -> None:
         sub.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
         budget = sub.add_mutually_exclusive_group()
         budget.add_argument(
-            "--updates", type=count, help=f"learner updates ({usual:,} in our recipe)"
+            "--updates",
+            type=count,
+            help=f"exactly this many learner updates; without it, as many as help, up to {usual:,}",
         )
         budget.add_argument("--minutes", type=number, help="processor time, in place of --updates")
         sub.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
@@ -81,6 +83,11 @@ def _recipe(options: Namespace, full: Recipe | None = None) -> Recipe:
     names = ("seed", "workers", "reward", "minutes")
     chosen = {name: getattr(options, name) for name in names if name in options}
     return replace(recipe, updates=options.updates or recipe.updates, **chosen)
+
+
+def _while_it_helps(options: Namespace, recipe: Recipe) -> bool:
+    """A budget that is given is spent exactly, and so is the published method's."""
+    return options.updates is None and options.minutes is None and recipe.agent != "paper"
 
 
 def _laps(options: Namespace, out: Path | None = None, report: Report = unreported) -> None:
@@ -135,6 +142,7 @@ def _actor(options: Namespace, report: Report = unreported) -> None:
         options.out,
         options.resume,
         report,
+        _while_it_helps(options, recipe),
     )
 
 
@@ -151,7 +159,15 @@ def _field_actor(options: Namespace, report: Report = unreported) -> None:
     _ = bundle.actor  # the league needs it, so its absence is told before the workers start
     if options.event:
         bundle = with_event(bundle, find_event(options.event), work_folder(options.out) / "event")
-    make_field_actor_bundle(bundle, recipe, device, options.out, options.resume, report)
+    make_field_actor_bundle(
+        bundle,
+        recipe,
+        device,
+        options.out,
+        options.resume,
+        report,
+        _while_it_helps(options, recipe),
+    )
 
 
 def _everything(options: Namespace) -> None:

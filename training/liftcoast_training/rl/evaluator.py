@@ -16,7 +16,7 @@ from liftcoast_training.envs.states import grid_requests, loss_s, random_request
 from liftcoast_training.rl.agent import Actor
 from liftcoast_training.rl.metrics import Losses
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.task import LearningCurves, Task
+from liftcoast_training.rl.task import LearningCurves, Patience, Task
 from liftcoast_training.rl.worker import RolloutWorker
 
 _STATES_SEED = 1
@@ -49,6 +49,10 @@ class Evaluator:
             states = torch.tensor(np.column_stack(columns), dtype=torch.float32, device=device)
             return torch.stack(actor(states)).cpu().double().numpy()
 
+        return self.losses_of(network)
+
+    def losses_of(self, network: Callable[..., Array]) -> Losses:
+        """For any function that is called as `actor.onnx` is."""
         planner = self._planner
         policy = ActorPolicy(planner.bundle, planner.rules, network=network)
         trace = drive(planner.car, planner.rules, stacked(self._requests), policy)
@@ -72,4 +76,6 @@ _CURVES = LearningCurves(
     },
     logarithmic=True,
 )
-SINGLE_CAR = Task(RolloutWorker, _evaluator, Losses, _CURVES)
+SINGLE_CAR = Task(
+    RolloutWorker, _evaluator, Losses, _CURVES, Patience(after_gain=4, after_cut=3, cuts=2)
+)

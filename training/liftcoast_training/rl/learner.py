@@ -29,10 +29,10 @@ class Learner:
         )
         self.update: Update = _Captured(self._update) if device.type == "cuda" else self._update
 
-    def set_progress(self, progress: float) -> None:
+    def set_progress(self, progress: float, most_share: float = 1.0) -> None:
         """Learning rates warm up briefly, then fall to their final share."""
         final = self.agent.recipe.final_learning_rate_share
-        share = min(0.05 + 50 * progress, final + (1 - final) * (1 - progress) ** 1.5)
+        share = min(0.05 + 50 * progress, final + (1 - final) * (1 - progress) ** 1.5, most_share)
         for group, first_rate in zip(self.optimiser.param_groups, self._first_rates, strict=True):
             group["lr"].fill_(first_rate * share)
 

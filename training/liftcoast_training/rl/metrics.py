@@ -12,6 +12,9 @@ from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.task import LearningCurves, R
 
 CURVE_FILE = "learning_curve.png"
+_TIE_S = 0.01
+"""The planner itself is only this close to the best race."""
+_LEAST_GAIN_SHARE = 0.03
 
 
 class Losses(NamedTuple):
@@ -35,6 +38,13 @@ class Losses(NamedTuple):
         if not recipe.mid_race_share:
             return self.grid_mean_s
         return self.grid_worst_s + self.mid_race_median_s + self.mid_race_p90_s / 2
+
+    def least_gain(self, recipe: Recipe) -> float:
+        return _LEAST_GAIN_SHARE * self.score(recipe)
+
+    @property
+    def nothing_to_gain(self) -> bool:
+        return max(self) < _TIE_S
 
 
 class Metrics(NamedTuple, Generic[R]):

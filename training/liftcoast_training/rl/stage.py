@@ -26,11 +26,12 @@ def make_actor_bundle(
     out: Path,
     resume: bool,
     report: Report = unreported,
+    while_it_helps: bool = False,
 ) -> None:
     trainer = Trainer(bundle, SINGLE_CAR, agent_type, recipe, device, work_folder(out))
     if resume:
         trainer.resume()
-    publish_actor(bundle, trainer.run(report), out)
+    publish_actor(bundle, trainer.run(report, while_it_helps), out)
 
 
 def how_trained(trained: Trained[Any]) -> dict[str, Any]:
@@ -39,17 +40,21 @@ def how_trained(trained: Trained[Any]) -> dict[str, Any]:
     device = next(agent.parameters()).device
     run = {"device": device.type, "torch": str(torch.__version__), "seconds": last.seconds}
     spent = {name: getattr(last, name) for name in ("updates", "processor_s", "laps_driven")}
-    return {**run, **asdict(agent.recipe), **spent}
+    return {**run, **asdict(agent.recipe), **spent, "stopped_because": trained.stop_reason}
+
+
+def how_it_ended(trained: Trained[Any]) -> str:
+    last = trained.history[-1]
+    return f"After {last.updates:,} updates and {last.seconds:.0f} s, {trained.stop_reason}."
 
 
 def publish_actor(bundle: Bundle, trained: Trained[Losses], out: Path) -> None:
-    actor, losses, _, (*_, last) = trained
-    regret = losses.regret
+    regret = trained.result.regret
     made = {**bundle.manifest.made, "actor": how_trained(trained)}
     manifest = msgspec.structs.replace(bundle.manifest, regret=regret, made=made)
-    publish(out, manifest, {**bundle.files, ACTOR_FILE: actor.to_onnx()})
+    publish(out, manifest, {**bundle.files, ACTOR_FILE: trained.actor.to_onnx()})
     print(
         f"The actor loses at most {regret.grid_worst_s:.3f} s from the grid, "
         f"and {regret.mid_race_median_s:.3f} s "
-        f"at the median from mid-race, after {last.seconds:.0f} s of training.\nWrote {out}"
+        f"at the median from mid-race. {how_it_ended(trained)}\nWrote {out}"
     )

@@ -50,6 +50,13 @@ class Evaluation(Protocol):
     def score(self, recipe: Recipe) -> float:
         """One figure that ranks checkpoints. Less is better."""
 
+    def least_gain(self, recipe: Recipe) -> float:
+        """How far below this score a later one must be to count as better."""
+
+    @property
+    def nothing_to_gain(self) -> bool:
+        """Whether no actor could be measurably better."""
+
     @property
     def summary(self) -> str:
         """A few words for the progress bar."""
@@ -66,6 +73,17 @@ class LearningCurves(NamedTuple):
     logarithmic: bool = False
 
 
+class Patience(NamedTuple):
+    """How long training waits for a gain."""
+
+    after_gain: int
+    """Evaluations, before the learning rates are cut."""
+    after_cut: int
+    """Evaluations, before they are cut again."""
+    cuts: int
+    """Training stops when this many in a row have brought no gain."""
+
+
 class Task(NamedTuple, Generic[R]):
     """One kind of training. Worker processes import `worker` by its name."""
 
@@ -74,3 +92,4 @@ class Task(NamedTuple, Generic[R]):
     """Gives the function that measures an actor."""
     result: Callable[..., R]
     curves: LearningCurves
+    patience: Patience

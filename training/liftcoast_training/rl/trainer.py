@@ -18,6 +18,7 @@ from liftcoast.files import replace_file
 from liftcoast_training.progress import Report, unreported
 from liftcoast_training.rl.learner import Learner
 from liftcoast_training.rl.metrics import Metrics, plot_learning_curve, write_metrics
+from liftcoast_training.rl.plateau import BUDGET_SPENT, Pace, pace_after
 from liftcoast_training.rl.pool import WorkerPool
 from liftcoast_training.rl.recipe import Recipe
 from liftcoast_training.rl.replay import ReplayMemory
@@ -39,6 +40,7 @@ class Trained(NamedTuple, Generic[R]):
     agent: Networks[Any, Any]
     """As training left it."""
     history: list[Metrics[R]]
+    stop_reason: str
 
 
 def choose_device(name: str) -> torch.device:
@@ -111,12 +113,14 @@ class Trainer(Generic[R]):
             part.load_state_dict(saved[name])
         self._history = [Metrics.of(row, self._task.result) for row in saved["history"]]
 
-    def run(self, report: Report = unreported) -> Trained[R]:
+    def run(self, report: Report = unreported, while_it_helps: bool = False) -> Trained[R]:
+        """Spends the recipe's budget, or with `while_it_helps` at most that."""
         recipe, history, agent = self._recipe, self._history, self._learner.agent
         self._work.mkdir(parents=True, exist_ok=True)
         done, seconds_before, learner_s = history[-1][:3] if history else (0, 0.0, 0.0)
         began = time.perf_counter() - seconds_before
         progress = recipe.progress(done, learner_s)
+        pace = self._pace() if while_it_helps else Pace()
         torch.manual_seed(recipe.seed + done)
         pool = WorkerPool(self._bundle.folder, agent, recipe.seed + done, self._task.worker)
         total = None if recipe.minutes else recipe.updates
@@ -125,10 +129,10 @@ class Trainer(Generic[R]):
             for _ in range(0 if done else _FIRST_ROUNDS):
                 pool.start_round()
                 self._replay.add(*pool.finish_round())
-            while progress < 1:
+            while progress < 1 and not pace.stop_reason:
                 round_began_s = time.process_time()
                 pool.start_round()
-                td_error = self._learn(progress)
+                td_error = self._learn(progress, pace)
                 self._replay.add(*pool.finish_round())
                 learner_s += time.process_time() - round_began_s
                 done += recipe.updates_a_round
@@ -141,20 +145,27 @@ class Trainer(Generic[R]):
                     times_s = round(time.perf_counter() - began, 1), round(processor_s, 3)
                     learned = round(float(td_error), 5), evaluate(agent.actor)
                     self._record(Metrics(done, *times_s, self._replay.inserted, *learned))
-                    if progress >= 1 or time.perf_counter() >= self._next_checkpoint_s:
+                    pace = self._pace() if while_it_helps else pace
+                    last = progress >= 1 or pace.stop_reason
+                    if last or time.perf_counter() >= self._next_checkpoint_s:
                         self._save()
                     write_metrics(self._work, history)
                     _report(bar, history[-1])
         plot_learning_curve(self._work, history, self._task.curves)
-        return Trained(self._best, min(history, key=self._score).losses, agent, history)
+        best = min(history, key=self._score).losses
+        return Trained(self._best, best, agent, history, pace.stop_reason or BUDGET_SPENT)
 
-    def _learn(self, progress: float) -> torch.Tensor:
+    def _pace(self) -> Pace:
+        evaluations = [metrics.losses for metrics in self._history]
+        return pace_after(evaluations, self._recipe, self._task.patience)
+
+    def _learn(self, progress: float, pace: Pace) -> torch.Tensor:
         recipe = self._recipe
         first = recipe.first_importance_exponent
         sample = self._replay.sample(
             recipe.updates_a_round, recipe.batch_size, first + (1 - first) * progress
         )
-        self._learner.set_progress(progress)
+        self._learner.set_progress(progress, pace.rate_share)
         td_errors = torch.stack(list(map(self._learner.update, sample.rows, sample.weights)))
         self._replay.prioritise(sample.indexes, td_errors)
         return td_errors.abs().mean()

@@ -17,8 +17,8 @@ from liftcoast.simulation.field.simulator import Simulator
 from liftcoast_training.progress import Report, unreported
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.recipe import Recipe
-from liftcoast_training.rl.stage import how_trained
-from liftcoast_training.rl.task import LearningCurves, Task
+from liftcoast_training.rl.stage import how_it_ended, how_trained
+from liftcoast_training.rl.task import LearningCurves, Patience, Task
 from liftcoast_training.rl.trainer import Trainer
 from liftcoast_training.selfplay.league import League, every_slot, lots
 from liftcoast_training.selfplay.networks import FieldActor, FieldAgent
@@ -34,6 +34,8 @@ class MeanFinish(NamedTuple):
     position: float
     points: float
     legal_share: float
+    score_error: float = 0.0
+    """The standard error of `score`."""
 
     @property
     def summary(self) -> str:
@@ -41,6 +43,13 @@ class MeanFinish(NamedTuple):
 
     def score(self, recipe: Recipe) -> float:
         return PLACE_POINTS * self.position - self.points
+
+    def least_gain(self, recipe: Recipe) -> float:
+        return self.score_error
+
+    @property
+    def nothing_to_gain(self) -> bool:
+        return False
 
 
 def finishes(bundle: Bundle, driver: SeatDriver, races: int) -> MeanFinish:
@@ -50,7 +59,9 @@ def finishes(bundle: Bundle, driver: SeatDriver, races: int) -> MeanFinish:
     result = league.race(
         simulator, simulator.grid(luck), luck, every_slot(luck, field.cars), driver
     )
-    return MeanFinish(*(round(float(figure.mean()), 4) for figure in result))
+    error = (PLACE_POINTS * result.position - result.points).std() / races**0.5
+    figures = (*(figure.mean() for figure in result), error)
+    return MeanFinish(*(round(float(figure), 4) for figure in figures))
 
 
 def _evaluator(bundle: Bundle, recipe: Recipe) -> Callable[[FieldActor], MeanFinish]:
@@ -62,6 +73,7 @@ SELF_PLAY = Task(
     _evaluator,
     MeanFinish,
     LearningCurves("mean from all grid slots", {"position": "finishing place", "points": "points"}),
+    Patience(after_gain=2, after_cut=1, cuts=1),
 )
 
 
@@ -76,17 +88,17 @@ def make_field_actor_bundle(
     out: Path,
     resume: bool,
     report: Report = unreported,
+    while_it_helps: bool = False,
 ) -> None:
     trainer = Trainer(bundle, SELF_PLAY, FieldAgent, recipe, device, field_work_folder(out))
     if resume:
         trainer.resume()
-    trained = trainer.run(report)
+    trained = trainer.run(report, while_it_helps)
     made = {**how_trained(trained), **trained.result._asdict()}
     manifest = msgspec.structs.replace(
         bundle.manifest, made={**bundle.manifest.made, "field_actor": made}
     )
     publish(out, manifest, {**bundle.files, FIELD_ACTOR_FILE: trained.actor.to_onnx()})
     print(
-        f"The field actor averages {trained.result.summary}, "
-        f"after {made['processor_s']:.0f} s of processor time.\nWrote {out}"
+        f"The field actor averages {trained.result.summary}. {how_it_ended(trained)}\nWrote {out}"
     )
