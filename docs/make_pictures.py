@@ -12,6 +12,7 @@ from liftcoast.analysis.launch import Launch
 from liftcoast.analysis.scenario import Scenario
 from liftcoast.feeds.live.rehearsal import Rehearsal
 from liftcoast.gui.jobs import JobThread
+from liftcoast.gui.new_event.draft import CircuitChoice
 from liftcoast.gui.window import MainWindow
 from liftcoast.pitwall.data_folder import DataFolder
 
@@ -65,6 +66,20 @@ def rehearse_laps(window: MainWindow, laps: int) -> None:
         settle(window)
 
 
+def place_circuit(window: MainWindow) -> None:
+    """The example outline on the first step of a new event, with its start line on a straight."""
+    window.begin_event()
+    circuit = window.new_event.circuit
+    circuit.choose(CircuitChoice("outline", DOCS / "examples" / "outline.csv"))
+    while circuit.reader.running:
+        QCoreApplication.processEvents()
+        QThread.msleep(2)
+    circuit.form.offer("start_m", "1850")
+    circuit.form.offer("zone_m", "1350")
+    circuit.names.offer("title", "My circuit")
+    circuit.folder.say("It is saved in your events folder, with its bundle beside it.", "muted")
+
+
 def draw(folder: Path) -> None:
     window = MainWindow(DataFolder())
     window.resize(1366, 768)
@@ -101,6 +116,8 @@ def draw(folder: Path) -> None:
     save("risk")
     window.tabs.setCurrentIndex(2)
     save("model")
+    place_circuit(window)
+    save("new-event")
     window.rehearse()
     settle(window)
     rehearse_laps(window, 13)

@@ -1,5 +1,7 @@
+import shutil
 import sys
 
+import numpy as np
 import psutil
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -8,9 +10,13 @@ from PySide6.QtWidgets import QApplication, QLabel
 from liftcoast.bundle.bundle import Bundle
 from liftcoast.event.event import read_event
 from liftcoast.gui import training_extra
+from liftcoast.gui.new_event import draft
 from liftcoast.gui.new_event.draft import CircuitChoice
 from liftcoast.gui.new_event.map_view import START, ZONE
 from liftcoast.gui.new_event.tab import CIRCUIT, FIT, RULES
+from liftcoast_training.lapsim.optimal_lap import LapSolver
+from liftcoast_training.lapsim.racing_line import racing_line
+from liftcoast_training.new_event import CircuitFile
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -20,6 +26,14 @@ def at(engineer):
     at = engineer()
     at.control("N")
     return at
+
+
+@pytest.fixture
+def outline(write):
+    """An anticlockwise ellipse 898 m round, on which laps are quick to simulate."""
+    angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    points = (f"{200 * np.cos(angle):.2f},{70 * np.sin(angle):.2f}" for angle in angles)
+    return write("\n".join(["x_m,y_m", *points]), "ellipse.csv")
 
 
 def finish(at):
@@ -44,23 +58,24 @@ def type_rules(at, figures):
         at.retype(at.window.new_event.rules.form.inputs[name], text)
 
 
-def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, root, home):
+def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, outline, home):
     tab = at.window.new_event
     circuit, view = tab.circuit, tab.circuit.map
     assert not tab.next.isEnabled()
-    choose(at, "outline", root / "docs/examples/outline.csv")
-    assert view.caption == "2,320 m, anticlockwise" and view.hasFocus() and at.in_view(tab.next)
+    choose(at, "outline", outline)
+    assert view.lap_m == pytest.approx(898, abs=5) and "anticlockwise" in view.caption
+    assert view.hasFocus() and at.in_view(tab.next)
 
-    qtbot.mouseClick(view, LEFT, pos=view.pixel_at(1800).toPoint() + QPoint(0, 4))
+    qtbot.mouseClick(view, LEFT, pos=view.pixel_at(700).toPoint() + QPoint(0, 4))
     qtbot.mousePress(view, LEFT, pos=view.pixel_at(view.places_m[ZONE]).toPoint())
-    qtbot.mouseMove(view, view.pixel_at(1000).toPoint())
+    qtbot.mouseMove(view, view.pixel_at(300).toPoint())
     qtbot.mouseRelease(view, LEFT)
     at.press("Right", Qt.KeyboardModifier.ShiftModifier)
-    assert view.places_m == pytest.approx({START: 1800, ZONE: 1050}, abs=5)
+    assert view.places_m == pytest.approx({START: 700, ZONE: 350}, abs=5)
     circuit.form.inputs["reverse"].click()
-    at.retype(circuit.form.inputs["length_m"], "2400")
+    at.retype(circuit.form.inputs["length_m"], "920")
     at.retype(circuit.names.inputs["title"], "Harbour <b>2027</b>")
-    assert view.caption == "2,400 m, clockwise"
+    assert view.caption == "920 m, clockwise"
 
     tab.next.click()
     type_rules(at, {"rules.laps": "5", "rules.attack.splits_s": "1+3 or 2+2"})
@@ -68,7 +83,7 @@ def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, root, home):
     finish(at)
     assert tab.step == RULES and "attacks do not fit" in tab.refusals.text()
     assert "needs no saving" in tab.cautions.text()
-    type_rules(at, {"rules.laps": "40"})
+    type_rules(at, {"rules.laps": "40", "rules.energy_kwh": "14"})
     tab.next.click()
     finish(at)
     assert tab.step == FIT and not (tab.refusals.text() or tab.cautions.text())
@@ -92,22 +107,80 @@ def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, root, home):
     assert all(p.status() == "zombie" for p in psutil.wait_procs(family, 30)[1])
 
     assert at.window.tabs.currentIndex() == 0 and at.advice.plan.feasible
-    assert at.advice.plan.laps[5].epl_kwh == pytest.approx(38.5 / 40, abs=0.1)
+    assert at.advice.plan.laps[5].epl_kwh == pytest.approx(14 / 40, abs=0.04)
     assert at.call.startswith(f"LAP 1 {at.advice.printed.call.epl_kwh:.2f} kWh")
     path = home / "events/harbour-b-2027-b.toml"
     event, bundle = read_event(path), Bundle(path.with_suffix(""))
     assert bundle.event == event and "# the allowance" in path.read_text("utf-8")
-    assert sum(bundle.line.curvature_per_m) < 0 and event.circuit.length_m == 2400
-    assert event.rules.attack.zone == pytest.approx((1800 - 1050) / 2320, abs=0.005)
+    assert sum(bundle.line.curvature_per_m) < 0 and event.circuit.length_m == 920
+    assert event.rules.attack.zone == pytest.approx((700 - 350) / 898, abs=0.01)
     assert event.rules.attack.splits_s == ((60, 180), (120, 120))
 
 
-def test_typed_figures_survive_a_template_a_step_back_and_a_refusal(at, root):
+def logger_file(lap, line):
+    """Two optimal laps, as a logger would have them."""
+    step_s, steps = np.tile(lap.step_s, 2), np.tile(np.arange(len(lap.step_s)), 2)
+    entry_kph = 3.6 * (lap.speed_m_s + np.roll(lap.speed_m_s, 1)) / 2
+    channels = entry_kph[steps], lap.power_kw[steps], line.positions_m()[steps]
+    table = np.column_stack([step_s.cumsum() - step_s, line.step_m * steps, *channels])
+    rows = (",".join(f"{value:.3f}" for value in row) for row in table)
+    return "\n".join(["time_s,lap_distance_m,speed_kmh,power_kw,x_m,y_m", *rows])
+
+
+def test_a_logged_lap_gives_the_circuit_and_the_car_and_the_event_reopens(
+    at, paper, outline, write, tmp_path
+):
+    line = racing_line(CircuitFile(outline).read(), "", "")
+    lap = LapSolver(paper.event, line).solve(0.45, 1)
+    tab = at.window.new_event
+    circuit, fit, path = tab.circuit, tab.fit, tmp_path / "our events/test day.toml"
+    choose(at, "logged-lap", write(logger_file(lap, line), "run 3.csv"))
+    assert circuit.map.lap_m == pytest.approx(line.length_m, rel=0.01)
+    assert not circuit.form.inputs["reverse"].isVisible()
+    at.retype(circuit.form.inputs["start_m"], "100")
+    at.retype(circuit.form.inputs["zone_m"], "500")
+    at.retype(circuit.names.inputs["file"], str(path))
+    tab.next.click()
+    pick(at, tab.rules.template, "Gen2")
+    type_rules(at, {"rules.energy_kwh": "20", "rules.clock.duration_s": "20"})
+    tab.next.click()
+    finish(at)
+    unfitted = read_event(path)
+    assert tab.step == FIT and unfitted.circuit.file == "test day.racing_line.json"
+
+    fit.start.click()
+    finish(at)
+    fitted = read_event(path)
+    assert fitted.source_of("car.grip").basis == "fitted"
+    assert fitted.rules.typical_lap_s == pytest.approx(lap.lap_time_s, rel=0.015)
+    assert unfitted.rules.typical_lap_s > 1.02 * lap.lap_time_s
+    assert np.abs(np.subtract(fit.fit.model_kph, fit.fit.logged_kph)).mean() < 4
+    assert len(fit.traces.marks) == 6 and fit.figures.source.texts[0][0] == "Grip in the race"
+    assert "car." not in str(fit.figures.source.texts) + fit.findings.text()
+
+    fitted_text = path.read_bytes()
+    at.retype(fit.form.inputs["pole"], "27.2")
+    fit.start.click()
+    fit.cancel.click()
+    finish(at)
+    assert fit.status.text().startswith("Cancelled") and path.read_bytes() == fitted_text
+    copy = shutil.copytree(path.parent, tmp_path / "moved") / path.name
+    fit.undo.click()
+    assert read_event(path) == unfitted and not fit.fit
+
+    tab.open_event(copy)
+    finish(at)
+    assert tab.draft.event == fitted and not tab.draft.changed and fit.fit
+    assert tab.rules.form.inputs["rules.energy_kwh"].text() == "20"
+    assert circuit.form.inputs["zone_m"].text() == "500" and "laps" in tab.summary.text()
+
+
+def test_typed_figures_survive_a_template_a_step_back_and_a_refusal(at, outline, root):
     tab = at.window.new_event
     boxes = tab.rules.form.inputs
     choose(at, "outline", root / "README.md")
     assert "README.md" in tab.message.text() and not tab.next.isEnabled()
-    choose(at, "outline", root / "docs/examples/outline.csv")
+    choose(at, "outline", outline)
     tab.next.click()
     type_rules(at, {"rules.energy_kwh": "47,5", "car.race_power_kw": "220"})
     pick(at, tab.rules.template, "Gen2")
@@ -150,7 +223,8 @@ def test_without_the_extra_both_tabs_say_how_to_get_it(engineer, monkeypatch, fr
     monkeypatch.setattr(training_extra, "find_spec", lambda name: name != "torch")
     monkeypatch.setattr(sys, "prefix", "elsewhere")
     monkeypatch.setattr(sys, "frozen", frozen, raising=False)
+    monkeypatch.setattr(draft, "templates", dict)  # the frozen app has none
     at.control("N")
-    at.window.new_event.findChild(training_extra.MissingExtra).copy.click()
-    assert command in QApplication.clipboard().text() and not at.window.new_event.next.isVisible()
+    at.window.tabs.currentWidget().findChild(training_extra.MissingExtra).copy.click()
+    assert command in QApplication.clipboard().text()
     assert any(command in label.text() for label in at.window.model.findChildren(QLabel))

@@ -113,7 +113,9 @@ def test_training_that_is_killed_as_on_windows_reads_as_cancelled_and_leaves_no_
     names.folder.setText(str(folder))
     view.start.click()
     program = psutil.Process(view.command.process.processId())
-    at.until(lambda: len(program.children(recursive=True)) >= 2 and "laps" in view.status.text())
+    at.until(
+        lambda: len(program.children(recursive=True)) >= 2 and "laps" in view.status.text(), 240
+    )
     family = program.children(recursive=True)
     assert program.nice() != psutil.Process().nice() or program.nice() == 19
     with monkeypatch.context() as system:

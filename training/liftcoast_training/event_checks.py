@@ -34,17 +34,16 @@ def review_event(event: Event, pace: RacePace) -> Review:
     even_kwh, flat_out = pace.even_kwh(rules.laps), pace.flat_out
     lap = pace.lap(even_kwh)
     findings = [*_length(rules, pace), *_energy(rules, pace, lap), *_attacks(event)]
-    summary = f"{rules.laps} laps, with {even_kwh:.2f} kWh for each"
     if lap:
-        summary += f", of about {clock(lap.lap_time_s, 1)}"
         findings += [
             *_pit_boost(rules, pace, lap),
             *_pace_figures(event, lap),
             *_heat(event, pace, lap),
         ]
-    summary += (
-        f". Flat out, a lap takes {clock(flat_out.lap_time_s, 1)} "
-        f"and {flat_out.energy_kwh:.2f} kWh."
+    about = f" of about {clock(lap.lap_time_s, 1)}" if lap else ""
+    summary = (
+        f"{rules.laps} laps{about}, with {even_kwh:.2f} kWh for each. Flat out, a lap takes "
+        f"{clock(flat_out.lap_time_s, 1)} and {flat_out.energy_kwh:.2f} kWh."
     )
     return Review(summary, tuple(sorted(findings, key=lambda finding: not finding.refused)))
 

@@ -15,6 +15,7 @@ from liftcoast.fault_log import fault_log_path
 from liftcoast.gui.jobs import JobThread
 from liftcoast.gui.live.tab import LiveTab
 from liftcoast.gui.theme import DARK, LIGHT
+from liftcoast.gui.training_extra import MissingExtra, can_train
 from liftcoast.gui.widgets import SHEET_FILTERS, choose_path, fill, scrolling
 from liftcoast.pitwall.data_folder import DataFolder
 
@@ -42,7 +43,7 @@ class MainWindow(QMainWindow):
         self._add_menus()
         self._apply_theme()
         self.tabs.currentChanged.connect(self._follow_live)
-        self.tabs.currentChanged.connect(lambda index: index == 4 and self.new_event)
+        self.tabs.currentChanged.connect(self._build_new_event)
         self.live.shown.connect(self._follow_live)
 
     # The other tabs are built on first sight, which keeps the launch short.
@@ -86,6 +87,17 @@ class MainWindow(QMainWindow):
         self._place(4, tab)
         tab.redraw()
         return tab
+
+    @cached_property
+    def _missing_extra(self) -> MissingExtra:
+        page = MissingExtra()
+        self._place(4, page)
+        return page
+
+    def _build_new_event(self, index: int) -> QWidget | None:
+        if index != 4:
+            return None
+        return self.new_event if can_train() else self._missing_extra
 
     def _place(self, index: int, tab: QWidget) -> None:
         page = self.tabs.widget(index)
@@ -154,7 +166,8 @@ class MainWindow(QMainWindow):
 
     def begin_event(self) -> None:
         self.tabs.setCurrentIndex(4)
-        self.new_event.begin()
+        if can_train():
+            self.new_event.begin()
 
     def _open_feed_form(self) -> None:
         self.tabs.setCurrentIndex(0)

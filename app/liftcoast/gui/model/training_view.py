@@ -145,7 +145,11 @@ class TrainingView(QWidget):
         elif outcome.complaint:
             self.status.say(f"{outcome.complaint}{still}", "bad")
         else:
-            self.status.say(f"Trained. The bundle is the folder {self._folder}.", "good")
+            self.status.say(
+                f"Trained, into the folder {self._folder}. A race that was started on it "
+                "meanwhile keeps the bundle as it was then.",
+                "good",
+            )
         self.running_changed.emit()
 
     def redraw(self) -> None:

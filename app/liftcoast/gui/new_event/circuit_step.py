@@ -50,6 +50,7 @@ class CircuitStep(QWidget):
     def __init__(self, draft: Draft) -> None:
         super().__init__()
         self._draft, self.reader, self.map = draft, TrainingCommand(self), MapView()
+        self._choice: CircuitChoice | None = None
         self.form = FiguresForm([list(_FIELDS.values())], self._take_place)
         self.names = FiguresForm([_NAMES], self._take_name)
         self.source, self.folder, self.mark = Line(tone="muted"), Text(wrap=True), QComboBox()
@@ -91,7 +92,13 @@ class CircuitStep(QWidget):
 
     def choose(self, choice: CircuitChoice) -> None:
         """The circuit that is shown stays until the new one has been read."""
-        self._read(choice.option, choice)
+        if self.isEnabled():  # its dialog may have stayed open while the event was put to use
+            self._read(choice.option, choice)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is a circuit, and no other is about to take its place."""
+        return bool(self.map.map) and not (self.reader.running and self._choice)
 
     def show_draft(self, draft: Draft) -> None:
         """Another event than the last has no map until one is read."""
@@ -111,11 +118,12 @@ class CircuitStep(QWidget):
         choose_path(self, "Circuit", lambda path: self.choose(CircuitChoice(kind, path)), filters)
 
     def _read(self, source: str, choice: CircuitChoice | None) -> None:
-        self.reader.start(["line", "--json", source], partial(self._was_read, choice))
+        self._choice = choice
+        self.reader.start(["line", "--json", source], self._was_read)
         self._show_change()
 
-    def _was_read(self, choice: CircuitChoice | None, outcome: Outcome) -> None:
-        draft, view = self._draft, self.map
+    def _was_read(self, outcome: Outcome) -> None:
+        draft, view, choice = self._draft, self.map, self._choice
         if outcome.succeeded:
             if choice:  # an event whose outline had gone missing is being shown where it is now
                 draft.choose_circuit(choice, keep_placement=bool(draft.saved and not view.map))
@@ -164,7 +172,8 @@ class CircuitStep(QWidget):
             self._draft.choose_path(value)
 
     def _take_folder(self, folder: Path) -> None:
-        self.names.offer("file", str(folder / self._draft.path.name))
+        if self.isEnabled():
+            self.names.offer("file", str(folder / self._draft.path.name))
 
     def _moved(self) -> None:
         self.form.forget_refusals()
@@ -199,9 +208,11 @@ class CircuitStep(QWidget):
             zone_m = round(draft.event.rules.attack.zone * view.lap_m)
             values = msgspec.to_builtins(circuit) | {_ZONE_M: zone_m}
             self.form.inputs[_LENGTH_M].setPlaceholderText(f"{view.map.length_m:.0f} in the file")
-            self.form.inputs[_REVERSE].setEnabled(view.map.reversible)
+            if not view.map.reversible:
+                del values[_REVERSE]
         self.form.show_values(values)
-        self._placing.setEnabled(bool(view.map))
+        for part in (self._placing, view):
+            part.setEnabled(bool(view.map) and not self.reader.running)
         self.names.show_values({"title": draft.event.title, "file": path.name})
         copy = "A copy is saved" if draft.saved and path != draft.saved else "It is saved"
         self.folder.say(f"{copy} in {path.parent}, with its bundle in a folder beside it.", "muted")

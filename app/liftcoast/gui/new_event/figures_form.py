@@ -37,6 +37,11 @@ class FiguresForm(QWidget):
         """A line for each figure that is still refused."""
         return "\n".join(complaint for _, complaint in self._refused.values())
 
+    def finish_typing(self) -> None:
+        """A figure that is still being typed counts, though a shortcut leaves the focus on it."""
+        for box in self.inputs.values():
+            box.clearFocus()
+
     def forget_refusals(self) -> None:
         self._refused.clear()
 

@@ -77,7 +77,7 @@ _COLUMNS = (
     Column("before", "Before", decimals=3),
     Column("value", "Fitted", decimals=3),
     Column("error", "±", decimals=3),
-    Column("pinned", "The data"),
+    Column("pinned", "Pinned down"),
 )
 _ABOUT = (
     "A template's car can be several seconds a lap from yours. Give logged race laps, a pole time, "
@@ -117,7 +117,7 @@ class FitStep(QWidget):
         about = Text(_ABOUT, "muted", wrap=True)
         side = column(about, self._inputs, buttons, self._busy, self.status, None)
         side.setFixedWidth(400)
-        below = split((self.figures, 1), (scrolling(column(self.findings, None)), 1))
+        below = split((self.figures, 11), (scrolling(column(self.findings, None)), 9))
         self._results = split((self.traces, 3), (below, 2), upright=True)
         self._no_fit = Text("The logged and the modelled speed will be drawn here.", "muted")
         self._no_fit.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -166,6 +166,7 @@ class FitStep(QWidget):
         self.undo.setEnabled(untouched and not running)
 
     def _start(self) -> None:
+        self.form.finish_typing()
         event_file, given = self._draft.saved, self._given
         assert event_file
         if self.form.complaint or not (given["log"] or given["qualifying-log"] or given["pole"]):
@@ -176,7 +177,7 @@ class FitStep(QWidget):
         files = event_file, event_file.with_suffix(f".{LINE_FILE}"), _report_path(event_file)
         before = {path: path.read_bytes() for path in files if path.is_file()}
         options = [f"--{name}={value}" for name, value in given.items() if value is not None]
-        self.status.say("Reading the laps…", "muted")
+        self.status.say("Fitting. This can take a minute.", "muted")
         self.command.start(
             ["fit", *options, "--write", f"--report={_report_path(event_file)}", event_file],
             partial(self._ended, before),
@@ -237,7 +238,7 @@ class FitStep(QWidget):
                 figure.before,
                 figure.value,
                 figure.error,
-                "pins it down" if figure.pinned else "CANNOT pin it down",
+                "yes" if figure.pinned else "NO",
             ]
             for figure in (fit.figures if fit else ())
         ]

@@ -19,7 +19,6 @@ from liftcoast.gui.new_event.draft import Draft, bundle_folder
 from liftcoast.gui.new_event.fit_step import FitStep
 from liftcoast.gui.new_event.rules_step import RulesStep
 from liftcoast.gui.training_command import Outcome, TrainingCommand
-from liftcoast.gui.training_extra import MissingExtra, can_train
 from liftcoast.gui.widgets import Text, button, choose_path, column, fill, row
 
 CIRCUIT, RULES, FIT, TRAIN = range(4)
@@ -65,8 +64,7 @@ class NewEventTab(QWidget):
         files = self.afresh, self.open, self.show_folder
         buttons = row(*files, None, self.save, self.back, self.next)
         words = self.summary, self.refusals, self.cautions, self.message
-        self._body = column(self.steps, *words, buttons, stretch=self.steps)
-        fill(self, self._body if can_train() else MissingExtra())
+        fill(self, column(self.steps, *words, buttons, stretch=self.steps))
 
     @property
     def step(self) -> int:
@@ -86,6 +84,8 @@ class NewEventTab(QWidget):
 
     def open_event(self, path: Path) -> None:
         try:
+            if self._working:
+                raise InputError("Another event cannot be opened until this one's work has ended.")
             if path.name == EVENT_FILE and path.with_name(MANIFEST_FILE).is_file():
                 raise InputError(
                     f"{path} is a bundle's own copy, which must stay as it is. Open the event file "
@@ -95,9 +95,8 @@ class NewEventTab(QWidget):
         except InputError as error:
             self._say(str(error), "bad")
             return
-        if not self._working:
-            self._take_up(draft)
-            self._read_again()
+        self._take_up(draft)
+        self._read_again()
 
     def _start_afresh(self) -> None:
         if self._may_drop_draft():
@@ -146,8 +145,8 @@ class NewEventTab(QWidget):
         self._show_state()
 
     def _save(self, then: Callable[[], Any] | None = None) -> None:
-        if focused := self.focusWidget():
-            focused.clearFocus()  # a figure that is still being typed counts
+        for form in (self.circuit.form, self.circuit.names, self.rules.form):
+            form.finish_typing()
         if complaint := self._complaint():
             self.steps.setCurrentIndex(CIRCUIT if self.circuit.complaint else RULES)
             self._say(f"Put this right first. {complaint}", "bad")
@@ -201,8 +200,9 @@ class NewEventTab(QWidget):
         self._show_state()
 
     def _show_state(self) -> None:
-        draft, working, has_map = self.draft, self._working, bool(self.circuit.map.map)
-        reading = self.circuit.reader.running
+        draft, working, has_map = self.draft, self._working, self.circuit.is_settled
+        if not has_map:  # or Qt would go through the steps as each is disabled
+            self.steps.setCurrentIndex(CIRCUIT)
         for step in (RULES, FIT, TRAIN):
             self.steps.setTabEnabled(step, has_map)
         for widget in (self.circuit, self.rules, self.afresh, self.open):
@@ -210,7 +210,7 @@ class NewEventTab(QWidget):
         ready = bool(draft.saved) and not (self._saving or draft.changed)
         self.fit.setEnabled(ready and not self.training.command.running)
         self.training.setEnabled(ready and not self.fit.command.running)
-        self.save.setEnabled(has_map and not (working or reading))
+        self.save.setEnabled(has_map and not working)
         self.show_folder.setEnabled(bool(draft.saved))
         self.back.setEnabled(self.step > CIRCUIT)
         self.next.setEnabled(has_map and self.step < TRAIN and not self._saving)
