@@ -74,10 +74,10 @@ def place_circuit(window: MainWindow) -> None:
     while circuit.reader.running:
         QCoreApplication.processEvents()
         QThread.msleep(2)
-    circuit.form.offer("start_m", "1850")
-    circuit.form.offer("zone_m", "1350")
+    circuit.form.offer("start_m", "2150")
+    circuit.form.offer("zone_m", "1050")
     circuit.names.offer("title", "My circuit")
-    circuit.folder.say("It is saved in your events folder, with its bundle beside it.", "muted")
+    circuit.names.offer("file", "/events/my-circuit.toml")  # nothing is saved on this step
 
 
 def draw(folder: Path) -> None:

@@ -39,6 +39,7 @@ def test_the_shipped_events_make_sense(bundles, name):
     ("changes", "said", "refused"),
     [
         ({"rules.laps": 22, "ranges.epl_kwh": [1.2, 2.5]}, "needs no saving", False),
+        ({"rules.laps": 26}, "next to no saving", False),
         ({"rules.energy_kwh": 22, "ranges.epl_kwh": [0.4, 1.2]}, "very heavy saving", False),
         ({"rules.energy_kwh": 10, "ranges.epl_kwh": [0.2, 0.5]}, "absurd saving", True),
         ({"rules.energy_kwh": 2}, "too little to get round", True),

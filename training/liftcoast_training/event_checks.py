@@ -19,8 +19,8 @@ from liftcoast_training.lapsim.battery import temperature_rise_c
 from liftcoast_training.lapsim.optimal_lap import OptimalLap
 from liftcoast_training.race_pace import LEAST_EPL_SHARE, RacePace
 
-_HEAVY_SAVING, _ABSURD_SAVING = 1.15, 1.5
-"""An even lap's time over a flat-out one's. The second is about a safety car's."""
+_SLIGHT_SAVING, _HEAVY_SAVING, _ABSURD_SAVING = 1.001, 1.15, 1.5
+"""An even lap's time over a flat-out one's. The last is about a safety car's."""
 _STALE_LAP_SHARE = 0.05
 _ROOM_TO_SAVE = 0.9
 """The EPL range should reach down to this share of an even split."""
@@ -116,6 +116,11 @@ def _energy(rules: Rules, pace: RacePace, lap: OptimalLap | None) -> Iterator[Fi
             f"The race needs no saving: {rules.laps} laps flat out use {flat_out_kwh:.1f} kWh of "
             f"the {rules.laps * even_kwh:.1f} that there are, so every call would be flat out "
             f"unless the battery is hot. {remedy}"
+        )
+    elif slower < _SLIGHT_SAVING:
+        yield Finding(
+            f"The race needs next to no saving: {split}, which costs only "
+            f"{lap.lap_time_s - flat_out.lap_time_s:.2f} s a lap against flat out. {remedy}"
         )
 
 

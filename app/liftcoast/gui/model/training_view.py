@@ -51,12 +51,13 @@ class TrainingView(QWidget):
         self.start, self.cancel = button("&Train", self._start), button("Cancel", self._cancel)
         self.open = button("New race on it", lambda: self.race_wanted.emit(self._folder))
         self.status, self.progress = Text(wrap=True), QProgressBar()
+        self.progress.setFixedWidth(380)
         self.curve = Plot("The actor's loss (s)", "updates")
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.command.said.connect(self.output.appendPlainText)
         self._timer.timeout.connect(self._follow)
         buttons = self.start, self.cancel, self.open
-        controls = row(*buttons, self.quick, self.field_actor, self.progress, stretch=self.progress)
+        controls = row(*buttons, self.quick, self.field_actor, None, self.progress)
         body = yielding(split((self.curve, 3), (self.output, 2)))
         fill(self, column(controls, self.status, body, stretch=body), 0)
         self.show_event("", Path())
@@ -70,7 +71,6 @@ class TrainingView(QWidget):
         self._event, self._folder = event, folder
         standing = self._standing() if event else ""
         self._show_controls(usable=standing == "trained")
-        self.progress.reset()
         self.status.say(
             {
                 "": "Name an event file, and a folder for its bundle.",
@@ -95,6 +95,7 @@ class TrainingView(QWidget):
         self.start.setEnabled(bool(self._event) and not running)
         self.cancel.setEnabled(running)
         self.open.setEnabled(usable)
+        self.progress.setVisible(running)
         for choice in (self.quick, self.field_actor):
             choice.setEnabled(not running)
 
@@ -138,7 +139,6 @@ class TrainingView(QWidget):
         self._timer.stop()
         self._busy_folders.discard(self._folder.resolve())
         usable = self._follow()
-        self.progress.reset()
         still = " The bundle gives calls all the same, without the rest." * usable
         if outcome.cancelled:
             self.status.say(f"Cancelled.{still}")
@@ -169,7 +169,7 @@ class TrainingView(QWidget):
             self.curve.label(
                 updates[-1], top_s, key, self.curve.theme.series(index), (1, -0.8 * index)
             )
-        self.curve.include([0], [0])
+        self.curve.include([0, 100], [0, 0.1])
         self.curve.level(0, self.curve.theme.muted)
         self.curve.end()
 
