@@ -77,5 +77,5 @@ _CURVES = LearningCurves(
     logarithmic=True,
 )
 SINGLE_CAR = Task(
-    RolloutWorker, _evaluator, Losses, _CURVES, Patience(after_gain=4, after_cut=3, cuts=2)
+    RolloutWorker, _evaluator, Losses, _CURVES, Patience(after_gain=3, after_cut=3, cuts=2)
 )
