@@ -50,13 +50,11 @@ def drive_steps(
     speed = (entry_m_s + exit_m_s) / 2
     time_s = line.step_m / speed
 
-    pressure = _AIR_KG_M3 * speed**2 / 2
-    load_n = car.mass_kg * GRAVITY + car.lift_area_m2 * pressure
     tyre_n = forces.drive_n - forces.regen_n - forces.brake_n
-    net_n = tyre_n - car.drag_area_m2 * pressure - car.rolling_resistance * load_n
+    net_n = tyre_n - resistance_n(car, speed)
     inertia_n = car.mass_kg * (exit_m_s**2 - entry_m_s**2) / (2 * line.step_m)
 
-    grip_n = car.grip * load_n
+    grip_n = car.grip * _load_n(car, speed)
     cornering = (car.mass_kg * speed**2 * np.array(line.curvature_per_m) / grip_n) ** 2
     lengthways_n = forces.drive_n - (forces.regen_n + forces.brake_n) / car.braking_share
     axle_n = forces.drive_n / car.drive_axle_load + forces.regen_n / car.regen_axle_load
@@ -77,10 +75,24 @@ def drive_steps(
     )
 
 
+def resistance_n(car: Car, speed_m_s: Column, drag_share: Column = 1.0) -> Column:
+    """The drag and the rolling resistance, which are all that slow a coasting car."""
+    drag_n = drag_share * car.drag_area_m2 * _pressure_pa(speed_m_s)
+    return drag_n + car.rolling_resistance * _load_n(car, speed_m_s)
+
+
 def drag_kwh(car: Car, line: RacingLine, speed_m_s: Floats) -> float:
     """What the air takes from the battery over a lap at these speeds."""
-    drag_n = car.drag_area_m2 * _AIR_KG_M3 * speed_m_s**2 / 2
+    drag_n = car.drag_area_m2 * _pressure_pa(speed_m_s)
     return float(drag_n.sum() * line.step_m / car.efficiency / 3.6e6)
+
+
+def _pressure_pa(speed_m_s: Column) -> Column:
+    return _AIR_KG_M3 * speed_m_s**2 / 2
+
+
+def _load_n(car: Car, speed_m_s: Column) -> Column:
+    return car.mass_kg * GRAVITY + car.lift_area_m2 * _pressure_pa(speed_m_s)
 
 
 def _loss_factor(car: Car, wheel_kw: Column, rated_kw: float) -> Column:

@@ -19,7 +19,9 @@ from liftcoast_training.lapsim.car_model import drag_kwh
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
 from liftcoast_training.logged import figures
 from liftcoast_training.logged.chosen_laps import ChosenLaps
-from liftcoast_training.logged.figures import GRIP, LAP_ENERGY, QUALIFYING_GRIP, TOW, Prior
+from liftcoast_training.logged.coasting import Coasting
+from liftcoast_training.logged.figures import GRIP, LAP_ENERGY, QUALIFYING_GRIP, REGEN, TOW, Prior
+from liftcoast_training.logged.lap import LoggedLap
 from liftcoast_training.logged.traces import Trace, mean_trace
 
 Values = dict[str, float]
@@ -28,7 +30,7 @@ _NO_CAP_KWH = 100.0
 _ALIKE_M = 60.0
 """A driver's misses are alike over this distance, so its steps count as one measurement."""
 _LAP_SCATTER_S, _POLE_SCATTER_S = 0.6, 0.1
-_TOW_CONTRAST = 0.2
+_TOW_CONTRAST, _MOST_TOW = 0.2, 0.9
 _LAPS_A_GROUP = 2
 _NUDGE = 0.02
 _ROUNDS = 3
@@ -41,6 +43,10 @@ class Evidence:
     race: Sequence[ChosenLaps] = ()
     qualifying: ChosenLaps | None = None
     pole_s: float | None = None
+
+    @property
+    def race_laps(self) -> list[LoggedLap]:
+        return [lap for chosen in self.race for lap in chosen.laps]
 
     @property
     def summary(self) -> str:
@@ -64,6 +70,7 @@ class _Target:
     lap_scatter_s: float
     trace: Trace | None = None
     qualifying: bool = False
+    coasting: Coasting | None = None
     scatter: _Scatter = field(default_factory=_Scatter)
     lap: OptimalLap | None = None
     """The latest try, from which the next one starts."""
@@ -83,7 +90,7 @@ class CarFit:
         if not self._evidence.race:
             return []
         car = figures.race_car(self._event, self.values)
-        energies = [lap.energy_kwh for run in self._evidence.race for lap in run.laps]
+        energies = [lap.energy_kwh for lap in self._evidence.race_laps]
         epl_kwh = float(np.mean([kwh or self.values[LAP_ENERGY] for kwh in energies]))
         model_m_s = _solve(self._solver.for_car(car), epl_kwh).speed_m_s
         return [t for run in self._evidence.race for t in run.traces(self._line, model_m_s)]
@@ -91,9 +98,8 @@ class CarFit:
     def race_lap(self, values: Values, trace: Trace, near: OptimalLap | None = None) -> OptimalLap:
         """The model's lap on the trace's energy and in its tow."""
         car, epl_kwh = figures.race_car(self._event, values), trace.energy_kwh or values[LAP_ENERGY]
-        # The event gives the tow as a share of the lap's energy, which comes off the drag alone.
-        saved = values.get(TOW, 0.0) * epl_kwh / drag_kwh(car, self._line, trace.speed_m_s)
-        return _solve(self._solver.for_car(car, 1 - min(saved, 0.9) * trace.tow), epl_kwh, near)
+        drag_share = 1 - self._tow_drag_share(values, trace) * trace.tow
+        return _solve(self._solver.for_car(car, drag_share), epl_kwh, near)
 
     def qualifying_lap(self, values: Values, near: OptimalLap | None = None) -> OptimalLap:
         car = figures.qualifying_car(self._event, values)
@@ -102,6 +108,8 @@ class CarFit:
     def run(self, report: Callable[[str], None]) -> None:
         """Fit, line the laps up anew and weigh each channel by its miss, a few times over."""
         targets: list[_Target] = []
+        if REGEN in self.values:  # a limit that is never reached has no slope to follow
+            self.values = self.values | {REGEN: self.values[REGEN] / 2}
         for round_ in range(1, _ROUNDS + 1):
             fresh = self._targets()
             for target, earlier in zip(fresh, targets, strict=False):
@@ -112,11 +120,20 @@ class CarFit:
                 self._weigh(target)
             report(f"Fitted {round_} of {_ROUNDS} rounds.")
 
+    def _tow_drag_share(self, values: Values, trace: Trace) -> float:
+        """The event gives the tow as a share of the lap's energy, which comes off the drag alone."""
+        car, epl_kwh = figures.race_car(self._event, values), trace.energy_kwh or values[LAP_ENERGY]
+        saved_kwh = values.get(TOW, 0.0) * epl_kwh
+        return min(saved_kwh / drag_kwh(car, self._line, trace.speed_m_s), _MOST_TOW)
+
     def _targets(self) -> list[_Target]:
         evidence, targets = self._evidence, []
-        for group in _groups(self.race_traces()):
-            trace, scatter_s = mean_trace(group), _LAP_SCATTER_S / np.sqrt(len(group))
-            targets.append(_Target(trace.lap_time_s, scatter_s, trace))
+        traces, laps = self.race_traces(), evidence.race_laps
+        for group in _groups(traces):
+            trace = mean_trace([traces[index] for index in group])
+            coasting = Coasting.of([laps[i] for i in group], trace.speed_scale, self._event.car)
+            scatter_s = _LAP_SCATTER_S / np.sqrt(len(group))
+            targets.append(_Target(trace.lap_time_s, scatter_s, trace, coasting=coasting))
         if evidence.qualifying:
             model_m_s = self.qualifying_lap(self.values).speed_m_s
             (trace,) = evidence.qualifying.traces(self._line, model_m_s)
@@ -142,6 +159,9 @@ class CarFit:
             misses.append(weight * (lap.speed_m_s - trace.speed_m_s) / target.scatter.speed_m_s)
         if trace and trace.power_kw is not None:
             misses.append(weight * (lap.power_kw - trace.power_kw) / target.scatter.power_kw)
+        if trace and target.coasting:
+            car = figures.race_car(self._event, values)
+            misses.append(target.coasting.misses(car, self._tow_drag_share(values, trace)))
         return np.concatenate(misses)
 
     def _weigh(self, target: _Target) -> None:
@@ -197,7 +217,7 @@ def _priors(event: Event, evidence: Evidence) -> dict[str, Prior]:
         priors = {GRIP: priors[GRIP]}
     if evidence.qualifying or evidence.pole_s:
         priors[QUALIFYING_GRIP] = figures.qualifying_prior(event)
-    laps = [lap for run in evidence.race for lap in run.laps]
+    laps = evidence.race_laps
     if any(lap.gap_s is not None for lap in laps):
         priors[TOW] = figures.tow_prior(event)
     if any(lap.energy_kwh is None for lap in laps):
@@ -205,16 +225,16 @@ def _priors(event: Event, evidence: Evidence) -> dict[str, Prior]:
     return priors
 
 
-def _groups(traces: list[Trace]) -> list[list[Trace]]:
+def _groups(traces: list[Trace]) -> list[list[int]]:
     """The laps in two halves, so that the fit sees what a tow saves, or else what a kWh buys."""
     if len(traces) < 2 * _LAPS_A_GROUP:
-        return [traces] if traces else []
+        return [list(range(len(traces)))] if traces else []
     tows = [trace.tow.mean() for trace in traces]
     by_tow = np.ptp(tows) > _TOW_CONTRAST
     order = np.argsort(
         tows if by_tow else [trace.energy_kwh or 0 for trace in traces], kind="stable"
     )
-    return [[traces[index] for index in half] for half in np.array_split(order, 2)]
+    return [half.tolist() for half in np.array_split(order, 2)]
 
 
 def _grip_ratio_miss(values: Values) -> list[float]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from liftcoast.event.event import Car, Event
 
 GRIP, QUALIFYING_GRIP, TOW = "car.grip", "qualifying.grip", "rules.field.tow_share"
+REGEN = "car.regen_power_kw"
 LAP_ENERGY = "lap_kwh"
 """Not a figure of the event: the energy of laps whose log does not give it."""
 
@@ -26,9 +27,11 @@ class Prior(NamedTuple):
 
 
 def car_priors(car: Car) -> dict[str, Prior]:
+    regen_kw = car.regen_power_kw
     return {
         GRIP: Prior("the race grip", car.grip, 0.3, 0.3, 3.0),
         "car.braking_share": Prior("the braking share", car.braking_share, 0.3, 0.2, 1.0),
+        REGEN: Prior("the regeneration", regen_kw, 0.5 * regen_kw, 0.1 * regen_kw, 1.5 * regen_kw),
         "car.drive_axle_load": Prior("the traction", car.drive_axle_load, 0.2, 0.2, 1.0),
         "car.drag_area_m2": Prior("the drag", car.drag_area_m2, 0.3, 0.1, 4.0),
         "car.lift_area_m2": Prior("the downforce", car.lift_area_m2, 0.6, 0.0, 8.0),
@@ -43,7 +46,7 @@ def qualifying_prior(event: Event) -> Prior:
 
 def tow_prior(event: Event) -> Prior:
     field = event.rules.field
-    return Prior("the tow", field.tow_share, max(field.error.tow_share, 0.01), 0.0, 0.2)
+    return Prior("the tow", field.tow_share, 0.04, 0.0, 0.2)
 
 
 def energy_prior(event: Event) -> Prior:

@@ -23,7 +23,7 @@ from liftcoast_training.logged.likeness import Likeness
 from liftcoast_training.logged.traces import Trace, mean_trace
 
 _KPH = 3.6
-_PINNED_SHARE = 0.6
+_PINNED_SHARE = 0.5
 """A figure is pinned down if the logs cut its error to less than this share of what it was."""
 _SPEED_SCALE_TO_TELL = 0.005
 _MOST_RMS_KPH, _MOST_TIME_SHARE = 20.0, 0.05
