@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from liftcoast.simulation.lap import RaceState
-from liftcoast_training.paper.recipe.agent import PaperAgent
+from liftcoast_training.paper.recipe.agent import PaperAgent, saturation
 from liftcoast_training.paper.recipe.linear import WideLinear
+from liftcoast_training.paper.recipe.networks import Outputs, PaperActor
 from liftcoast_training.paper.recipe.rewards import Rewards
 from liftcoast_training.paper.recipe.settings import RECIPES
 from liftcoast_training.rl.agent import Transitions, one_hot
@@ -124,3 +125,13 @@ def test_the_wide_layer_has_the_values_and_gradients_of_torchs_own():
         for outputs in (layer(inputs), inputs @ layer.weight.T + layer.bias)
     )
     torch.testing.assert_close(ours, theirs)
+
+
+def test_the_guard_leaves_the_actor_free_to_call_the_highest_q_mode(paper):
+    actor, level = PaperActor(paper.event), torch.zeros(1, 2)
+
+    def price(q_mode):
+        shares = actor.shares(torch.tensor([[1.53, q_mode]]))
+        return float(saturation(Outputs(shares.logit(), level)))
+
+    assert price(2.99) == price(0.01) == 0 < price(2.9999)

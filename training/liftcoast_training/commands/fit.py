@@ -102,7 +102,7 @@ def _fit_to_laps(options: Namespace) -> None:
     if options.check:
         result = stage.check_laps(event, line, evidence)
     else:
-        result = stage.fit_laps(event, driven or line, evidence, print)
+        result = stage.fit_laps(event, driven or line, evidence, print, options.quick)
     _print_fit(result)
     if options.report:
         replace_file(options.report, msgspec.json.encode(result) + b"\n")

@@ -81,6 +81,15 @@ def resistance_n(car: Car, speed_m_s: Column, drag_share: Column = 1.0) -> Colum
     return drag_n + car.rolling_resistance * _load_n(car, speed_m_s)
 
 
+def wheel_kw(car: Car, battery_kw: Floats) -> Floats:
+    """What reaches the road of this drive power."""
+    fixed = _loss_factor(car, 0.0, car.race_power_kw)
+    ohmic = _loss_factor(car, 1.0, car.race_power_kw) - fixed
+    return np.asarray(
+        2 * battery_kw / (fixed + np.sqrt((fixed**2 + 4 * ohmic * battery_kw).clip(0)))
+    )
+
+
 def drag_kwh(car: Car, line: RacingLine, speed_m_s: Floats) -> float:
     """What the air takes from the battery over a lap at these speeds."""
     drag_n = car.drag_area_m2 * _pressure_pa(speed_m_s)
@@ -95,6 +104,6 @@ def _load_n(car: Car, speed_m_s: Column) -> Column:
     return car.mass_kg * GRAVITY + car.lift_area_m2 * _pressure_pa(speed_m_s)
 
 
-def _loss_factor(car: Car, wheel_kw: Column, rated_kw: float) -> Column:
-    ohmic = _OHMIC_SHARE * (wheel_kw / (rated_kw * car.efficiency) - 1)
+def _loss_factor(car: Car, road_kw: Column, rated_kw: float) -> Column:
+    ohmic = _OHMIC_SHARE * (road_kw / (rated_kw * car.efficiency) - 1)
     return 1 + (1 / car.efficiency - 1) * (1 + ohmic)

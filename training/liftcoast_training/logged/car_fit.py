@@ -5,7 +5,7 @@ figure that the logs say little about stays where it was, and its error stays la
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -19,8 +19,8 @@ from liftcoast_training.lapsim.car_model import drag_kwh
 from liftcoast_training.lapsim.optimal_lap import LapSolveError, LapSolver, OptimalLap
 from liftcoast_training.logged import figures
 from liftcoast_training.logged.chosen_laps import ChosenLaps
-from liftcoast_training.logged.coasting import Coasting
 from liftcoast_training.logged.figures import GRIP, LAP_ENERGY, QUALIFYING_GRIP, REGEN, TOW, Prior
+from liftcoast_training.logged.force_balance import ForceBalance
 from liftcoast_training.logged.lap import LoggedLap
 from liftcoast_training.logged.traces import Trace, mean_trace
 
@@ -32,8 +32,8 @@ _ALIKE_M = 60.0
 _LAP_SCATTER_S, _POLE_SCATTER_S = 0.6, 0.1
 _TOW_CONTRAST, _MOST_TOW = 0.2, 0.9
 _LAPS_A_GROUP = 2
+_LEAST_SCATTER_M_S = 0.1
 _NUDGE = 0.02
-_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,6 @@ class Evidence:
 
 
 @dataclass
-class _Scatter:
-    """The rms miss of each channel, which sets how much its trace counts."""
-
-    speed_m_s: float = 1.2
-    power_kw: float = 60.0
-
-
-@dataclass
 class _Target:
     """A mean of like laps, or just a lap time, for the model to match."""
 
@@ -70,8 +62,9 @@ class _Target:
     lap_scatter_s: float
     trace: Trace | None = None
     qualifying: bool = False
-    coasting: Coasting | None = None
-    scatter: _Scatter = field(default_factory=_Scatter)
+    balance: ForceBalance | None = None
+    scatter_m_s: float = 1.2
+    """The rms miss of the speed, which sets how much the trace counts."""
     lap: OptimalLap | None = None
     """The latest try, from which the next one starts."""
 
@@ -105,20 +98,20 @@ class CarFit:
         car = figures.qualifying_car(self._event, values)
         return _solve(self._solver.for_car(car), _NO_CAP_KWH, near)
 
-    def run(self, report: Callable[[str], None]) -> None:
-        """Fit, line the laps up anew and weigh each channel by its miss, a few times over."""
+    def run(self, report: Callable[[str], None], rounds: int) -> None:
+        """Fit, line the laps up anew and weigh each trace by its miss, a few times over."""
         targets: list[_Target] = []
         if REGEN in self.values:  # a limit that is never reached has no slope to follow
             self.values = self.values | {REGEN: self.values[REGEN] / 2}
-        for round_ in range(1, _ROUNDS + 1):
+        for round_ in range(1, rounds + 1):
             fresh = self._targets()
             for target, earlier in zip(fresh, targets, strict=False):
-                target.scatter, target.lap = earlier.scatter, earlier.lap
+                target.scatter_m_s, target.lap = earlier.scatter_m_s, earlier.lap
             targets = fresh
             self._least_squares(targets)
             for target in targets:
                 self._weigh(target)
-            report(f"Fitted {round_} of {_ROUNDS} rounds.")
+            report(f"Round {round_} of {rounds} is done.")
 
     def _tow_drag_share(self, values: Values, trace: Trace) -> float:
         """The event gives the tow as a share of the lap's energy, which comes off the drag alone."""
@@ -131,9 +124,10 @@ class CarFit:
         traces, laps = self.race_traces(), evidence.race_laps
         for group in _groups(traces):
             trace = mean_trace([traces[index] for index in group])
-            coasting = Coasting.of([laps[i] for i in group], trace.speed_scale, self._event.car)
+            car = figures.race_car(self._event, self.values)
+            balance = ForceBalance([laps[index] for index in group], trace.speed_scale, car)
             scatter_s = _LAP_SCATTER_S / np.sqrt(len(group))
-            targets.append(_Target(trace.lap_time_s, scatter_s, trace, coasting=coasting))
+            targets.append(_Target(trace.lap_time_s, scatter_s, trace, balance=balance))
         if evidence.qualifying:
             model_m_s = self.qualifying_lap(self.values).speed_m_s
             (trace,) = evidence.qualifying.traces(self._line, model_m_s)
@@ -156,20 +150,17 @@ class CarFit:
         misses = [np.array([(lap.lap_time_s - target.lap_time_s) / target.lap_scatter_s])]
         weight = np.sqrt(self._line.step_m / _ALIKE_M)
         if trace:
-            misses.append(weight * (lap.speed_m_s - trace.speed_m_s) / target.scatter.speed_m_s)
-        if trace and trace.power_kw is not None:
-            misses.append(weight * (lap.power_kw - trace.power_kw) / target.scatter.power_kw)
-        if trace and target.coasting:
+            misses.append(weight * (lap.speed_m_s - trace.speed_m_s) / target.scatter_m_s)
+        if trace and target.balance:
             car = figures.race_car(self._event, values)
-            misses.append(target.coasting.misses(car, self._tow_drag_share(values, trace)))
+            misses.append(target.balance.misses(car, self._tow_drag_share(values, trace)))
         return np.concatenate(misses)
 
     def _weigh(self, target: _Target) -> None:
         lap, trace = self._lap(self.values, target), target.trace
         if trace:
-            target.scatter.speed_m_s = _rms(lap.speed_m_s - trace.speed_m_s, least=0.1)
-        if trace and trace.power_kw is not None:
-            target.scatter.power_kw = _rms(lap.power_kw - trace.power_kw, least=5.0)
+            rms_m_s = float(np.sqrt(np.mean((lap.speed_m_s - trace.speed_m_s) ** 2)))
+            target.scatter_m_s = max(rms_m_s, _LEAST_SCATTER_M_S)
 
     def _least_squares(self, targets: list[_Target]) -> None:
         """The unknowns are the figures' moves from their priors, in standard deviations."""
@@ -242,7 +233,3 @@ def _grip_ratio_miss(values: Values) -> list[float]:
         return []
     usual, spread = figures.QUALIFYING_OVER_RACE_GRIP
     return [(values[QUALIFYING_GRIP] / values[GRIP] - usual) / spread]
-
-
-def _rms(misses: Floats, least: float) -> float:
-    return max(float(np.sqrt(np.mean(misses**2))), least)

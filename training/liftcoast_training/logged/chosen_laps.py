@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,11 @@ class ChosenLaps:
 
     @property
     def summary(self) -> str:
-        numbers = ", ".join(str(lap.number) for lap in self.laps)
+        parts = []
+        for _, rows in groupby(enumerate(self.laps), lambda row: row[1].number - row[0]):
+            in_a_row = [str(lap.number) for _, lap in rows]
+            parts += [f"{in_a_row[0]} to {in_a_row[-1]}"] if len(in_a_row) > 2 else in_a_row
+        numbers = ", ".join(parts)
         return f"{'lap' if len(self.laps) == 1 else 'laps'} {numbers} of {self.path.name}"
 
     @cached_property

@@ -11,7 +11,7 @@ REGEN = "car.regen_power_kw"
 LAP_ENERGY = "lap_kwh"
 """Not a figure of the event: the energy of laps whose log does not give it."""
 
-QUALIFYING_OVER_RACE_GRIP = 1.12, 0.05
+QUALIFYING_OVER_RACE_GRIP = 1.11, 0.05
 """The usual ratio, fitted at Berlin in 2024, and an estimate of how it varies between events."""
 
 

@@ -26,7 +26,7 @@ _MOST_FIXES_A_LAP, _MOST_LAPS = 300, 12
 _SEARCH_S = 2.5
 _ROUNDS = 5
 _MOST_SCATTER_M = 6.0
-_GREEN_SPREAD = 0.04
+_GREEN_SPREAD = 0.06
 
 
 def line_from_log(path: Path, name: str) -> RacingLine:

@@ -23,6 +23,7 @@ from liftcoast_training.logged.likeness import Likeness
 from liftcoast_training.logged.traces import Trace, mean_trace
 
 _KPH = 3.6
+_ROUNDS = 3
 _PINNED_SHARE = 0.5
 """A figure is pinned down if the logs cut its error to less than this share of what it was."""
 _SPEED_SCALE_TO_TELL = 0.005
@@ -36,11 +37,15 @@ def logged_line(line: RacingLine, evidence: Evidence) -> RacingLine | None:
 
 
 def fit_laps(
-    event: Event, line: RacingLine, evidence: Evidence, report: Callable[[str], None]
+    event: Event,
+    line: RacingLine,
+    evidence: Evidence,
+    report: Callable[[str], None],
+    quick: bool = False,
 ) -> LapFit:
     fit = CarFit(event, line, evidence)
     before = fit.values
-    fit.run(report)
+    fit.run(report, 1 if quick else _ROUNDS)
     result = _compared(fit, line, evidence, before, refuse=True)
     figures = tuple(
         FittedFigure(
@@ -61,7 +66,7 @@ def fit_laps(
         )
     if loose := [fit.priors[figure.name].words for figure in figures if not figure.pinned]:
         findings.append(
-            f"The logs cannot pin down {_either(loose)}. Each rests mostly on its value before the fit."
+            f"The logs cannot pin down {_either(loose)}, so the value before the fit still counts."
         )
     if not (evidence.race or evidence.qualifying):
         findings.append("A pole time moves only the grip. Logged laps are needed for the rest.")

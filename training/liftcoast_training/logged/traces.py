@@ -24,7 +24,6 @@ class Trace(NamedTuple):
     """A lap, or the mean of several, with a value for each step of the line."""
 
     speed_m_s: Floats
-    power_kw: Floats | None
     tow: Floats
     """The share of the full tow; zero where gaps were not logged."""
     lap_time_s: float
@@ -34,12 +33,8 @@ class Trace(NamedTuple):
 
     def rolled(self, steps: float) -> "Trace":
         """The same lap, counted from a start line that lies `steps` earlier."""
-        channels: dict[str, Any] = {
-            name: shift(values, steps, mode="grid-wrap")
-            for name in ("speed_m_s", "power_kw", "tow")
-            if (values := getattr(self, name)) is not None
-        }
-        return self._replace(**channels)
+        speed_m_s, tow = (shift(v, steps, mode="grid-wrap") for v in (self.speed_m_s, self.tow))
+        return self._replace(speed_m_s=speed_m_s, tow=tow)
 
 
 def lay_on_line(lap: LoggedLap, line: RacingLine, fixes_m: Floats | None = None) -> Trace:
@@ -57,19 +52,15 @@ def lay_on_line(lap: LoggedLap, line: RacingLine, fixes_m: Floats | None = None)
     edges_s = np.interp(edges_m, along_m, fine_s)
     edges_s += (edges_m - along_m[0]).clip(max=0) / (scale * speed[0])
     edges_s += (edges_m - along_m[-1]).clip(min=0) / (scale * speed[-1])
-    step_s = np.diff(edges_s)
 
-    power_kw, tow = None, np.zeros(steps)
-    if lap.power_kw is not None:
-        spent_kj = cumulative_trapezoid(lap.power_kw, lap.time_s, initial=0)
-        power_kw = np.diff(np.interp(edges_s, lap.time_s, spent_kj)) / step_s
+    tow = np.zeros(steps)
     if lap.gap_s is not None:
         tow = np.interp(edges_s[1:], lap.time_s, tow_strength(lap.gap_s))
-    return Trace(line.step_m / step_s, power_kw, tow, lap.time_s[-1], lap.energy_kwh, scale)
+    return Trace(line.step_m / np.diff(edges_s), tow, lap.time_s[-1], lap.energy_kwh, scale)
 
 
 def mean_trace(traces: Sequence[Trace]) -> Trace:
-    """A channel that some of the laps lack is left out."""
+    """The energy is left out if some of the laps lack it."""
     channels: list[Any] = [
         None if any(value is None for value in values) else np.mean(values, axis=0)
         for values in zip(*traces, strict=True)
