@@ -1,5 +1,7 @@
 """Training under the limits that only Windows has, which are imitated elsewhere."""
 
+import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from liftcoast.bundle.bundle import Bundle
 from liftcoast.bundle.manifest import ACTOR_FILE, MANIFEST_FILE
 from liftcoast.errors import InputError
 from liftcoast_training import processes
+from liftcoast_training.lapsim import ipopt
 from liftcoast_training.publish import publish
 from liftcoast_training.rl.metrics import (
     CURVE_FILE,
@@ -109,3 +112,11 @@ def test_a_key_stops_the_workers_without_a_traceback(write, in_terminal, stop_ke
         said = run.communicate(timeout=60)[1].decode()
     assert (run.returncode, said.count("\n")) == (130, 1) and "stopped" in said, said
     assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 10)[1])
+
+
+def test_casadi_is_shown_its_plugins_in_a_folder_with_an_accent(monkeypatch):
+    monkeypatch.setenv("PATH", "others")
+    monkeypatch.setattr(ipopt.ca, "__file__", "José/casadi/__init__.py")
+    monkeypatch.setattr(sys, "platform", "win32")
+    runpy.run_path(ipopt.__file__)
+    assert os.environ["PATH"].split(";") == [str(Path("José/casadi")), "others"]

@@ -1,10 +1,17 @@
 """Builds an IPOPT solver that prints nothing."""
 
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 import casadi as ca
 
 _DERIVATIVES = {"grad_f": "nlp_grad_f", "jac_g": "nlp_jac_g", "hess_lag": "nlp_hess_l"}
+
+if sys.platform == "win32" and not ca.__file__.isascii():
+    # casadi misreads the name of its own folder, as for a user José, and would find no plugin.
+    os.environ["PATH"] = f"{Path(ca.__file__).parent};{os.environ['PATH']}"
 
 
 def ipopt(problem: dict[str, Any], like: Any = None, **options: float | str) -> Any:
