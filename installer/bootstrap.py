@@ -94,7 +94,7 @@ def provide_environment(extras: str) -> None:
     except BaseException:
         if is_new:  # or the next try would use this Python again, whichever one it is run with
             shutil.rmtree(ENVIRONMENT, ignore_errors=True)
-            advice = f"If a package has no build for Python {platform.python_version()}, try 3.11."
+            advice = f"This is Python {platform.python_version()}, and liftcoast is tested on 3.11."
         else:
             advice = f"To start afresh, or with another Python, delete {ENVIRONMENT}."
         print(f"The setup did not finish. {advice}", file=sys.stderr)

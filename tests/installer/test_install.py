@@ -11,7 +11,7 @@ import pytest
 OFFLINE = """
 import sys
 def forbid(event, arguments):
-    if event.startswith("socket."):
+    if event.startswith("socket.") and event != "socket.gethostname":
         raise SystemExit(f"the network was touched: {event}")
 sys.addaudithook(forbid)
 sys.modules.update(torch=None, casadi=None)

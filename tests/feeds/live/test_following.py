@@ -285,7 +285,8 @@ def test_without_a_named_server_no_socket_opens(server, write):
             program, input=json_lines(reading("7", 1, 50)), capture_output=True, text=True
         )
         assert ended.returncode == 0 and "LAP" in ended.stdout
-        return set(ended.stderr.split())
+        events = {word for word in ended.stderr.split() if word.startswith("socket.")}
+        return events - {"socket.gethostname"}  # Python asks Windows for the computer's name
 
     opening = write(b"".join(DEMO_FILE.read_bytes().splitlines(keepends=True)[:30]), "start.jsonl")
     assert socket_events() == socket_events(f"--feed={opening}", "--speed=1e6") == set()
