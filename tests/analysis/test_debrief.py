@@ -267,6 +267,9 @@ def test_the_files_hold_the_figures(root, tmp_path, command, qapp):
     assert [cell.value for cell in book["Laps"]["D"][1:]] == [
         round(lap["used_kwh"], 2) for lap in found["laps"]
     ]
+    plots = book["Plots"]
+    assert [chart.y_axis.scaling.min > 1 for chart in plots._charts] == [True, True]
+    assert [cell.value for cell in plots["B"][:2]] == ["Used (kWh)", book["Laps"]["D2"].value]
     command.text(*log, "--export", tmp_path / "d.pdf")
     summary, laps = (page.extract_text() for page in pypdf.PdfReader(tmp_path / "d.pdf").pages)
     assert f"{found['gap_s']:.2f}" in summary and "PIT" in laps

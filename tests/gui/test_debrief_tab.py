@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtWidgets import QAbstractScrollArea
 
 from liftcoast.gui.theme import LIGHT
 
@@ -27,6 +28,17 @@ def test_a_race_is_debriefed_exported_and_carried_into_the_next(engineer, tmp_pa
     at.wait()
     assert at.window.tabs.currentIndex() == 0 and at.advice.lap == 0 and learned_kwh > 0.01
     assert at.advice.situation.learned.bias_kwh == pytest.approx(learned_kwh, abs=0.001)
+
+
+@pytest.mark.parametrize("scale", [1, 1.5, 2])
+def test_nothing_scrolls_sideways_on_a_small_screen(engineer, scale):
+    at = engineer("berlin-2024", size=(round(1366 / scale), round(700 / scale)))
+    at.drive(4)
+    at.control("4")
+    at.qtbot.wait(20)
+    areas = [area for area in at.window.findChildren(QAbstractScrollArea) if area.isVisible()]
+    assert at.window.debrief.laps in areas and at.window.debrief.laps.source.texts
+    assert not [area for area in areas if area.horizontalScrollBar().isVisible()]
 
 
 def test_another_log_is_opened_and_a_bad_one_clears_the_tab(engineer, root, write):

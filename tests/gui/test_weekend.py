@@ -25,6 +25,24 @@ def rehearsal(engineer):
     return at
 
 
+def test_the_field_gives_up_its_lesser_columns_to_the_set_up_panel(rehearsal):
+    at, table = rehearsal, rehearsal.live.race_panel.field.table
+
+    def shown():
+        at.qtbot.wait(20)
+        assert not table.horizontalScrollBar().isVisible()
+        columns = enumerate(table.source.table.columns)
+        return {column.key for index, column in columns if not table.isColumnHidden(index)}
+
+    next_lap(at)
+    at.settle()
+    before = shown()
+    at.press("F9")
+    assert {"position", "car", "gap", "attacks", "energy", "finish"} <= shown() < before
+    at.press("F9")
+    assert shown() == before
+
+
 def test_the_ranked_call_is_that_of_the_python_interface_and_never_comes_unmarked(
     rehearsal, tmp_path
 ):

@@ -1,10 +1,10 @@
 """A `Table` on screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter
+from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from liftcoast.gui.theme import digits_font
@@ -127,7 +127,10 @@ class _Cells(QStyledItemDelegate):
 class TableView(QTableView):
     def __init__(self, compact: bool = False) -> None:
         super().__init__()
-        self.source, self._columns_width = TableModel(), 0
+        self.source = TableModel()
+        self.spare_columns: Sequence[str] = ()
+        """The keys of columns that are hidden, in this order, before the table scrolls sideways."""
+        self._widths: dict[str, int] = {}
         self.source.one_line_headings = compact
         self.setModel(self.source)
         self.setItemDelegate(_Cells(self))
@@ -148,7 +151,7 @@ class TableView(QTableView):
         ends_in_text = bool(table.columns) and table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text)
         character = QFontMetricsF(self.font()).horizontalAdvance("0")
-        self._columns_width = 0
+        self._widths = {}
         for index, column in enumerate(table.columns):
             longest = max(
                 *map(len, self.source.headerData(index, Qt.Orientation.Horizontal).split("\n")),
@@ -157,15 +160,27 @@ class TableView(QTableView):
             )
             width = round(character * min(longest, _WIDEST_CHARACTERS)) + 8
             self.setColumnWidth(index, width)
-            self._columns_width += width
+            self._widths[column.key] = width
+        self._hide_spare_columns()
 
     def width_needed(self) -> int:
         """For every column that `show_table` last sized, and a scroll bar."""
-        return (
-            self._columns_width
-            + self.verticalScrollBar().sizeHint().width()
-            + 2 * self.frameWidth()
-        )
+        beside = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
+        return sum(self._widths.values()) + beside
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._hide_spare_columns()
+
+    def _hide_spare_columns(self) -> None:
+        over, hidden = self.width_needed() - self.width(), set()
+        for key in self.spare_columns:
+            if over > 0:
+                over -= self._widths.get(key, 0)
+                hidden.add(key)
+        for index, key in enumerate(self._widths):
+            if self.isColumnHidden(index) != (key in hidden):
+                self.setColumnHidden(index, key in hidden)
 
     def selected_rows(self) -> list[int]:
         return sorted({self.source.order[index.row()] for index in self.selectedIndexes()})

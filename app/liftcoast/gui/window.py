@@ -102,7 +102,8 @@ class MainWindow(QMainWindow):
     def _place(self, index: int, tab: QWidget) -> None:
         page = self.tabs.widget(index)
         assert page
-        tab.setMinimumSize(*_LEAST_TAB_SIZE)
+        if not tab.minimumWidth():
+            tab.setMinimumSize(*_LEAST_TAB_SIZE)
         fill(page, scrolling(tab), 0)
         self._theme_plots(tab)
 

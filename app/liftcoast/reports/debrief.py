@@ -67,6 +67,8 @@ class LapPlot(NamedTuple):
     title: str
     lines: dict[str, list[float]]
     """By name. The first value is lap 1's."""
+    shown_in: tuple[str, int]
+    """The unit, and the decimals."""
     limit: float | None = None
     downwards: bool = False
     """Whether the least value belongs at the top."""
@@ -255,13 +257,18 @@ def lap_plots(debrief: Debrief) -> list[LapPlot]:
         LapPlot(
             "Energy a lap (kWh)",
             {"used": used_kwh, "called": figures("called_kwh"), "best": figures("best_kwh")},
+            ("kWh", 2),
         )
     ]
     if debrief.past.bundle.manifest.thermal:
         lines = {"driven": figures("battery_c"), "best": [state.battery_c for state in best]}
-        plots.append(LapPlot("Battery (°C)", lines, time.conditions.rules.battery_limit_c))
+        plots.append(
+            LapPlot("Battery (°C)", lines, ("°C", 1), time.conditions.rules.battery_limit_c)
+        )
     if debrief.places:
-        plots.append(LapPlot("Place on the road", {"": figures("position")}, downwards=True))
+        plots.append(
+            LapPlot("Place on the road", {"": figures("position")}, ("", 0), downwards=True)
+        )
     return plots
 
 

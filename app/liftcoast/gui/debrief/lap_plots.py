@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from liftcoast.gui.line_styles import LINE_STYLES
 from liftcoast.gui.plot import Plot
-from liftcoast.gui.widgets import fill, row, yielding
+from liftcoast.gui.widgets import yielding
 from liftcoast.reports.debrief import LapPlot
 
 _MOST_PLOTS = 3
@@ -19,14 +19,25 @@ class LapPlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plots = [Plot("", "lap") for _ in range(_MOST_PLOTS)]
-        fill(self, row(*map(yielding, self.plots)), 0)
+        self._layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        for plot in self.plots:
+            self._layout.addWidget(yielding(plot))
+
+    def stack(self, stacked: bool) -> None:
+        ways = QBoxLayout.Direction
+        self._layout.setDirection(ways.TopToBottom if stacked else ways.LeftToRight)
 
     def show_plots(self, figures: Sequence[LapPlot], neutral_laps: Sequence[int]) -> None:
         for index, plot in enumerate(self.plots):
             plot.setVisible(index < len(figures))
         for plot, figure in zip(self.plots, figures, strict=False):
-            named = zip(figure.lines, LINE_STYLES, strict=False)
-            key = "".join(f"  {sample} {name}" for name, (_, sample) in named if name)
+            named = zip(figure.lines.items(), LINE_STYLES, strict=False)
+            key = "".join(
+                f"  {sample} {name}"
+                for (name, values), (_, sample) in named
+                if name and np.isfinite(values).any()
+            )
             plot.set_title(figure.title + key)
             plot.invertY(figure.downwards)
             plot.begin()

@@ -21,6 +21,9 @@ from liftcoast.reports import debrief as report
 from liftcoast.reports.debrief_files import export_debrief
 from liftcoast.reports.table import Table
 
+_LEAST_WIDTH, _SIDE_BY_SIDE_WIDTH = 620, 1100
+_HEIGHT, _STACKED_HEIGHT = 580, 1250
+_SPARE_LAP_COLUMNS = ("q_mode", "best_mode", "position", "energy_kwh", "called_mode", "best_kwh")
 _LOG_FILTERS = "Logs (*.sqlite *.csv *.xlsx)"
 _FILE_FILTERS = "PDF (*.pdf);;Excel workbook (*.xlsx)"
 
@@ -51,8 +54,9 @@ class DebriefTab(QWidget):
         self.parts, self.car, self.laps, self.passes = (TableView(compact=True) for _ in range(4))
         for view in (self.parts, self.car, self.laps, self.passes):
             view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.laps.spare_columns = _SPARE_LAP_COLUMNS
         large = QFont(self.font().family(), 13, QFont.Weight.Bold)
-        self.headline, self.places = Text(font=large), Text()
+        self.headline, self.places = Text(font=large, wrap=True), Text(wrap=True)
         self.notes, self.message = Text(wrap=True), Text()
         self.this_race = button("&This race", lambda: self.open(None))
         self.exporting = button(
@@ -65,6 +69,7 @@ class DebriefTab(QWidget):
         )
         self.views = QTabWidget(documentMode=True)
         fill(self, self._laid_out())
+        self.setMinimumSize(_LEAST_WIDTH, _HEIGHT)
         self.cars.activated.connect(lambda: self._work(self.cars.currentData()))
         self.worker.failed.connect(lambda text: self.message.say(text, "bad"))
         self._show(None)
@@ -74,13 +79,28 @@ class DebriefTab(QWidget):
         tools = row(self.this_race, opening, self.cars, self.exporting, self.next_race, None)
         self.views.addTab(self.laps, "&Calls against what was driven")
         self.views.addTab(self.passes, "Where the &places went")
-        summaries = split(
+        self._summaries = split(
             (column(Text("Where the time went", "muted"), self.parts), 56),
             (column(Text("How the car differed from the model", "muted"), self.car), 44),
         )
-        body = split((summaries, 29), (self.plots, 29), (self.views, 42), upright=True)
+        parts = (self._summaries, 31), (self.plots, 29), (self.views, 40)
+        body = self._body = split(*parts, upright=True)
         above = yielding(tools, height_too=False), self.headline, self.places, self.notes
         return column(*above, body, self.message, stretch=body)
+
+    def resizeEvent(self, event: object) -> None:
+        """On a narrow screen the parts stand under one another, so that it scrolls one way only."""
+        stacked = self.width() < _SIDE_BY_SIDE_WIDTH
+        if stacked != (self.minimumHeight() == _STACKED_HEIGHT):
+            self.setMinimumHeight(_STACKED_HEIGHT if stacked else _HEIGHT)
+            self._summaries.setOrientation(
+                Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal
+            )
+            self._summaries.setSizes([4800, 5200] if stacked else [5600, 4400])
+            self._body.setSizes([3100, 4400, 2500] if stacked else [3100, 2900, 4000])
+            self.plots.stack(stacked)
+            self.laps.source.one_line_headings = not stacked
+            self.laps.show_table(self.laps.source.table)
 
     def follow(self, advice: Advice) -> None:
         """Debrief the Live tab's race, unless another log was opened here since it began."""

@@ -17,6 +17,7 @@ from liftcoast.reports.table import Cell, Table
 _ATTACKS = "attacks"
 _ALWAYS = {column.key for column in FIELD_COLUMNS} - {"name", "stop", "note"}
 _FORECAST = ("finish", "win", "podium", "points")
+_SPARE = ("name", "podium", "behind", "laps", "win", "points", "pace", "ahead", "finish", "energy")
 _FORECAST_COLUMNS = [column for column in FORECAST_COLUMNS if column.key in _FORECAST]
 
 
@@ -47,6 +48,7 @@ class FieldPanel(QWidget):
         self._followed: tuple[str, int] | None = None
         self.table, self.note = TableView(compact=True), Text(wrap=True)
         self.table.source.one_line_headings = False
+        self.table.spare_columns = _SPARE
         self.table.source.colours = self._colour
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.setFocusPolicy(self.note.focusPolicy())
