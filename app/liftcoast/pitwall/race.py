@@ -59,6 +59,7 @@ class Race:
         self._crossings: tuple[int, Crossings] | None = None
         self._rules: RulesByLap | None = None
         self._followed: dict[str, tuple[int, _Followed]] = {}
+        self._advised: dict[str, tuple[_Followed, Advice]] = {}
 
     @property
     def watching(self) -> bool:
@@ -127,10 +128,10 @@ class Race:
     def advice(self, car: str | None = None) -> Advice:
         """The quickest call as it stands now, whatever the field. Asking for it leaves no trace."""
         car = self.team_car(car)
-        advice = advise(self.bundle, *self._follow(car), car)
+        advice = self._alone(car)
         for mate in self.facts.team:
             if mate != car and advice.plan.boost_lap and not self.facts.get(Retirement, mate):
-                theirs = advise(self.bundle, *self._follow(mate), mate)
+                theirs = self._alone(mate)
                 lap = min(advice.lap, theirs.lap)
                 return sharing_the_charger(self._claim(advice, lap), self._claim(theirs, lap))
         return advice
@@ -213,6 +214,13 @@ class Race:
         """The call that stands for the coming lap under this flag, if the ranking chose it."""
         told = self._issued(advice.car)[advice.lap + 1]
         return next((c for c in told if c.for_position and c.flag == advice.outlook.flag), None)
+
+    def _alone(self, car: str) -> Advice:
+        """The quickest call if the team had no other car."""
+        followed = self._follow(car)
+        if car not in self._advised or self._advised[car][0] is not followed:
+            self._advised[car] = followed, advise(self.bundle, *followed, car)
+        return self._advised[car][1]
 
     def _claim(self, advice: Advice, lap: int) -> Claim:
         """`lap` is one that both of the team's cars have completed."""

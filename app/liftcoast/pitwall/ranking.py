@@ -53,9 +53,8 @@ def field_facts(
     all_crossed = all(lap in laps or lap - 1 not in laps for laps in rivals)
     until_s = ours.at_s + _CLOSE_BEHIND_S * (now_s > ours.at_s + _CLOSE_BEHIND_S)
     seen = [c for c in facts.of(Crossing) if c.at_s <= until_s or (all_crossed and c.lap <= lap)]
-    fresh = {c.car for c in seen if c.at_s > ours.at_s - _lap_s(advice, by_car[advice.car])} - {
-        advice.car
-    }
+    since_s = ours.at_s - _lap_s(advice, by_car[advice.car])
+    fresh = {c.car for c in seen if c.at_s > since_s} - {advice.car}
     # On lap 1 nothing says how many cars are still to come.
     least = max(LEAST_RIVALS, (len(rivals) if lap > 1 else advice.situation.rules.field.cars) / 2)
     if len(fresh) < least:
