@@ -1,6 +1,7 @@
 """Made-up runs with known answers, written as loggers write them."""
 
 import csv
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -308,3 +309,21 @@ def test_every_whole_lap_is_found_wherever_the_file_starts(
     run = only(made_up(-before, count + after, hz), f"time_s speed_kmh lap {marks}")
     laps = read_laps(write(tmp_path_factory.mktemp("run") / "run.csv", [run, *cells(run)]))
     check(laps, range(5, 5 + count), within_s=0.01 + 0.08 / hz, within_m_s=0.1 + 3 / hz)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(
+    names=st.sets(st.sampled_from(sorted(made_up())), min_size=2),
+    damage=st.sampled_from([np.nan, 0, -1e9, 1e9]),
+    rows=st.slices(150),
+    data=st.data(),
+)
+def test_a_damaged_channel_gives_sound_laps_or_a_message(
+    tmp_path_factory, names, damage, rows, data
+):
+    run = only(made_up(-0.2, 2.3, 1), " ".join(sorted(names | {"time_s"})))
+    run[data.draw(st.sampled_from(sorted(run)))][rows] = damage
+    with suppress(InputError):
+        for lap in read_laps(write(tmp_path_factory.mktemp("run") / "run.csv", [run, *cells(run)])):
+            assert all(np.isfinite(part).all() for part in lap if part is not None)
+            assert (np.diff(lap.time_s) > 0).all() and (np.diff(lap.distance_m) >= 0).all()

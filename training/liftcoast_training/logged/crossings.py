@@ -19,6 +19,7 @@ _SAME_LENGTH = 0.005
 _ODD_LENGTH = 0.1
 _TRY_A_LINE_EVERY_M, _LINES_TRIED = 100.0, 30
 _ON_THE_LINE_M = 3.0
+_MOST_LAPS = 1000
 
 
 def whole_laps_s(path: Path, run: Run, beacons_s: tuple[float, ...]) -> list[tuple[float, float]]:
@@ -26,6 +27,8 @@ def whole_laps_s(path: Path, run: Run, beacons_s: tuple[float, ...]) -> list[tup
     crossings_s = next((found for found in _candidates(run, beacons_s) if len(found)), None)
     if crossings_s is None:
         return [_only_lap_s(path, run)]
+    if len(crossings_s) > _MOST_LAPS:
+        raise InputError(f"{path} marks {len(crossings_s):,} laps; allowed is up to {_MOST_LAPS:,}")
     times_s = _with_ends_on_the_line(run, crossings_s)
     if len(times_s) < 2:
         raise InputError(f"{path} crosses the line only once, so it holds no whole lap")
@@ -126,11 +129,11 @@ def _returns_to_the_start(run: Run) -> Floats:
 
 
 def _usual_length_m(lengths_m: Floats) -> float:
-    """The length that most stretches have. Among equals, the shortest that could be a lap."""
-    alike = abs(lengths_m[:, None] - lengths_m[:500]) <= _ODD_LENGTH / 2 * lengths_m[:, None]
-    covered_m = alike @ lengths_m[:500]
+    """The length of the stretches that cover most of the run."""
+    alike = abs(lengths_m[:, None] - lengths_m) <= _ODD_LENGTH / 2 * abs(lengths_m[:, None])
+    covered_m = alike @ lengths_m
     usual = alike[covered_m.argmax()]
-    return max(float(np.median(lengths_m[:500][usual])), 1.0)
+    return max(float(np.median(lengths_m[usual])), 1.0)
 
 
 def _with_ends_on_the_line(run: Run, crossings_s: Floats) -> Floats:

@@ -17,6 +17,7 @@ _TOP_SPEEDS_M_S = (12.0, 100.0)
 _PEAK_POWERS_KW = (2.0, 1500.0)
 _ENERGY_SPANS_KWH = (0.15, 140.0)
 _LEAST_TRACTION_VOLTAGE_V = 60.0
+_STRAY_DEG = 0.2
 _AGREE_TO_SETTLE, _AGREE_AS_STATED = 0.04, 0.12
 
 
@@ -99,9 +100,10 @@ def _with_position_in_one_unit(path: Path, channels: dict[str, Channel]) -> dict
         [channels[kind].values * _scale(path, kind, channels) for kind in ("longitude", "latitude")]
     )
     has_fix = np.isfinite(degrees).all(axis=1) & degrees.any(axis=1)
+    if has_fix.any():
+        has_fix &= (abs(degrees - np.median(degrees[has_fix], axis=0)) < _STRAY_DEG).all(axis=1)
     if not has_fix.any():
-        raise InputError(f"{path} has no row with both a latitude and a longitude")
-    has_fix &= (abs(degrees - np.median(degrees[has_fix], axis=0)) < 0.2).all(axis=1)
+        raise InputError(f"{path} has no latitudes and longitudes that lie on one circuit")
     metres = np.full_like(degrees, np.nan)
     metres[has_fix] = to_metres(path, degrees[has_fix])
     if speed := others.get("speed"):  # a receiver without a fix gives no speed either
