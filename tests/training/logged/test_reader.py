@@ -285,6 +285,13 @@ def test_refusals_name_the_cause(read, headings, laps, message):
         read({heading: run[name] for heading, name in headings.items()})
 
 
+def test_a_stray_last_time_is_refused_before_any_work_is_done_on_it(read):
+    run = only(made_up(), "time_s speed_kmh lat lon")
+    run["time_s"][-2:] = 1e5, 1e5 + 0.1
+    with pytest.raises(InputError, match="allowed is up to 2,000 km"):
+        read(run)
+
+
 def test_a_bad_cell_is_named_and_too_many_rows_are_refused(tmp_path, monkeypatch):
     rows = [["time_s", "speed_kmh"], *cells(only(made_up(0, 1), "time_s speed_kmh"))]
     rows[550][1] = "fast"

@@ -12,6 +12,7 @@ from liftcoast.arrays import Floats
 from liftcoast.errors import InputError
 from liftcoast_training.logged.units import STEPS_S, is_traction_voltage, usual_step
 
+_LONGEST_RUN_M = 2e6
 _MOVING_M_S = 2.0
 _SPEED_OVER_S = 0.5
 """A speed that comes from positions is the mean over this long, which quietens their noise."""
@@ -91,7 +92,13 @@ def build_run(path: Path, channels: dict[str, Floats]) -> Run:
         others["power"] = power
     if "energy" in series:
         others["energy"] = _energy_used(series["energy"], speed)
-    return Run(time_s, _distances_m(time_s, speed, distance), speed, position, spline, others)
+    distance_m = _distances_m(time_s, speed, distance)
+    if distance_m[-1] > _LONGEST_RUN_M:
+        raise InputError(
+            f"{path} covers {distance_m[-1] / 1000:,.0f} km; allowed is up to "
+            f"{_LONGEST_RUN_M / 1000:,.0f} km, so look for a stray time, distance or speed"
+        )
+    return Run(time_s, distance_m, speed, position, spline, others)
 
 
 def resets(values: Floats) -> NDArray[np.bool]:
