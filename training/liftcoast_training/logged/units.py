@@ -203,5 +203,5 @@ def _rates(
     steps = steps[:, (steps > 0).all(axis=0)]
     if not steps.size:
         return {}
-    steps = steps[:, steps[0] >= steps[0].mean() / 2]  # a standing car's position wanders
+    steps = steps[:, steps[0] >= _peak(steps[0]) / 4]  # a standing car's position wanders
     return dict(zip(travelled, np.median(steps / steps[0], axis=1).tolist(), strict=True))
