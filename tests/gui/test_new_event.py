@@ -19,12 +19,13 @@ from liftcoast_training.lapsim.racing_line import racing_line
 from liftcoast_training.new_event import CircuitFile
 
 LEFT = Qt.MouseButton.LeftButton
+CONTROL_SHIFT = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
 @pytest.fixture
 def at(engineer):
     at = engineer()
-    at.control("N")
+    at.press("N", CONTROL_SHIFT)
     return at
 
 
@@ -96,7 +97,7 @@ def test_an_outline_becomes_a_call_while_a_race_goes_on(at, qtbot, outline, home
     at.enter("50.4", "22")
     assert at.advice.lap == 1
     at.until(lambda: training.open.isEnabled() or not training.command.running, 240)
-    at.control("N")
+    at.press("N", CONTROL_SHIFT)
     assert training.command.running and "Ready to race" in training.status.text()
     training.open.click()
     at.wait()
@@ -224,7 +225,7 @@ def test_without_the_extra_both_tabs_say_how_to_get_it(engineer, monkeypatch, fr
     monkeypatch.setattr(sys, "prefix", "elsewhere")
     monkeypatch.setattr(sys, "frozen", frozen, raising=False)
     monkeypatch.setattr(draft, "templates", dict)  # the frozen app has none
-    at.control("N")
+    at.press("N", CONTROL_SHIFT)
     at.window.tabs.currentWidget().findChild(training_extra.MissingExtra).copy.click()
     assert command in QApplication.clipboard().text()
     assert any(command in label.text() for label in at.window.model.findChildren(QLabel))

@@ -120,7 +120,7 @@ class MainWindow(QMainWindow):
         new = race.addMenu("&New race")
         self._list_bundles(new)
         new.aboutToShow.connect(partial(self._list_bundles, new))
-        race.addAction("New &event…", self.begin_event).setShortcut("Ctrl+N")
+        race.addAction("New &event…", self.begin_event).setShortcut("Ctrl+Shift+N")
         race.addAction("Cars and timing &feed…", self._open_feed_form).setShortcut("Ctrl+F")
         race.addAction("Rehearse a &made-up race", self.rehearse)
         files: dict[str, tuple[Any, ...]] = {
