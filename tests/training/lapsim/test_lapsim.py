@@ -108,6 +108,14 @@ def test_a_lap_found_from_another_is_the_lap_found_from_cold(solver):
         assert warm.heat_kw2_s == pytest.approx(cold.heat_kw2_s, rel=1e-4)
 
 
+def test_a_target_just_over_flat_out_is_not_all_used(solver):
+    for q_mode in (0.6, 1.1, 1.8, 2.5):
+        flat_out_kwh = solver.solve(9, 1, q_mode).energy_kwh
+        uncapped = solver.solve(flat_out_kwh + 0.003, 1)
+        lap = solver.cooled(uncapped, q_mode, near=solver.solve(flat_out_kwh - 0.02, 1, q_mode))
+        assert lap.energy_kwh == pytest.approx(flat_out_kwh, abs=3e-4)
+
+
 def test_a_failed_solve_is_reported_and_never_learned_from(paper, monkeypatch):
     def fails_once(self, uncapped, q_mode, near):
         if (uncapped.epl_kwh, uncapped.power_mode, q_mode) == (2.2, 2, 3):

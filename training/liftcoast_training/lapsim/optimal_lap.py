@@ -28,6 +28,7 @@ _TIE_BREAK_S_PER_KWH = 0.02  # flat out, regeneration and friction braking are e
 _ATTEMPTS = ((15.0, "adaptive"), (10.0, "monotone"), (25.0, "monotone"))
 _WARM_START: dict[str, float | str] = {
     "tol": 1e-6,
+    "compl_inf_tol": 1e-8,  # at the edge of flat out, only the tie-break settles the energy
     "max_iter": 40,
     "mu_strategy": "adaptive",
     "warm_start_init_point": "yes",

@@ -26,6 +26,8 @@ class SurrogateFit(Protocol):
 
 
 _COOLING_SCALE = 0.01
+_FLAT_OUT_UNUSED_KWH = 0.001
+_EDGE_OFFSETS_KWH = (-0.015, -0.004, 0.004, 0.015)
 
 
 _ENERGY, _PACE, _Q_COST, _HEAT = (
@@ -34,6 +36,19 @@ _ENERGY, _PACE, _Q_COST, _HEAT = (
     Subnetwork(3, 10, 1),
     Subnetwork(4, 20, 3),
 )
+
+
+def _with_flat_out_edge(solves: Tensor) -> Tensor:
+    """Adds targets on both sides of each flat-out lap's energy, for the energy network alone.
+
+    Below that energy a lap uses its whole target, and above it no more. The corner is sharp, and
+    the solved targets lie too far apart to place it.
+    """
+    flat_out = solves[solves[:, 0] - solves[:, 6] > _FLAT_OUT_UNUSED_KWH]
+    added = flat_out.repeat(len(_EDGE_OFFSETS_KWH), 1)
+    added[:, 0] = added[:, 6] + torch.tensor(_EDGE_OFFSETS_KWH).repeat_interleave(len(flat_out))
+    added[:, 6] = added[:, 6].minimum(added[:, 0])
+    return torch.cat([solves, added])
 
 
 def fit_ours(table: LapTable, steps: int, seed: int, report: Report = unreported) -> TorchSurrogate:
@@ -61,8 +76,14 @@ def fit_ours(table: LapTable, steps: int, seed: int, report: Report = unreported
         raw = mixing[3:, 3:] @ heat(scaled(row, _HEAT)) + shift[3:]
         return raw[0] + raw[1:] @ row[4:6] - row[8]  # type: ignore[no-any-return]
 
+    # A team's lap may leave some of its target for other reasons than being flat out.
+    energy_rows = _with_flat_out_edge(rows.solves) if table.physics else rows.solves
     least_squares(
-        RowError(energy_error, energy), rows.solves, steps, "energy", part_of(report, 0, 0.1)
+        RowError(energy_error, energy),
+        energy_rows,
+        2 * steps,
+        "energy",
+        part_of(report, 0, 0.1),
     )
     least_squares(
         RowError(time_error, pace, q_cost),
