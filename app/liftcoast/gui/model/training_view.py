@@ -22,6 +22,7 @@ _CURVES = {
     "grid_worst_s": ("from the grid, worst", SOLID),
     "mid_race_p90_s": ("mid-race, 90th percentile", DASHED),
 }
+_LEAST_TOP_S = 0.1
 _STAGES: dict[Stage | None, str] = {
     None: "Checking the event.",
     "laps": "Simulating laps.",
@@ -70,15 +71,16 @@ class TrainingView(QWidget):
             self.output.clear()
         self._event, self._folder = event, folder
         standing = self._standing() if event else ""
-        self._show_controls(usable=standing == "trained")
+        self._show_controls(usable=standing in ("trained", "rough"))
         self.status.say(
             {
                 "": "Name an event file, and a folder for its bundle.",
                 "untrained": f"The bundle will be the folder {folder}.",
                 "outdated": f"The event has changed since {folder} was trained. Train it again.",
+                "rough": f"{folder} is only a quick trial of this event. Train it in full to race.",
                 "trained": f"{folder} is trained on this event, and ready to race.",
             }[standing],
-            "caution" * (standing == "outdated"),
+            "caution" * (standing in ("outdated", "rough")),
         )
         self.redraw()
 
@@ -88,7 +90,7 @@ class TrainingView(QWidget):
             changed = differences(bundle.event, read_event(Path(self._event)))
         except InputError:
             return "untrained"
-        return "outdated" if changed else "trained"
+        return "outdated" if changed else "rough" if bundle.manifest.rough else "trained"
 
     def _show_controls(self, usable: bool) -> None:
         running = self.command.running
@@ -165,11 +167,12 @@ class TrainingView(QWidget):
             )
             self.curve.line(updates, losses_s, self.curve.theme.series(index), style)
             self.curve.dots(updates[-1:], losses_s[-1:], self.curve.theme.series(index))
-            key, top_s = f"{label}: {losses_s[-1]:.2f} s", float(self.metrics[0]["grid_worst_s"])
+            key = f"{label}: {losses_s[-1]:.2f} s"
+            top_s = max(float(self.metrics[0]["grid_worst_s"]), _LEAST_TOP_S)
             self.curve.label(
                 updates[-1], top_s, key, self.curve.theme.series(index), (1, -0.8 * index)
             )
-        self.curve.include([0, 100], [0, 0.1])
+        self.curve.include([0, 100], [0, _LEAST_TOP_S])
         self.curve.level(0, self.curve.theme.muted)
         self.curve.end()
 

@@ -78,7 +78,7 @@ COLUMNS: tuple[list[FormField | str], ...] = (
         FormField("car.race_power_kw", "Race power, kW"),
         FormField("car.attack_power_kw", "Attack power, kW"),
         FormField("qualifying.power_kw", "Qualifying power, kW"),
-        FormField("car.regen_power_kw", "Regeneration, kW"),
+        FormField("car.regen_power_kw", "Regeneration in use, kW"),
         FormField("car.mass_kg", "Mass with the driver, kg"),
     ],
     [

@@ -65,6 +65,7 @@ _FIGURES = {
     "car.grip": "Grip in the race",
     "qualifying.grip": "Grip in qualifying",
     "car.braking_share": "Share of grip used to brake",
+    "car.regen_power_kw": "Regeneration in use, kW",
     "car.drive_axle_load": "Traction",
     "rules.field.tow_share": "Share of energy a tow saves",
     "car.drag_area_m2": "Drag area, m²",
