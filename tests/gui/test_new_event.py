@@ -132,10 +132,10 @@ def test_a_logged_lap_gives_the_circuit_and_the_car_and_the_event_reopens(
     at, paper, outline, write, tmp_path
 ):
     line = racing_line(CircuitFile(outline).read(), "", "")
-    lap = LapSolver(paper.event, line).solve(0.45, 1)
+    true_car = LapSolver(paper.event, line)
     tab = at.window.new_event
     circuit, fit, path = tab.circuit, tab.fit, tmp_path / "our events/test day.toml"
-    choose(at, "logged-lap", write(logger_file(lap, line), "run 3.csv"))
+    choose(at, "logged-lap", write(logger_file(true_car.solve(0.45, 1), line), "run 3.csv"))
     assert circuit.map.lap_m == pytest.approx(line.length_m, rel=0.01)
     assert not circuit.form.inputs["reverse"].isVisible()
     at.retype(circuit.form.inputs["start_m"], "100")
@@ -153,8 +153,9 @@ def test_a_logged_lap_gives_the_circuit_and_the_car_and_the_event_reopens(
     finish(at)
     fitted = read_event(path)
     assert fitted.source_of("car.grip").basis == "fitted"
-    assert fitted.rules.typical_lap_s == pytest.approx(lap.lap_time_s, rel=0.015)
-    assert unfitted.rules.typical_lap_s > 1.02 * lap.lap_time_s
+    true_s = true_car.solve((20 - fitted.rules.start.extra_kwh) / fitted.rules.laps, 1).lap_time_s
+    assert fitted.rules.typical_lap_s == pytest.approx(true_s, rel=0.015)
+    assert unfitted.rules.typical_lap_s > 1.02 * true_s
     assert np.abs(np.subtract(fit.fit.model_kph, fit.fit.logged_kph)).mean() < 4
     assert len(fit.traces.marks) == 6 and fit.figures.source.texts[0][0] == "Grip in the race"
     assert "car." not in str(fit.figures.source.texts) + fit.findings.text()
