@@ -65,7 +65,7 @@ def train_and_report(event, out, began_s):
 
 @pytest.mark.parametrize(
     ("outline", "template"),
-    [("berlin_2018.csv", "gen2"), ("berlin_2024.json", "gen3"), ("monaco.geojson", "gen4")],
+    [("berlin_2018.csv", "gen2"), ("marrakesh.json", "gen3"), ("monaco.geojson", "gen4")],
 )
 def test_from_an_outline(reference_data, tmp_path, outline, template):
     event, began_s = tmp_path / "race.toml", time.perf_counter()
