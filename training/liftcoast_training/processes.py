@@ -1,15 +1,16 @@
 """Process pools whose children stop when their parent does."""
 
+import _thread
 import ctypes
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from multiprocessing.context import SpawnContext, SpawnProcess
 
@@ -50,11 +51,9 @@ CHILDREN = _Children()
 
 def follow_parent() -> None:
     """Leave it to the parent to answer Ctrl+C, and never outlive it."""
-    if sys.platform == "win32":  # there a parent that waits for us sees Ctrl+C only once we end
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        _hear_ctrl_c(True)
-    else:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
     assert parent is not None
 
@@ -66,19 +65,41 @@ def follow_parent() -> None:
 
 
 @contextmanager
+def _woken_by_ctrl_c(end_the_wait: Callable[[], object]) -> Iterator[None]:
+    """On Windows, Python sees no Ctrl+C or Ctrl+Break for as long as it waits for a result."""
+    with ExitStack() as stack:
+        if sys.platform == "win32":
+
+            def interrupt(_key: int) -> bool:
+                _thread.interrupt_main()
+                end_the_wait()
+                return True
+
+            handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(interrupt)
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+            stack.callback(ctypes.windll.kernel32.SetConsoleCtrlHandler, handler, False)
+        yield
+
+
+@contextmanager
 def process_pool(count: int, label: str) -> Iterator[ProcessPoolExecutor]:
     """A pool that stops its processes at once after an error or Ctrl+C, where a plain one waits."""
     others = set(multiprocessing.active_children())
+
+    def kill() -> None:
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()
+
     if sys.platform == "win32":
         count = min(count, _MOST_ON_WINDOWS)
     pool = ProcessPoolExecutor(count, CHILDREN, follow_parent)
     try:
-        yield pool
+        with _woken_by_ctrl_c(kill):
+            yield pool
     except BrokenProcessPool as error:
         raise ChildDiedError(f"{label} died") from error
     except BaseException:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
+        kill()
         raise
     finally:
         pool.shutdown(cancel_futures=True)
