@@ -67,7 +67,9 @@ def missing_qt_packages() -> list[str]:
 
 
 def provide_qt_libraries() -> None:
-    if sys.platform != "linux" or not (packages := missing_qt_packages()):
+    if sys.platform != "linux":
+        return
+    if not (packages := missing_qt_packages()):
         return
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         sys.exit(

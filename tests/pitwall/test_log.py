@@ -263,6 +263,7 @@ def race_as_a_plain_user(path, said):
     said.put((race.call()["lap"], unsaved(race)))
 
 
+@pytest.mark.wine_fault("it lets root write to a file that is marked read-only")
 @pytest.mark.parametrize(
     ("file_mode", "folder_mode"),
     [(0o444, 0o777), (0o666, 0o555) if os.name == "posix" else (0o444, 0o555)],
