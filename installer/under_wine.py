@@ -1,4 +1,4 @@
-"""Check this checkout with a Windows Python under Wine. It needs Linux, git, wine and micromamba.
+"""Check this checkout with a Windows Python under Wine, on Linux.
 
 Name any of the steps, or none for all of them. Further arguments go to pytest, such as `-n 2`.
 
@@ -42,7 +42,7 @@ def wine(*command: str | Path, with_python: bool = True, limit_s: int = 0) -> It
         "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
         "WINEPATH": ";".join(map(windows_path, [PYTHON, PYTHON / "Library/bin"] * with_python)),
         "WINEQT_QPA_PLATFORM": "offscreen",
-        "WINEQT_QPA_FONTDIR": windows_path("/usr/share/fonts/truetype/dejavu"),
+        "WINEQT_QPA_FONTDIR": windows_path(FOLDER / "fonts"),
         "LIFTCOAST_HOME": windows_path(CHECKOUT / "home"),
         "KMP_AFFINITY": "disabled",
         "WINE_D3D_CONFIG": "renderer=no3d",  # or onnxruntime complains that there is no screen
@@ -96,6 +96,10 @@ def set_up() -> None:
             (CHECKOUT / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, CHECKOUT / name)
     (FOLDER / "constraints.txt").write_text(LAST_FOR_WINE_8)
+    (FOLDER / "fonts").mkdir(exist_ok=True)  # offscreen, Qt takes the first family that it finds
+    for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+        font = next(Path("/usr/share/fonts").rglob(name), None)
+        shutil.copy(font or sys.exit(f"under_wine: {name} is not installed"), FOLDER / "fonts")
     if not (PYTHON / "python.exe").exists():
         wanted = ("--platform=win-64", "--channel=conda-forge", "python=3.11")
         subprocess.check_call(["micromamba", "create", "-qy", "-p", PYTHON, *wanted])

@@ -107,6 +107,7 @@ def test_the_pdf_prints_them(strategies, qtbot, tmp_path):
     assert strategies[0].planner.bundle.identity.replace(" ", "") in texts[0]
 
 
+@pytest.mark.wine_fault("it lacks UISettings, without which Qt starts only offscreen")
 def test_a_pdf_needs_no_display(tmp_path):
     bare = {
         k: v
