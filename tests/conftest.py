@@ -41,6 +41,14 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def subnormal_floats():
+    """Training turns them off for its whole process, and hypothesis refuses to run without them."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
 @pytest.fixture(scope="session")
 def bundles():
     return cache(Bundle)
