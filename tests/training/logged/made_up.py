@@ -1,5 +1,7 @@
 """Logger files of a made-up car, with the troubles of real ones."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
@@ -26,10 +28,11 @@ def made_up_car(car, seed):
 def made_up_log(event, line, epls_kwh, seed, hertz=10, tows=None):
     """Laps between two part laps. A tow is the share of the drag that a car 0.5 s ahead takes."""
     rng, solver = np.random.default_rng(seed), LapSolver(event, line)
+    drive = cache(lambda epl_kwh, tow: solver.for_car(event.car, 1 - tow).solve(epl_kwh, 1))
     points_m, steps = line.positions_m(), []
     epls_kwh, tows = [epls_kwh[0], *epls_kwh, epls_kwh[-1]], [0, *(tows or [0] * len(epls_kwh)), 0]
     for number, (epl_kwh, tow) in enumerate(zip(epls_kwh, tows, strict=True)):
-        lap = solver.for_car(event.car, 1 - tow).solve(epl_kwh, 1)
+        lap = drive(epl_kwh, tow)
         columns = lap.step_s, lap.speed_m_s, lap.power_kw, *points_m.T, number, 0.5 if tow else 99
         steps.append(np.column_stack(np.broadcast_arrays(*columns)))
     step_s, speed, power_kw, east_m, north_m, number, gap_s = np.vstack(steps).T

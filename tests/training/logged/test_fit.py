@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.json import encode
 from msgspec.structs import replace
+from scipy.ndimage import uniform_filter1d
 from tests.training.logged.made_up import made_up_car, made_up_log
 
 from liftcoast.errors import InputError
@@ -62,6 +63,11 @@ def fit(*arguments):
 
 def test_a_made_up_car_gives_back_its_figures_and_its_line(files, tmp_path):
     event, log = files
+    rough = replace(
+        LINE,
+        curvature_per_m=tuple(uniform_filter1d(LINE.curvature_per_m, 15, mode="wrap").tolist()),
+    )
+    (tmp_path / "racing_line.json").write_bytes(encode(started_at(rough, 400)))
     qualifying = replace(CAR, grip=1.1 * CAR.grip, race_power_kw=CAR.attack_power_kw)
     pole_s = LapSolver(replace(EVENT, car=qualifying), LINE).solve(100, 1).lap_time_s
     report, plot = tmp_path / "fit.json", tmp_path / "fit.png"
@@ -94,6 +100,7 @@ def test_a_made_up_car_gives_back_its_figures_and_its_line(files, tmp_path):
     )
     assert after < 2 < before and plot.stat().st_size > 10_000
     assert {"car.grip", "car.drag_area_m2"} <= {f.name for f in result.figures if f.pinned}
+    assert "cannot pin down the downforce" in result.findings[-1]
 
 
 def test_a_check_lines_up_speeds_without_positions_and_changes_nothing(files, log, tmp_path):
@@ -109,6 +116,16 @@ def test_a_check_lines_up_speeds_without_positions_and_changes_nothing(files, lo
     result = read_lap_fit(report)
     assert result.model_kph == pytest.approx(result.logged_kph, abs=3)
     assert event.read_text("utf-8") == text and not result.figures
+
+
+def test_poor_positions_do_not_replace_a_good_line(files, log):
+    event, path = files
+    noise_m = np.random.default_rng(1).normal(0, 2, (2, len(log)))
+    log.assign(x_m=log.x_m + noise_m[0], y_m=log.y_m + noise_m[1]).to_csv(path, index=False)
+    assert fit(event, "--log", path, "--laps", "1", "--quick", "--write") == 0
+    fitted = read_event(event)
+    assert fitted.circuit.file == "racing_line.json"
+    assert fitted.car.grip == pytest.approx(CAR.grip, rel=0.03)
 
 
 def test_a_pole_time_alone_moves_only_the_grip(files):

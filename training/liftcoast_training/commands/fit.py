@@ -33,6 +33,7 @@ def add_commands(subcommands: Subcommands) -> None:
     logs.add_argument("--lap-kwh", type=number, help="their mean energy, if it is not logged")
     logs.add_argument("--qualifying-log", type=Path, metavar="FILE", help="its best lap is used")
     logs.add_argument("--pole", type=typed(parse_seconds), metavar="TIME", help="such as 1:01.819")
+    logs.add_argument("--keep-line", action="store_true", help="even if positions are logged")
     logs.add_argument("--plot", type=Path, metavar="FILE", help="draw the two speeds as PNG")
     logs.add_argument("--report", type=Path, metavar="FILE", help="save the result as JSON")
     action = fit.add_mutually_exclusive_group()
@@ -98,11 +99,11 @@ def _fit_to_laps(options: Namespace) -> None:
         options.qualifying_log and chosen_laps.qualifying_lap(options.qualifying_log),
         options.pole,
     )
-    driven = None if options.check else stage.logged_line(line, evidence)
     if options.check:
-        result = stage.check_laps(event, line, evidence)
+        result, chosen_line = stage.check_laps(event, line, evidence), line
     else:
-        result = stage.fit_laps(event, driven or line, evidence, print, options.quick)
+        lines = [line] if options.keep_line else stage.lines_to_try(line, evidence)
+        result, chosen_line = stage.fit_laps(event, lines, evidence, print, options.quick)
     _print_fit(result)
     if options.report:
         replace_file(options.report, msgspec.json.encode(result) + b"\n")
@@ -111,7 +112,8 @@ def _fit_to_laps(options: Namespace) -> None:
 
         draw_overlay(options.plot, event.title, result)
     if options.write:
-        stage.write_fit(find_event(options.event), result, evidence, driven)
+        new_line = None if chosen_line is line else chosen_line
+        stage.write_fit(find_event(options.event), result, evidence, new_line)
 
 
 def _print_fit(result: LapFit) -> None:

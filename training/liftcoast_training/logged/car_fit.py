@@ -4,7 +4,7 @@ Each figure is drawn towards its value before the fit, as firmly as that value i
 figure that the logs say little about stays where it was, and its error stays large.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,7 @@ _ALIKE_M = 60.0
 _LAP_SCATTER_S, _POLE_SCATTER_S = 0.6, 0.1
 _TOW_CONTRAST, _MOST_TOW = 0.2, 0.9
 _LAPS_A_GROUP = 2
-_LEAST_SCATTER_M_S = 0.1
+_LEAST_SCATTER_M_S, _ENERGY_SCATTER = 0.3, 0.02
 _NUDGE = 0.02
 
 
@@ -63,7 +63,7 @@ class _Target:
     trace: Trace | None = None
     qualifying: bool = False
     balance: ForceBalance | None = None
-    scatter_m_s: float = 1.2
+    miss_m_s: float = 1.2
     """The rms miss of the speed, which sets how much the trace counts."""
     lap: OptimalLap | None = None
     """The latest try, from which the next one starts."""
@@ -73,8 +73,9 @@ class CarFit:
     """One event's car beside the evidence, on one racing line."""
 
     def __init__(self, event: Event, line: RacingLine, evidence: Evidence) -> None:
-        self._event, self._line, self._evidence = event, line, evidence
+        self._event, self.line, self._evidence = event, line, evidence
         self._solver = LapSolver(event, line)
+        self._targets: list[_Target] = []
         self.priors = _priors(event, evidence)
         self.values: Values = {name: prior.value for name, prior in self.priors.items()}
         self.errors: Values = {name: prior.spread for name, prior in self.priors.items()}
@@ -86,7 +87,7 @@ class CarFit:
         energies = [lap.energy_kwh for lap in self._evidence.race_laps]
         epl_kwh = float(np.mean([kwh or self.values[LAP_ENERGY] for kwh in energies]))
         model_m_s = _solve(self._solver.for_car(car), epl_kwh).speed_m_s
-        return [t for run in self._evidence.race for t in run.traces(self._line, model_m_s)]
+        return [t for run in self._evidence.race for t in run.traces(self.line, model_m_s)]
 
     def race_lap(self, values: Values, trace: Trace, near: OptimalLap | None = None) -> OptimalLap:
         """The model's lap on the trace's energy and in its tow."""
@@ -98,28 +99,32 @@ class CarFit:
         car = figures.qualifying_car(self._event, values)
         return _solve(self._solver.for_car(car), _NO_CAP_KWH, near)
 
-    def run(self, report: Callable[[str], None], rounds: int) -> None:
-        """Fit, line the laps up anew and weigh each trace by its miss, a few times over."""
-        targets: list[_Target] = []
-        if REGEN in self.values:  # a limit that is never reached has no slope to follow
+    def improve(self) -> None:
+        """One round: line the laps up anew, fit, and weigh each trace by how far it is missed."""
+        if REGEN in self.values and not self._targets:  # a limit that is not reached has no slope
             self.values = self.values | {REGEN: self.values[REGEN] / 2}
-        for round_ in range(1, rounds + 1):
-            fresh = self._targets()
-            for target, earlier in zip(fresh, targets, strict=False):
-                target.scatter_m_s, target.lap = earlier.scatter_m_s, earlier.lap
-            targets = fresh
-            self._least_squares(targets)
-            for target in targets:
-                self._weigh(target)
-            report(f"Round {round_} of {rounds} is done.")
+        fresh = self._fresh_targets()
+        for target, earlier in zip(fresh, self._targets, strict=False):
+            target.miss_m_s, target.lap = earlier.miss_m_s, earlier.lap
+        self._targets = fresh
+        self._least_squares(fresh)
+        for target in fresh:
+            if target.trace:
+                misses_m_s = self._lap(self.values, target).speed_m_s - target.trace.speed_m_s
+                target.miss_m_s = float(np.sqrt(np.mean(misses_m_s**2)))
+
+    @property
+    def miss_m_s(self) -> float:
+        """The rms miss of the speed after the last round, as a mean over the traces."""
+        return float(np.mean([target.miss_m_s for target in self._targets if target.trace]))
 
     def _tow_drag_share(self, values: Values, trace: Trace) -> float:
         """The event gives the tow as a share of the lap's energy, which comes off the drag alone."""
         car, epl_kwh = figures.race_car(self._event, values), trace.energy_kwh or values[LAP_ENERGY]
         saved_kwh = values.get(TOW, 0.0) * epl_kwh
-        return min(saved_kwh / drag_kwh(car, self._line, trace.speed_m_s), _MOST_TOW)
+        return min(saved_kwh / drag_kwh(car, self.line, trace.speed_m_s), _MOST_TOW)
 
-    def _targets(self) -> list[_Target]:
+    def _fresh_targets(self) -> list[_Target]:
         evidence, targets = self._evidence, []
         traces, laps = self.race_traces(), evidence.race_laps
         for group in _groups(traces):
@@ -130,7 +135,7 @@ class CarFit:
             targets.append(_Target(trace.lap_time_s, scatter_s, trace, balance=balance))
         if evidence.qualifying:
             model_m_s = self.qualifying_lap(self.values).speed_m_s
-            (trace,) = evidence.qualifying.traces(self._line, model_m_s)
+            (trace,) = evidence.qualifying.traces(self.line, model_m_s)
             lap_time_s = evidence.pole_s or trace.lap_time_s
             targets.append(_Target(lap_time_s, _POLE_SCATTER_S, trace, True))
         elif evidence.pole_s:
@@ -148,23 +153,22 @@ class CarFit:
         """In standard deviations."""
         lap, trace = self._lap(values, target), target.trace
         misses = [np.array([(lap.lap_time_s - target.lap_time_s) / target.lap_scatter_s])]
-        weight = np.sqrt(self._line.step_m / _ALIKE_M)
+        weight = np.sqrt(self.line.step_m / _ALIKE_M)
         if trace:
-            misses.append(weight * (lap.speed_m_s - trace.speed_m_s) / target.scatter_m_s)
+            scatter_m_s = max(target.miss_m_s, _LEAST_SCATTER_M_S)
+            misses.append(weight * (lap.speed_m_s - trace.speed_m_s) / scatter_m_s)
+        if trace and trace.energy_kwh and not target.qualifying:  # flat out, it may use less
+            misses.append(np.array([(lap.energy_kwh / trace.energy_kwh - 1) / _ENERGY_SCATTER]))
         if trace and target.balance:
             car = figures.race_car(self._event, values)
             misses.append(target.balance.misses(car, self._tow_drag_share(values, trace)))
         return np.concatenate(misses)
 
-    def _weigh(self, target: _Target) -> None:
-        lap, trace = self._lap(self.values, target), target.trace
-        if trace:
-            rms_m_s = float(np.sqrt(np.mean((lap.speed_m_s - trace.speed_m_s) ** 2)))
-            target.scatter_m_s = max(rms_m_s, _LEAST_SCATTER_M_S)
-
     def _least_squares(self, targets: list[_Target]) -> None:
         """The unknowns are the figures' moves from their priors, in standard deviations."""
-        _, centre, spread, low, high = map(np.array, zip(*self.priors.values(), strict=True))
+        _, centre, spread, low, high, line_error = map(
+            np.array, zip(*self.priors.values(), strict=True)
+        )
 
         def values_at(moves: Floats) -> Values:
             return dict(zip(self.priors, (centre + spread * moves).tolist(), strict=True))
@@ -189,7 +193,7 @@ class CarFit:
         )
         self.values = values_at(result.x)
         errors = spread * np.sqrt(np.diag(np.linalg.inv(result.jac.T @ result.jac)))
-        self.errors = dict(zip(self.priors, errors.tolist(), strict=True))
+        self.errors = dict(zip(self.priors, np.hypot(errors, line_error).tolist(), strict=True))
 
 
 def _solve(solver: LapSolver, epl_kwh: float, near: OptimalLap | None = None) -> OptimalLap:

@@ -24,24 +24,26 @@ class Prior(NamedTuple):
     """One standard deviation."""
     low: float
     high: float
+    line_error: float = 0.0
+    """What errors of about 5 % in each corner's curvature do to it, which no speed trace shows."""
 
 
 def car_priors(car: Car) -> dict[str, Prior]:
     regen_kw = car.regen_power_kw
     return {
-        GRIP: Prior("the race grip", car.grip, 0.3, 0.3, 3.0),
+        GRIP: Prior("the race grip", car.grip, 0.3, 0.3, 3.0, 0.04),
         "car.braking_share": Prior("the braking share", car.braking_share, 0.3, 0.2, 1.0),
         REGEN: Prior("the regeneration", regen_kw, 0.5 * regen_kw, 0.1 * regen_kw, 1.5 * regen_kw),
         "car.drive_axle_load": Prior("the traction", car.drive_axle_load, 0.2, 0.2, 1.0),
         "car.drag_area_m2": Prior("the drag", car.drag_area_m2, 0.3, 0.1, 4.0),
-        "car.lift_area_m2": Prior("the downforce", car.lift_area_m2, 0.6, 0.0, 8.0),
+        "car.lift_area_m2": Prior("the downforce", car.lift_area_m2, 0.6, 0.0, 8.0, 0.45),
         "car.efficiency": Prior("the efficiency", car.efficiency, 0.03, 0.5, 0.995),
     }
 
 
 def qualifying_prior(event: Event) -> Prior:
     grip = event.qualifying.grip or QUALIFYING_OVER_RACE_GRIP[0] * event.car.grip
-    return Prior("the qualifying grip", grip, 0.3, 0.3, 3.0)
+    return Prior("the qualifying grip", grip, 0.3, 0.3, 3.0, 0.04)
 
 
 def tow_prior(event: Event) -> Prior:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.stats import median_abs_deviation
 
 from liftcoast.arrays import Floats
 from liftcoast.event.event import Car
@@ -17,14 +18,13 @@ from liftcoast_training.lapsim.car_model import resistance_n, wheel_kw
 from liftcoast_training.logged.lap import LoggedLap
 
 _MOMENT_S = 1.0
-_SLOWEST_M_S = 30.0
+_SLOWEST_COASTING_M_S, _SLOWEST_DRIVING_M_S = 30.0, 10.0
 _COASTING = 0.4, 1.8
 """Of the slowing that the car's figures give. Less is part throttle, and more is braking."""
-_BRAKING_KW = -20.0
+_IDLE_KW = 20.0
 _LEAST_MOMENTS = 6
 _LEAST_SCATTER, _LEAST_ERROR = 0.05, 0.015
 """Of one moment, and of their mean however many there are: slopes and wind repeat on every lap."""
-_DEVIATIONS_A_MEDIAN = 1.48
 
 
 class _Moments(NamedTuple):
@@ -41,31 +41,33 @@ class ForceBalance:
 
     def __init__(self, laps: Sequence[LoggedLap], speed_scale: float, car: Car) -> None:
         rows = np.hstack([_moments(lap, speed_scale) for lap in laps])
-        every = self._moments = _Moments(*rows)
-        ratio = self._ratio(car, 0.0)
-        coasting = (ratio > _COASTING[0]) & (ratio < _COASTING[1])
-        usable = np.where(np.isnan(every.lowest_kw), coasting, every.lowest_kw > _BRAKING_KW)
-        usable &= every.speed_m_s > _SLOWEST_M_S
-        self._moments, self._scatter = _Moments(*rows[:, :0]), _LEAST_SCATTER
+        every = _Moments(*rows)
+        expected_n = resistance_n(car, every.speed_m_s)
+        shown_n = _shown_n(every, car)
+        coasting = (shown_n > _COASTING[0] * expected_n) & (shown_n < _COASTING[1] * expected_n)
+        coasting &= every.speed_m_s > _SLOWEST_COASTING_M_S
+        # With no power at all, the driver may be coasting or on the friction brakes.
+        driving = (every.lowest_kw > _IDLE_KW) & (every.speed_m_s > _SLOWEST_DRIVING_M_S)
+        usable = driving | coasting & ~(every.lowest_kw < -_IDLE_KW)
+        self._moments, self._scatter_n, self._weight = _Moments(*rows[:, :0]), 1.0, 1.0
         if usable.sum() >= _LEAST_MOMENTS:
-            self._moments, shares = _Moments(*rows[:, usable]), np.log(ratio[usable])
-            scatter = _DEVIATIONS_A_MEDIAN * np.median(abs(shares - np.median(shares)))
-            self._scatter = max(scatter, _LEAST_SCATTER)
+            self._moments, usual_n = _Moments(*rows[:, usable]), expected_n[usable].mean()
+            scatter_n = median_abs_deviation((shown_n - expected_n)[usable], scale="normal")
+            self._scatter_n = max(scatter_n, _LEAST_SCATTER * usual_n)
+            self._weight = min(1, (self._scatter_n / (_LEAST_ERROR * usual_n)) ** 2 / usable.sum())
 
     def misses(self, car: Car, tow_drag_share: float) -> Floats:
         """In standard deviations. A large one counts little: the driver was probably on a pedal."""
-        shares = np.log(self._ratio(car, tow_drag_share))
-        counted = (self._scatter / _LEAST_ERROR) ** 2
-        squares = 2 * counted / max(len(shares), counted) * np.log1p((shares / self._scatter) ** 2)
-        return np.asarray(np.sign(shares) * np.sqrt(squares))
+        moments = self._moments
+        expected_n = resistance_n(car, moments.speed_m_s, 1 - tow_drag_share * moments.tow)
+        misses = (_shown_n(moments, car) - expected_n) / self._scatter_n
+        return np.asarray(np.sign(misses) * np.sqrt(2 * self._weight * np.log1p(misses**2)))
 
-    def _ratio(self, car: Car, tow_drag_share: float) -> Floats:
-        """The resistance that the moments show, over the car's."""
-        speed_m_s, slowing_m_s2, tow, power_kw, _ = self._moments
-        shown_n = car.mass_kg * slowing_m_s2 + 1000 * wheel_kw(car, power_kw) / speed_m_s.clip(1)
-        return np.asarray(shown_n / resistance_n(car, speed_m_s, 1 - tow_drag_share * tow)).clip(
-            0.1
-        )
+
+def _shown_n(moments: _Moments, car: Car) -> Floats:
+    """The resistance that the moments show."""
+    drive_n = 1000 * wheel_kw(car, moments.power_kw) / moments.speed_m_s.clip(1)
+    return np.asarray(car.mass_kg * moments.slowing_m_s2 + drive_n)
 
 
 def _moments(lap: LoggedLap, speed_scale: float) -> Floats:

@@ -1,6 +1,6 @@
 """From an event and its evidence to a report: fitting the car, or checking it as it stands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,29 +24,36 @@ from liftcoast_training.logged.traces import Trace, mean_trace
 
 _KPH = 3.6
 _ROUNDS = 3
+_CLEARLY_BETTER = 0.8
 _PINNED_SHARE = 0.5
 """A figure is pinned down if the logs cut its error to less than this share of what it was."""
 _SPEED_SCALE_TO_TELL = 0.005
 _MOST_RMS_KPH, _MOST_TIME_SHARE = 20.0, 0.05
 
 
-def logged_line(line: RacingLine, evidence: Evidence) -> RacingLine | None:
-    """The line that the logged positions give, from the same start as the event's own."""
-    runs = [run for run in (*evidence.race, evidence.qualifying) if run and run.has_positions]
-    return runs[0].racing_line(line) if runs else None
+def lines_to_try(own: RacingLine, evidence: Evidence) -> list[RacingLine]:
+    """The line that the logged positions give, if any, and then the event's own."""
+    logs = [laps for laps in (*evidence.race, evidence.qualifying) if laps and laps.has_positions]
+    return [logs[0].racing_line(own), own] if logs else [own]
 
 
 def fit_laps(
     event: Event,
-    line: RacingLine,
+    lines: Sequence[RacingLine],
     evidence: Evidence,
     report: Callable[[str], None],
     quick: bool = False,
-) -> LapFit:
-    fit = CarFit(event, line, evidence)
-    before = fit.values
-    fit.run(report, 1 if quick else _ROUNDS)
-    result = _compared(fit, line, evidence, before, refuse=True)
+) -> tuple[LapFit, RacingLine]:
+    """The fit, and its line: the first of `lines`, unless the last suits the speeds clearly better."""
+    fits, rounds = [CarFit(event, line, evidence) for line in lines], 1 if quick else _ROUNDS
+    fit, before = fits[0], fits[0].values
+    for round_ in range(1, rounds + 1):
+        for tried in fits if round_ == 1 else [fit]:
+            tried.improve()
+        if round_ == 1 and len(fits) > 1 and fits[-1].miss_m_s < _CLEARLY_BETTER * fit.miss_m_s:
+            fit = fits[-1]
+        report(f"Round {round_} of {rounds} is done.")
+    result = _compared(fit, evidence, before, refuse=True)
     figures = tuple(
         FittedFigure(
             name=name,
@@ -59,6 +66,12 @@ def fit_laps(
         if name != LAP_ENERGY
     )
     findings = list(result.findings)
+    if len(fits) > 1:
+        findings.append(
+            "The racing line is taken from the logged positions."
+            if fit is fits[0]
+            else "The event keeps its racing line, which suits the speeds better than the logged one."
+        )
     if LAP_ENERGY in fit.values:
         findings.append(
             f"The laps' energy is not logged, so it was fitted too, at {fit.values[LAP_ENERGY]:.2f} "
@@ -70,14 +83,14 @@ def fit_laps(
         )
     if not (evidence.race or evidence.qualifying):
         findings.append("A pole time moves only the grip. Logged laps are needed for the rest.")
-    return replace(result, figures=figures, findings=tuple(findings))
+    return replace(result, figures=figures, findings=tuple(findings)), fit.line
 
 
 def check_laps(event: Event, line: RacingLine, evidence: Evidence) -> LapFit:
     fit = CarFit(event, line, evidence)
     if LAP_ENERGY in fit.values:
         raise InputError("the laps' energy is not logged; give it with --lap-kwh")
-    return _compared(fit, line, evidence, fit.values, refuse=False)
+    return _compared(fit, evidence, fit.values, refuse=False)
 
 
 def write_fit(path: Path, fit: LapFit, evidence: Evidence, line: RacingLine | None) -> None:
@@ -95,12 +108,10 @@ def write_fit(path: Path, fit: LapFit, evidence: Evidence, line: RacingLine | No
     edit_event(path, values, {f.name: fitted if f.pinned else loose for f in fit.figures})
 
 
-def _compared(
-    fit: CarFit, line: RacingLine, evidence: Evidence, before: Values, refuse: bool
-) -> LapFit:
+def _compared(fit: CarFit, evidence: Evidence, before: Values, refuse: bool) -> LapFit:
     """The race laps are the ones to draw, or else the qualifying lap."""
     findings: list[str] = []
-    logged_m_s, shown = np.empty(0), []
+    line, logged_m_s, shown = fit.line, np.empty(0), []
 
     def compare(title: str, trace: Trace, lap: OptimalLap) -> None:
         kph = _KPH * lap.speed_m_s, _KPH * trace.speed_m_s
