@@ -150,7 +150,7 @@ def test_time_lost_in_traffic_is_nobodys_fault(raced):
 
 
 def test_an_unfinished_race_counts_what_is_lost_already(raced):
-    log, so_far_s = raced("berlin-2024", over_kwh=lambda lap: 0.08 * (lap > 4), until=14)
+    log, so_far_s = raced("berlin-2024", over_kwh=lambda lap: 0.1 * (lap > 4), until=14)
     found = api.debrief(log)
     assert not found["finished"] and len(found["laps"]) == 14
     left = {"laps_left": 24, "energy_kwh": found["laps"][-1]["energy_kwh"], "attacks_left": 0}

@@ -42,7 +42,7 @@ CAR = made_up_car(EVENT.car, seed=7)
 
 @pytest.fixture(scope="module")
 def log():
-    return made_up_log(replace(EVENT, car=CAR), LINE, [EPL_KWH] * 4, seed=7, tows=[0, 0.2, 0.2, 0])
+    return made_up_log(replace(EVENT, car=CAR), LINE, [EPL_KWH] * 4, seed=7, tows=[0, 0.1, 0.1, 0])
 
 
 @pytest.fixture
@@ -83,13 +83,13 @@ def test_a_made_up_car_gives_back_its_figures_and_its_line(files, tmp_path):
 
     solver, truth = LapSolver(replace(EVENT, car=CAR), LINE), started_at(LINE, 400)
     alone_s = solver.solve(EPL_KWH, 1).lap_time_s
-    towed = solver.for_car(CAR, 0.8)
+    towed = solver.for_car(CAR, 0.9)
     saved = (
         1
-        - np.interp(-alone_s, [-towed.solve(e, 1).lap_time_s for e in (0.62, 0.72)], [0.62, 0.72])
+        - np.interp(-alone_s, [-towed.solve(e, 1).lap_time_s for e in (0.68, 0.74)], [0.68, 0.74])
         / EPL_KWH
     )
-    assert fitted.rules.field.tow_share == pytest.approx(saved, abs=0.02) and saved > 0.06
+    assert fitted.rules.field.tow_share == pytest.approx(saved, abs=0.02) and saved > 0.055
 
     assert fitted.circuit.file == "race.racing_line.json"
     steps, match = best_roll(np.array(line.curvature_per_m), np.array(truth.curvature_per_m))

@@ -5,16 +5,21 @@ This works only in a process whose `liftcoast` is that release's; see `jobs.py`.
 
 import hashlib
 import json
-import re
 import shutil
+from functools import reduce
 from importlib import import_module
+from operator import getitem
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import tomlkit
+
 from liftcoast.errors import InputError
 from liftcoast_training.benchmarks.gauntlet.calls import Call, RefusedError
 
+_LATER_KEYS = ("rules.time_cap_s", "rules.field", "car.braking_share", "qualifying")
+"""The release refuses an event that has these. None of them changes a single car's calls there."""
 _OFFICIAL_COLUMNS = {
     "laps": "official_laps",
     "deduction_kwh": "official_deduction_kwh",
@@ -26,8 +31,10 @@ class Release:
     def __init__(self, bundle_folder: Path) -> None:
         self._scratch = TemporaryDirectory()
         folder = Path(shutil.copytree(bundle_folder, Path(self._scratch.name) / "bundle"))
-        # The release knows no time cap, and refuses an event that names one.
-        event = re.sub(rb"(?m)^.*time_cap_s.*\n", b"", (folder / "event.toml").read_bytes())
+        document: Any = tomlkit.parse((folder / "event.toml").read_text("utf-8"))
+        for *tables, key in (name.split(".") for name in _LATER_KEYS):
+            reduce(getitem, tables, document).pop(key, None)
+        event = tomlkit.dumps(document).encode()
         manifest = json.loads((folder / "bundle.json").read_bytes())
         manifest["checksums"]["event.toml"] = hashlib.sha256(event).hexdigest()
         (folder / "event.toml").write_bytes(event)
