@@ -25,6 +25,8 @@ FOLDER = Path(os.environ.get("LIFTCOAST_WINE") or Path.home() / ".cache/liftcoas
 PYTHON = FOLDER / "python"
 CHECKOUT = FOLDER / "São Paulo"  # with a space and an accent, as many a user's folder has
 TIMED_OUT = 124
+RUNTIME = "ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1,concrt140,vcomp140"
+"""Microsoft's own libraries, which come with Python. With Wine's, numpy fails and torch crashes."""
 LAST_FOR_WINE_8 = "PySide6-Essentials==6.8.3\ncryptography==42.0.5\n"  # later ones do not load
 
 
@@ -39,7 +41,7 @@ def wine(*command: str | Path, with_python: bool = True, limit_s: int = 0) -> It
     } | {
         "WINEPREFIX": str(FOLDER / "prefix"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
+        "WINEDLLOVERRIDES": f"mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;{RUNTIME}=n,b",
         "WINEPATH": ";".join(map(windows_path, [PYTHON, PYTHON / "Library/bin"] * with_python)),
         "WINEQT_QPA_PLATFORM": "offscreen",
         "WINEQT_QPA_FONTDIR": windows_path(FOLDER / "fonts"),
@@ -117,7 +119,7 @@ def train() -> None:
 def app() -> None:
     bootstrap("app")
     folder = CHECKOUT / "dist" / "liftcoast"
-    shutil.copy(PYTHON / "ucrtbase.dll", folder)  # Wine's own lacks functions that numpy calls
+    shutil.copy(PYTHON / "ucrtbase.dll", folder)  # Windows has it, so the app does not
     program = folder / "liftcoast.exe"
     plan = show(wine(program, "plan", "--export=sheet.pdf", with_python=False))
     require("Feasible" in plan and (CHECKOUT / "sheet.pdf").exists(), "the app gave no plan")

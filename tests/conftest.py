@@ -134,12 +134,13 @@ def held_open(monkeypatch):
 
 
 PRESS_ON_WINDOWS = """
-import ctypes, sys
+import ctypes, os, sys
 windows, (process, key) = ctypes.windll.kernel32, map(int, sys.argv[1:])
 windows.FreeConsole()
 assert windows.AttachConsole(process)
 stay = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(lambda _: 1)
 assert windows.SetConsoleCtrlHandler(stay, True) and windows.GenerateConsoleCtrlEvent(key, 0)
+os._exit(0)  # or the key could reach `stay` as Python shuts down
 """
 
 
