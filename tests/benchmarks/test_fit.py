@@ -40,7 +40,7 @@ LOGS = {
 @pytest.mark.parametrize("kind", LOGS)
 def test_made_up_cars(kind, tmp_path):
     (left_out, known_line), misses, took_s = LOGS[kind], [], []
-    for seed, (template, circuit, epl_kwh) in enumerate(CASES, start=100):
+    for seed, (template, circuit, epl_kwh) in enumerate(CASES, start=200):
         event = read_event(RESOURCES / f"templates/{template}.toml")
         line = read_line(RESOURCES / f"circuits/{circuit}.json")
         car = made_up_car(event.car, seed)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from liftcoast_training.new_event import CircuitFile
 
 TEMPLATES = ("gen2", "gen3", "gen4", "gen4-sprint")
+_USUAL_ATTACK_ZONE = 0.3
 _FIGURES = {
     "title": "title",
     "start_m": "circuit.start_m",
@@ -92,7 +93,7 @@ def _changes(options: Namespace) -> dict[str, Any]:
 def _new(options: Namespace) -> None:
     from liftcoast_training.new_event import write_event
 
-    changes = {"title": options.event.stem} | _changes(options)
+    changes = {"title": options.event.stem, ATTACK_ZONE: _USUAL_ATTACK_ZONE} | _changes(options)
     review = write_event(options.event, changes, None, options.template, _circuit_file(options))
     _tell(options, review, options.event, written=True)
 

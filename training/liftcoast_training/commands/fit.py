@@ -64,11 +64,6 @@ def _fit(options: Namespace) -> None:
         raise InputError("--check, --plot and --report need --log, --qualifying-log or --pole")
     else:
         _fit_to_times(options)
-    if options.write:
-        from liftcoast_training.events import find_event
-        from liftcoast_training.new_event import derive_again
-
-        derive_again(find_event(options.event))
 
 
 def _fit_to_times(options: Namespace) -> None:
@@ -86,6 +81,7 @@ def _fit_to_laps(options: Namespace) -> None:
     from liftcoast_training.events import find_event, open_event
     from liftcoast_training.logged import chosen_laps, stage
     from liftcoast_training.logged.car_fit import Evidence
+    from liftcoast_training.new_event import derive_again
 
     require_count("the number of logs", len(options.log), 0, _MOST_LOGS)
     if options.lap_kwh is not None:
@@ -114,6 +110,7 @@ def _fit_to_laps(options: Namespace) -> None:
     if options.write:
         new_line = None if chosen_line is line else chosen_line
         stage.write_fit(find_event(options.event), result, evidence, new_line)
+        derive_again(find_event(options.event))
 
 
 def _print_fit(result: LapFit) -> None:

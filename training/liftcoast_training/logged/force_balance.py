@@ -19,7 +19,7 @@ from liftcoast_training.logged.lap import LoggedLap
 
 _MOMENT_S = 1.0
 _SLOWEST_COASTING_M_S, _SLOWEST_DRIVING_M_S = 30.0, 10.0
-_COASTING = 0.4, 1.8
+_COASTING = 0.6, 1.4
 """Of the slowing that the car's figures give. Less is part throttle, and more is braking."""
 _IDLE_KW = 20.0
 _LEAST_MOMENTS = 6
