@@ -252,3 +252,13 @@ def test_a_minimum_energy_a_lap_is_planned_for(bundles):
     plan = mid_race(bundles("monaco-gen4"), 6, 7.75, 50)
     assert plan.feasible
     assert plan.column("epl_kwh") == pytest.approx([1.3] * 5 + [1.2], abs=1e-3)
+
+
+@given(st.floats(56.4, 56.85))
+def test_a_hot_last_lap_takes_all_the_heat_that_is_left(paper, battery_c):
+    targets_kwh = np.linspace(*paper.event.ranges.epl_kwh, 2001)
+    laps = paper.surrogate(targets_kwh, 1, 3, 2.5, battery_c, 33)
+    quickest_s = laps.lap_time_s[battery_c + laps.temp_rise_c <= 58].min()
+    state = {"laps_left": 1, "energy_kwh": 2.5, "battery_c": battery_c, "attacks_left": 0}
+    plan = api.plan("marrakesh-paper", EXACT, ambient_c=33, **state)
+    assert plan.feasible and plan.race_time_s == pytest.approx(quickest_s, abs=0.015)

@@ -12,6 +12,7 @@ from liftcoast.planning.solver.stint import Path, Stint
 
 _CONVERGED_S = 5e-4  # it grows once the steps only crawl
 _CLOSING_S, _CLOSING_RATIO = 0.01, 0.02  # a step this small, and this much smaller than the last
+_CLOSING_KWH = 0.03  # over a longer step, the heat's curvature changes too much to correct for
 _ON_THE_BOUND = 1e-9
 _SETTLED_KWH = 0.05
 _MOST_ITERATIONS = 40
@@ -53,6 +54,8 @@ def refine(
         step = program.solve(race, curvature)
         gain_s = np.vdot(curvature * step.move, step.move) / 2
         closing = gain_s < min(_CLOSING_S, _CLOSING_RATIO * last_gain_s)
+        if step.prices.limit_s_per_c:
+            closing &= abs(step.move[0]).max() < _CLOSING_KWH
         if closing and gain_s > _CONVERGED_S:
             # Another iteration would only correct for the heat's curvature, which is known already.
             bent_c = race.curvatures[2] * step.move * step.move
