@@ -135,10 +135,12 @@ def test_the_entry_has_the_focus_again_after_a_file_dialog(engineer):
 
 
 def test_the_gravest_warning_comes_first_and_is_marked_without_colour(engineer):
-    at = engineer("monaco-gen4", cars=("7", "8"))
+    at = engineer("monaco-gen4")
     at.enter("-")
+    at.live.act(lambda keys: keys.change({"attack_on": [2]}))
+    at.wait()
     caution, routine = at.warnings.splitlines()[0], at.warnings.splitlines()[-1]
-    assert caution.startswith("! Cars 7 and 8") and not routine.startswith("!")
+    assert caution.startswith("! A forced lap is ignored") and not routine.startswith("!")
     at.live.act(lambda keys: keys.change({"rules.battery_limit_c": 26}))
     at.wait()
     marks = [len(line) - len(line.lstrip("!")) for line in at.warnings.splitlines()]

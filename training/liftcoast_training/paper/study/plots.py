@@ -38,9 +38,10 @@ def _curves(
 def learning(found: Findings, figure: Figure) -> None:
     """Figure 7."""
     figure.set_size_inches(10, 3.8)
-    equal, long = figure.subplots(1, 2, sharey=True)
-    _curves(equal, found, [*REWARDS, "ours"], label)
-    _curves(long, found, found.in_part("long"), label)
+    panels = [[*REWARDS, "ours"], *filter(None, [found.in_part("long")])]
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, methods in zip(row, panels, strict=True):
+        _curves(axes, found, methods, label)
 
 
 def scaling(found: Findings, figure: Figure) -> None:
