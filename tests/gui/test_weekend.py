@@ -47,6 +47,7 @@ def test_the_ranked_call_is_that_of_the_python_interface_and_never_comes_unmarke
     rehearsal, tmp_path
 ):
     at, release = rehearsal, threading.Event()
+    at.window.resize(2400, 900)  # so that the reasons have room in any font
     line, studies = at.live.call_panel.lines[0], at.live.studies
     studies.field.worker.submit(lambda _: release.wait(), lambda _: None)
     next_lap(at)
