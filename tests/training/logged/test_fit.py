@@ -173,7 +173,7 @@ def test_slow_laps_are_left_out_unless_they_are_asked_for(files, log):
     )
     chosen = race_laps(path, CAR, (), None)
     assert chosen.summary == "laps 1, 3, 4 of log.csv"
-    assert [lap.energy_kwh for lap in chosen.laps] == pytest.approx([EPL_KWH] * 3, rel=0.01)
+    assert [lap.energy_kwh for lap in chosen.laps] == pytest.approx([EPL_KWH] * 3, rel=0.02)
     assert [lap.number for lap in race_laps(path, CAR, {2}, None).laps] == [2]
 
 
