@@ -57,8 +57,8 @@ def test_the_actor_learns_what_the_outcomes_pay_for(bundles, monkeypatch):
 
 
 def test_the_command_adds_a_field_actor_and_changes_nothing_else(root, tmp_path):
-    old, out = Bundle(root / "models/earlier/0.2.0/berlin-2024"), tmp_path / "new"
-    arguments = ["field-actor", old.folder, "--event", "berlin-2024", "--out", out, "--quick"]
+    old, out = Bundle(root / "models/earlier/0.2.0/marrakesh-2020"), tmp_path / "new"
+    arguments = ["field-actor", old.folder, "--event", "marrakesh-2020", "--out", out, "--quick"]
     assert cli.main([*map(str, arguments), "--updates", "50", "--workers", "1"]) == 0
     new = Bundle(out)
     assert actor_driver(old) is None and actor_driver(new)
@@ -66,7 +66,8 @@ def test_the_command_adds_a_field_actor_and_changes_nothing_else(root, tmp_path)
         "event.toml",
         "field_actor.onnx",
     }
-    assert new.event.rules.field == Bundle("berlin-2024").event.rules.field != old.event.rules.field
+    shipped = Bundle("marrakesh-2020").event.rules.field
+    assert new.event.rules.field == shipped != old.event.rules.field
 
 
 def test_an_event_with_other_rules_is_refused(bundles, write, tmp_path):
